@@ -1,0 +1,1 @@
+"""Immutable, strictly typed decision trees."""

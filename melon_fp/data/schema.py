@@ -1,0 +1,37 @@
+"""What a table's columns and labels are, apart from its rows."""
+
+from collections.abc import Hashable
+from typing import Generic, Literal, TypeAlias, TypeVar
+
+from attrs import frozen
+
+Y_co = TypeVar("Y_co", covariant=True)
+
+Kind: TypeAlias = Literal["numeric", "categorical", "ordinal", "date", "datetime", "empty"]
+Task: TypeAlias = Literal["classification", "regression"]
+
+
+@frozen
+class Column:
+    """A feature's name and kind, and its categories in order when it has any.
+
+    A column with no known value is "empty".
+    """
+
+    name: str
+    kind: Kind
+    categories: tuple[Hashable, ...] = ()
+
+
+@frozen(cache_hash=True)
+class Schema(Generic[Y_co]):
+    """The columns, and the classes in the order that breaks ties (none for regression)."""
+
+    columns: tuple[Column, ...]
+    classes: tuple[Y_co, ...]
+    task: Task = "classification"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the columns."""
+        return tuple(column.name for column in self.columns)

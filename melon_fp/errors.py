@@ -1,0 +1,36 @@
+"""Every error that the library raises on purpose."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+
+class MelonError(Exception):
+    """The base of all our errors. Each is also the built-in error that fits."""
+
+
+class DataError(MelonError, ValueError):
+    """Rows, labels or weights cannot be used as they are."""
+
+
+class KindError(DataError, TypeError):
+    """A value is of the wrong kind, such as text in a numeric column."""
+
+
+class UnknownColumnError(MelonError, ValueError):
+    """A column was asked for that is not there."""
+
+
+class OptionError(MelonError, ValueError):
+    """An option has a value that it does not allow."""
+
+
+class TreeError(MelonError, ValueError):
+    """The parts of a tree do not fit together, or do not fit the job."""
+
+
+def unknown_column(name: object, columns: Sequence[str]) -> UnknownColumnError:
+    """Return the error for a column that is not among `columns`, with the nearest name."""
+    close = get_close_matches(str(name), columns, n=1)
+    choices = ", ".join(map(repr, columns[:20])) + (", …" if len(columns) > 20 else "")
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are: {choices or 'none'}."
+    return UnknownColumnError(f"There is no column {name!r}. {hint}")

@@ -1,0 +1,1 @@
+"""Recipes, impurity, the split search and the grower."""

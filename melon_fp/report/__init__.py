@@ -1,0 +1,1 @@
+"""Folds that turn a tree into something to read."""
