@@ -3,12 +3,17 @@
 from collections.abc import Hashable
 from typing import Generic, Literal, TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 Y_co = TypeVar("Y_co", covariant=True)
 
 Kind: TypeAlias = Literal["numeric", "categorical", "ordinal", "date", "datetime", "empty"]
 Task: TypeAlias = Literal["classification", "regression"]
+
+
+def _strictly(values: tuple[object, ...]) -> object:
+    # Python holds that True == 1. Bools and numbers never share a column, so one flag parts them.
+    return values, bool in map(type, values)
 
 
 @frozen
@@ -20,7 +25,7 @@ class Column:
 
     name: str
     kind: Kind
-    categories: tuple[Hashable, ...] = ()
+    categories: tuple[Hashable, ...] = field(default=(), eq=_strictly)
 
 
 @frozen(cache_hash=True)
@@ -28,7 +33,7 @@ class Schema(Generic[Y_co]):
     """The columns, and the classes in the order that breaks ties (none for regression)."""
 
     columns: tuple[Column, ...]
-    classes: tuple[Y_co, ...]
+    classes: tuple[Y_co, ...] = field(eq=_strictly)
     task: Task = "classification"
 
     @property

@@ -1,0 +1,244 @@
+"""The one place where values become cells, for tables, labels and prediction alike."""
+
+from collections.abc import Callable, Hashable, Sequence
+from datetime import date, datetime
+from math import nan
+from types import NoneType
+from typing import Literal, SupportsFloat, cast
+
+import numpy as np
+
+from melon_fp.arrays import Floats
+from melon_fp.data.schema import Column, Kind
+from melon_fp.data.values import Family, counts_days, family_of, plain, seconds, show
+from melon_fp.data.vectors import Array, Coded, Vector, factorize, factorize_array, with_gaps
+from melon_fp.errors import DataError, KindError
+
+UNSEEN = -1.0
+
+_EXACT_UP_TO = 2.0**53
+_WORTH_SORTING = 500
+_KINDS: dict[Family, Kind] = {
+    "number": "numeric",
+    "text": "categorical",
+    "bool": "categorical",
+    "enum": "categorical",
+    "date": "date",
+}
+_PLURALS: dict[Family, str] = {
+    "number": "numbers",
+    "text": "text",
+    "bool": "bools",
+    "enum": "enum members",
+    "date": "dates",
+    "object": "other objects",
+}
+
+
+class CellError(Exception):
+    """A value that cannot be encoded. Each caller that knows more of its row corrects `row`."""
+
+    def __init__(self, error: type[DataError], value: object, reason: str) -> None:
+        self.error, self.value, self.reason, self.row = error, value, reason, 0
+
+    def at(self, place: str) -> DataError:
+        """Return the error for the user."""
+        return self.error(f"{place} has {show(self.value)}, {self.reason}")
+
+
+def row_number(row: int) -> str:
+    """Name a row by its index."""
+    return f"Row {row}"
+
+
+class Codebook:
+    """Encodes one column, and learns its kind and categories on the way.
+
+    A new category is added, refused, or marked as `UNSEEN`; a codebook that marks never changes.
+    Unless `mixed`, it must be of the same family as one already known.
+    """
+
+    __slots__ = ("_convert", "_families", "_mixed", "_places", "_unseen", "kind", "name", "title")
+
+    def __init__(
+        self,
+        column: Column,
+        unseen: Literal["add", "refuse", "mark"],
+        *,
+        mixed: bool = False,
+        title: str | None = None,
+        convert: Callable[[object], object] | None = None,
+    ) -> None:
+        self.name, self.kind, self.title = column.name, column.kind, title
+        self._unseen, self._mixed, self._convert = unseen, mixed, convert
+        self._places: dict[Hashable, float] = {}
+        self._families: set[Family] = set()
+        if known := column.categories:
+            self._places = dict(zip(known, map(float, range(len(known))), strict=True))
+            self._families = set(map(family_of, set(map(type, known))))
+
+    def column(self) -> Column:
+        """Return all that is known of the column so far."""
+        return Column(self.name, self.kind, tuple(self._places))
+
+    def encode(
+        self, vector: Vector, start: int = 0, locate: Callable[[int], str] = row_number
+    ) -> Floats:
+        """Return the cells of the rows from `start` on. They may be a view of `vector`."""
+        try:
+            return self._cells(vector)
+        except CellError as error:
+            title = self.title or f"column {self.name!r}"
+            raise error.at(f"{locate(start + error.row)} of {title}") from None
+
+    def cell(self, value: object) -> float:
+        """Return the cell for one value, or raise `CellError`."""
+        if type(value) is float and self.kind == "numeric":
+            return value
+        if type(value) is str and value in self._places:
+            return self._places[value]
+        value = plain(value)
+        if value is None:
+            return nan
+        if self._convert:
+            value = self._convert(value)
+        family = family_of(type(value))
+        if self.kind == "empty":
+            if self._unseen == "mark":
+                return nan
+            if family not in _KINDS:
+                advice = "Convert the column, or name it in categorical= or ignore=."
+                raise CellError(KindError, value, f"which is no number, text or date. {advice}")
+            self.kind = _KINDS[family]
+        if self.kind == "numeric":
+            if family != "number":
+                raise self._misfit(value, {"number"})
+            return _exact_float(value)
+        if self.kind in ("date", "datetime"):
+            if not isinstance(value, date):
+                raise self._misfit(value, {"date"})
+            if isinstance(value, datetime) and self._unseen != "mark":
+                self.kind = "datetime"
+            return seconds(value)
+        return self._category(value, family)
+
+    def _category(self, value: object, family: Family) -> float:
+        families = self._families
+        if family in ("bool", "number") and ({"bool", "number"} - {family}) & families:
+            raise self._misfit(value, families)
+        try:
+            place = self._places.get(value)
+        except TypeError:
+            reason = "which is not hashable. Give one plain value for each cell."
+            raise CellError(KindError, value, reason) from None
+        if place is not None:
+            return place
+        if self._unseen == "refuse":
+            reason = f"which is not among {show(list(self._places))}. Correct it, or list it too."
+            raise CellError(DataError, value, reason)
+        if families and family not in families and not self._mixed:
+            raise self._misfit(value, families)
+        if self._unseen == "mark":
+            return UNSEEN
+        families.add(family)
+        return self._places.setdefault(value, float(len(self._places)))
+
+    def _misfit(self, value: object, families: set[Family]) -> CellError:
+        expected = " or ".join(sorted(_PLURALS[family] for family in families))
+        advice = "Convert the values to one kind, with None for a missing one"
+        if self._unseen == "add" and not (self.title or self._mixed or isinstance(value, bool)):
+            advice += ", or name the column in categorical="
+        return CellError(KindError, value, f"where {expected} should be. {advice}.")
+
+    def _cells(self, vector: Vector) -> Floats:
+        if isinstance(vector, Coded):
+            return self._from_coded(vector)
+        if isinstance(vector, np.ndarray):
+            return self._from_array(vector)
+        return self._from_objects(vector)
+
+    def _from_coded(self, vector: Coded) -> Floats:
+        values, codes = vector
+        try:
+            whole = isinstance(values, np.ndarray) or self.kind in ("numeric", "empty")
+            cells = self._cells(values) if whole else self._one_by_one(values)
+        except CellError as error:
+            error.row = int(np.argmax(codes == error.row))
+            raise
+        return np.concatenate((cells, (nan,))).take(codes)
+
+    def _from_array(self, values: Array) -> Floats:
+        if type(values) is not np.ndarray and isinstance(values, np.ma.MaskedArray):
+            return self._from_coded(with_gaps(values.compressed(), np.ma.getmaskarray(values)))
+        letter = values.dtype.kind
+        if letter in "fiu" and self.kind in ("numeric", "empty"):
+            return self._from_numbers(values, may_round=letter != "f")
+        if letter == "M" and self.kind in ("date", "datetime", "empty"):
+            return self._from_times(cast("np.typing.NDArray[np.datetime64]", values))
+        if letter in "mM" or (letter in "fiub" and len(values) > _WORTH_SORTING):
+            return self._from_coded(factorize_array(values))
+        return self._from_objects(values.tolist())
+
+    def _from_objects(self, values: Sequence[object]) -> Floats:
+        if self.kind in ("numeric", "empty"):
+            types = set(map(type, values))
+            if all(family_of(each) == "number" for each in types - {NoneType}):
+                return self._from_numbers(values, may_round=not types <= {float, NoneType})
+            if self.kind == "numeric":
+                return self._one_by_one(values)
+        try:
+            distinct, codes = factorize(values)
+        except TypeError:
+            return self._one_by_one(values)
+        # Hashing merges True with 1, so only the types can tell whether both were there.
+        suspect = not {str, NoneType}.issuperset(map(type, distinct))
+        if suspect and {"bool", "number"} <= set(map(family_of, set(map(type, values)))):
+            return self._one_by_one(values)
+        try:
+            return self._one_by_one(distinct).take(codes)
+        except CellError as error:
+            error.row = int(np.argmax(codes == error.row))
+            raise
+
+    def _from_numbers(self, values: Sequence[object] | Array, *, may_round: bool) -> Floats:
+        try:
+            cells = np.asarray(values, np.float64)
+        except OverflowError:
+            return self._one_by_one(values)
+        if may_round and (np.abs(cells) >= _EXACT_UP_TO).any():
+            return self._one_by_one(values)
+        if self.kind == "empty" and _any_known(cells):
+            self.kind = "numeric"
+        return cells
+
+    def _from_times(self, values: "np.typing.NDArray[np.datetime64]") -> Floats:
+        cells = values.astype("datetime64[us]").view(np.int64) / 1e6
+        cells[np.isnat(values)] = nan
+        if self._unseen != "mark" and self.kind != "datetime" and _any_known(cells):
+            self.kind = "date" if counts_days(values.dtype) else "datetime"
+        return cells
+
+    def _one_by_one(self, values: Sequence[object] | Array) -> Floats:
+        cells: list[float] = []
+        try:
+            for value in values:
+                cells.append(self.cell(value))
+        except CellError as error:
+            error.row = len(cells)
+            raise
+        return np.array(cells, np.float64)
+
+
+def _any_known(cells: Floats) -> bool:
+    return len(cells) > 0 and bool(cells[0] == cells[0] or not np.isnan(cells).all())
+
+
+def _exact_float(number: object) -> float:
+    try:
+        cell = float(cast(SupportsFloat, number))
+        if cell == number or not isinstance(number, int):
+            return cell
+    except OverflowError:
+        pass
+    advice = "Subtract an offset or round to floats; if it is an id, name the column in ignore=."
+    raise CellError(DataError, number, f"which a 64-bit float cannot hold exactly. {advice}")

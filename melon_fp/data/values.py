@@ -1,0 +1,87 @@
+"""Single values: what kind each is, and how numbers and dates become floats and come back."""
+
+import reprlib
+from collections.abc import Hashable
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from functools import lru_cache
+from math import isnan
+from numbers import Real
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from melon_fp.data.schema import Column
+
+Family: TypeAlias = Literal["missing", "number", "text", "bool", "enum", "date", "object"]
+
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+
+# In order, since a bool is an int, an enum may be an int or a str, and so on.
+_FAMILIES: tuple[tuple[type | tuple[type, ...], Family], ...] = (
+    (Enum, "enum"),
+    ((bool, np.bool_), "bool"),
+    (np.timedelta64, "object"),
+    ((Real, Decimal), "number"),
+    (str, "text"),
+    ((date, np.datetime64), "date"),
+)
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 60
+show = _brief.repr
+
+
+@lru_cache(maxsize=256)
+def family_of(value_type: type) -> Family:
+    """Return the family of a type: values of different families do not mix by accident."""
+    # By name, so that pandas need not be imported.
+    if value_type.__name__ in ("NoneType", "NAType", "NaTType", "MaskedConstant"):
+        return "missing"
+    return next((name for types, name in _FAMILIES if issubclass(value_type, types)), "object")
+
+
+def plain(value: object) -> object:
+    """Return a value as Python's own scalar, and None for every spelling of a missing one."""
+    if isinstance(value, np.datetime64) and not counts_days(value.dtype):
+        value = value.astype("datetime64[us]")  # Finer units would come out as ints.
+    if isinstance(value, np.generic):
+        value = value.item()
+    family = family_of(type(value))
+    return None if family == "missing" or (family == "number" and value != value) else value
+
+
+def counts_days(dtype: np.dtype[np.datetime64]) -> bool:
+    """Return whether a NumPy time type holds dates, with no time of day."""
+    return np.datetime_data(dtype)[0] in ("Y", "M", "W", "D")
+
+
+def seconds(moment: date) -> float:
+    """Return POSIX seconds, to the microsecond. A time without a zone is taken as UTC."""
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, time())
+    epoch = _EPOCH if moment.utcoffset() is None else _EPOCH.replace(tzinfo=UTC)
+    return (moment - epoch) // _MICROSECOND / 1e6
+
+
+def decode(column: Column, cell: float) -> Hashable:
+    """Return the value that an encoded cell stands for: None if it is missing.
+
+    Times come back in UTC, without a zone.
+
+    >>> decode(Column("size", "ordinal", ("S", "M", "L")), 1.0)
+    'M'
+    >>> decode(Column("picked", "date"), 86400.0)
+    datetime.date(1970, 1, 2)
+    """
+    if isnan(cell):
+        return None
+    if column.kind in ("categorical", "ordinal"):
+        return column.categories[int(cell)] if cell >= 0 else None
+    if column.kind in ("date", "datetime"):
+        # The last microseconds of the year 9999 round up to a year that Python lacks.
+        moment = _EPOCH + min(timedelta(seconds=cell), datetime.max - _EPOCH)
+        return moment.date() if column.kind == "date" else moment
+    return float(cell)
