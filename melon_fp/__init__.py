@@ -14,6 +14,21 @@ from melon_fp.errors import (
     TreeError,
     UnknownColumnError,
 )
+from melon_fp.growth.candidates import Candidate, candidates
+from melon_fp.growth.grower import grow
+from melon_fp.growth.measures import entropy, gini, partition
+from melon_fp.growth.recipe import C45, CART, ID3, Recipe
+from melon_fp.report.text import to_text
+from melon_fp.tree.linear import Linear
+from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
+from melon_fp.tree.prediction import (
+    accuracy,
+    predict,
+    predict_many,
+    predict_proba,
+    predict_proba_many,
+)
+from melon_fp.tree.traversal import depth, fold_tree, leaves, unfold_tree
 
 __all__ = [
     # Data
@@ -25,6 +40,35 @@ __all__ = [
     "Column",
     "Row",
     "Rows",
+    # Trees
+    "Tree",
+    "Leaf",
+    "Split",
+    "ThresholdSplit",
+    "Linear",
+    "fold_tree",
+    "unfold_tree",
+    "leaves",
+    "depth",
+    # Growing
+    "grow",
+    "Recipe",
+    "ID3",
+    "C45",
+    "CART",
+    "entropy",
+    "gini",
+    "partition",
+    "candidates",
+    "Candidate",
+    # Predicting
+    "predict",
+    "predict_proba",
+    "predict_many",
+    "predict_proba_many",
+    "accuracy",
+    # Reading
+    "to_text",
     # Errors
     "MelonError",
     "DataError",

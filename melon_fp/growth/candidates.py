@@ -1,0 +1,88 @@
+"""The grower's view of the root: each feature's best split, with the book's scores."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from attrs import evolve, frozen
+
+from melon_fp.arrays import Ints
+from melon_fp.data.table import Table
+from melon_fp.growth.frontier import Entries, root
+from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.recipe import Recipe
+from melon_fp.growth.search import best_features, search
+from melon_fp.growth.splitting import split
+from melon_fp.growth.summary import summarize
+from melon_fp.tree.routing import GAP
+from melon_fp.tree.unpacking import code_groups
+
+
+@frozen
+class Candidate:
+    """A feature's best split. For regression, squared error stands in for the Gini value."""
+
+    feature: str
+    threshold: float | None
+    groups: tuple[tuple[Hashable, ...], ...] | None
+    gain: float  # the fall in the recipe's impurity, times ρ where rows are shared
+    intrinsic_value: float
+    gain_ratio: float
+    gini_index: float  # over the known rows, where rows are shared
+    separates: bool  # False if the feature offers no split, or the table is pure
+    winner: bool
+    tied: bool  # scores as the winner does
+
+
+def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
+    """Return one record per feature, from the search that `grow` runs at the root.
+
+    >>> from melon_fp import ID3, datasets
+    >>> records = candidates(datasets.watermelon("3.0-alpha"), ID3())
+    >>> [(r.feature, round(r.threshold, 4), round(r.gain, 3), r.winner) for r in records]
+    [('密度', 0.3815, 0.262, False), ('含糖率', 0.126, 0.349, True)]
+    """
+    job = prepare(table, recipe, None)
+    if not table.columns:
+        return ()
+    frontier = root(job)
+    _, loads = summarize(job, frontier.entries)
+    nodes = loads.cost.nonzero()[0]
+    with_ratios = evolve(job, rules=job.rules._replace(by_ratio=True))
+    found = search(with_ratios, frontier, loads, nodes, winner_only=False)
+    tied = best_features(job, found, loads, nodes).nonzero()[0].tolist()
+
+    def candidate(position: int) -> Candidate:
+        column = job.schema.columns[position]
+        if not (found.gain[position] > -np.inf).any():
+            unsplit = _gini_index(job, np.where(np.isnan(job.cells[position, job.rows]), GAP, 0))
+            return Candidate(column.name, None, None, 0.0, 0.0, 0.0, unsplit, False, False, False)
+        tests, _, routes = split(job, frontier.entries, loads, nodes, np.array([position]), found)
+        ordered, every = not job.levels[position], range(len(column.categories))
+        groups = (
+            tuple(column.categories[c] for c in codes) for codes in code_groups(tests, 0, every)
+        )
+        gain, spread = found.gain.item(position, 0), found.intrinsic_value.item(position, 0)
+        gain = gain * loads.unit.item(0) if gain > loads.tolerance[0] else 0.0
+        return Candidate(
+            feature=column.name,
+            threshold=tests.threshold.item(0) if ordered else None,
+            groups=None if ordered else tuple(groups),
+            gain=gain,
+            intrinsic_value=spread,
+            gain_ratio=gain / spread if spread else 0.0,
+            gini_index=_gini_index(job, routes.branch),
+            separates=True,
+            winner=position in tied[:1],
+            tied=position in tied,
+        )
+
+    return tuple(map(candidate, range(len(table.columns))))
+
+
+def _gini_index(job: Job[object], branch: Ints) -> float:
+    """Return the weighted mean of the branches' Gini values (equation 4.6)."""
+    rows = job.rows[branch.argsort(kind="stable")][np.count_nonzero(branch == GAP) :]
+    bounds = np.bincount(branch[branch != GAP] + 1, minlength=2).cumsum()
+    by_gini = evolve(job, rules=job.rules._replace(entropy=False))
+    summary, _ = summarize(by_gini, Entries(rows, np.ones(len(rows)), bounds))
+    return float(np.average(summary.impurity, weights=summary.weight)) if len(rows) else 0.0

@@ -1,0 +1,314 @@
+"""The best split on a categorical column: a branch for each category, or two groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.growth.findings import Findings, Query
+from melon_fp.growth.frontier import Entries
+from melon_fp.growth.gain import (
+    CLASSES,
+    COUNT,
+    MASS,
+    child_gain,
+    holds_enough,
+    information,
+    two_way_gain,
+)
+from melon_fp.growth.job import Rules
+from melon_fp.growth.ranks import MISSING
+from melon_fp.growth.sorting import sort_by
+from melon_fp.growth.summary import Loads
+from melon_fp.tiers import Kernel, helper
+from melon_fp.tree.routing import GAP
+
+# Every grouping is tried for this many categories, and the gaps.
+_FEW_LEVELS = 10
+# Beyond that, how many classes the heuristic starts from, and how often it refines the best.
+_STARTS, _REFINEMENTS = 8, 4
+# Orders come from keys on this grid, so that rounding in a sum cannot change them.
+_GRID = 2.0**36
+
+
+class Groupings(NamedTuple):
+    """For two-group splits: the categories at each node, in order, and the branch of each."""
+
+    known: Ints  # by node: how many it lists
+    codes: Ints  # a node's list starts where its entries do
+    branches: Ints
+
+
+class _Desk(NamedTuple):
+    """Working space. A level is a rank that the node holds; the gaps, if they learn, come last."""
+
+    level_of: Ints  # by rank; -1 between uses
+    rank: Ints  # by level, as are the next four
+    order: Ints
+    branch: Ints
+    key: Floats
+    sums: Floats  # levels × tally rows
+    total: Floats  # tallies, as are the rest
+    left: Floats
+    best_left: Floats
+    direction: Floats
+
+
+@Kernel
+def scan_categories(
+    ranks: Indices,
+    columns: Ints,
+    levels: Ints,
+    entries: Entries,
+    loads: Loads,
+    rules: Rules,
+    query: Query,
+    floor: Floats,
+    found: Findings,
+    groupings: Groupings,
+) -> None:
+    """Find the best split of each column at each node, and fill `groupings` unless it is empty."""
+    size = most = height = 0
+    for node in query.nodes:
+        size = max(size, entries.bounds[node + 1] - entries.bounds[node])
+        height = max(height, CLASSES + loads.slots[node])
+    for column in columns:
+        most = max(most, levels[column] + 1)
+    size = min(size + 1, most)
+    marks, sums = np.empty((4, most), np.int64), np.empty((size + 4, height))
+    marks[0] = -1
+    desk = _Desk(
+        *(marks[0], marks[1], marks[2], marks[3], np.empty(size), sums),
+        *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
+    )
+    for column in columns:
+        for i in range(len(query.nodes)):
+            node = query.nodes[i]
+            slots, tolerance = loads.slots[node], loads.tolerance[node]
+            if not (query.wanted[column, i] and floor[i] < loads.cost[node] - tolerance / 2):
+                continue
+            known = _tally(desk, ranks[column], entries, loads, node)
+            learning = rules.learn and desk.sums[known, MASS] > 0
+            count, shared = known + int(learning), 0.0 if learning else desk.sums[known, COUNT]
+            if count < 2:
+                continue
+            for k in range(CLASSES + slots):
+                desk.total[k] = 0.0
+            for level in range(count):
+                _add(desk.total, desk.sums[level], 1.0, slots)
+            if rules.binary:
+                gain, width = _two_groups(desk, rules, slots, count, shared, tolerance), 2
+            else:
+                gain, apart = _every_category(desk, rules, slots, known, count, shared, tolerance)
+                width = 0 if apart else levels[column]
+            if gain == -np.inf:
+                continue
+            found.gain[column, i], found.cut[column, i] = gain, width
+            gap_branch = desk.branch[known]
+            if width and not rules.binary and learning:
+                gap_branch = desk.rank[gap_branch] - 1
+            found.gap_branch[column, i] = gap_branch if learning else GAP
+            if rules.by_ratio:
+                found.intrinsic_value[column, i] = _intrinsic_value(desk, count)
+            if query.winner_only:
+                floor[i] = max(floor[i], gain)
+            if len(groupings.known):
+                groupings.known[node] = known
+                for level in range(known):
+                    groupings.codes[entries.bounds[node] + level] = desk.rank[level] - 1
+                    groupings.branches[entries.bounds[node] + level] = desk.branch[level]
+
+
+@helper
+def _add(tally: Floats, other: Floats, sign: float, slots: int) -> None:
+    for k in range(CLASSES + slots):
+        tally[k] += sign * other[k]
+
+
+@helper
+def _tally(desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: int) -> int:
+    """Sum a node's entries by level, with the gaps last, and return the number of known levels."""
+    span = slice(entries.bounds[node], entries.bounds[node + 1])
+    rows, fractions = entries.rows[span], entries.fractions[span]
+    mass, amount, slot = loads.mass[span], loads.amount[span], loads.slot[span]
+    known, desk.level_of[MISSING] = 0, 0
+    for i in range(len(rows)):
+        if desk.level_of[ranks[rows[i]]] < 0:
+            desk.level_of[ranks[rows[i]]] = 0
+            desk.rank[known], desk.order[known], desk.key[known] = (
+                ranks[rows[i]],
+                known,
+                ranks[rows[i]],
+            )
+            known += 1
+    sort_by(desk.order[:known], desk.key)
+    for level in range(known):
+        desk.rank[level] = desk.key[desk.order[level]]
+        desk.level_of[desk.rank[level]] = level
+    desk.level_of[MISSING] = known
+    for level in range(known + 1):
+        for k in range(CLASSES + loads.slots[node]):
+            desk.sums[level, k] = 0.0
+    for i in range(len(rows)):
+        at = np.uint64(desk.level_of[ranks[rows[i]]])
+        desk.sums[at, COUNT] += fractions[i]
+        desk.sums[at, MASS] += mass[i]
+        desk.sums[at, CLASSES + slot[i]] += amount[i]
+    for level in range(known):
+        desk.level_of[desk.rank[level]] = -1
+    return known
+
+
+@helper
+def _intrinsic_value(desk: _Desk, count: int) -> float:
+    """Return the entropy of the branches' masses (equation 4.4)."""
+    for level in range(count):
+        desk.key[level] = 0.0
+    for level in range(count):
+        desk.key[desk.branch[level]] += desk.sums[level, MASS]
+    value = 0.0
+    for branch in range(count):
+        value += information(desk.key[branch], desk.total[MASS])
+    return value
+
+
+@helper
+def _every_category(
+    desk: _Desk, rules: Rules, slots: int, known: int, count: int, shared: float, tolerance: float
+) -> tuple[float, bool]:
+    """Score a branch per category, with learning gaps in the best of them.
+
+    Also say whether it is better still to part just the gaps from the known values.
+    """
+    sums, total, joined = desk.sums, desk.total, desk.left
+    gain, small = 0.0, 0
+    for level in range(known):
+        desk.branch[level] = level
+        desk.key[level] = child_gain(sums[level], total, slots, rules.entropy)
+        gain += desk.key[level]
+        small += int(not _is_large(desk, sums[level], shared, rules))
+    if count == known:
+        return -np.inf if small else gain, False
+
+    best = -np.inf
+    for level in range(known if known > 1 else 0):
+        for k in range(CLASSES + slots):
+            joined[k] = sums[level, k] + sums[known, k]
+        others_small = small - int(not _is_large(desk, sums[level], shared, rules))
+        if not others_small and _is_large(desk, joined, shared, rules):
+            with_gaps = gain - desk.key[level] + child_gain(joined, total, slots, rules.entropy)
+            if with_gaps > best + tolerance:
+                best, desk.branch[known] = with_gaps, level
+    apart = _score(desk, sums[known], rules, slots, shared)
+    if apart <= best + tolerance:
+        return best, False
+    for level in range(count):
+        desk.branch[level] = int(level == known)
+    return apart, True
+
+
+@helper
+def _is_large(desk: _Desk, child: Floats, shared: float, rules: Rules) -> bool:
+    return holds_enough(child[COUNT], child[MASS], desk.total, shared, rules.min_leaf)
+
+
+@helper
+def _score(desk: _Desk, left: Floats, rules: Rules, slots: int, shared: float) -> float:
+    """Return the gain of parting `left` from the rest, or -inf if either side is too small."""
+    total, least = desk.total, rules.min_leaf
+    if least and not (
+        _is_large(desk, left, shared, rules)
+        and holds_enough(total[COUNT] - left[COUNT], total[MASS] - left[MASS], total, shared, least)
+    ):
+        return -np.inf
+    return two_way_gain(left, total, slots, rules.entropy)
+
+
+@helper
+def _two_groups(
+    desk: _Desk, rules: Rules, slots: int, count: int, shared: float, tolerance: float
+) -> float:
+    """Put the levels in two groups, the first level in the first, and return the gain.
+
+    With two classes or a regression target, the best groups are a cut in the order of the levels'
+    means (Breiman et al., 1984), unless a size limit forbids that cut.
+    """
+    if count <= _FEW_LEVELS + 1 and (slots > 2 or rules.min_leaf):
+        return _try_every_grouping(desk, rules, slots, count, shared, tolerance)
+    best, total, direction = -np.inf, desk.total, desk.direction
+    starts, previous = 1 if slots <= 2 else min(slots, _STARTS), -1
+    for attempt in range(starts + (_REFINEMENTS if slots > 2 else 0)):
+        if attempt < starts:  # One class against the rest, the heaviest first.
+            previous = _next_heaviest(total, slots, previous)
+        for k in range(CLASSES, CLASSES + slots):
+            if attempt < starts:
+                direction[k] = k == previous
+            else:  # What tells the two best groups so far apart.
+                direction[k] = desk.best_left[k] / desk.best_left[MASS] - total[k] / total[MASS]
+        gain = _cut_along(desk, rules, slots, count, shared, best + tolerance, tolerance)
+        best = max(best, gain)
+        if attempt >= starts - 1 and (best == -np.inf or (attempt >= starts and gain < best)):
+            break
+    return best
+
+
+@helper
+def _next_heaviest(total: Floats, slots: int, previous: int) -> int:
+    """Return the tally row of the class after `previous`, by falling amount and then by order."""
+    heaviest = -1
+    for k in range(CLASSES, CLASSES + slots):
+        comes_later = previous < 0 or (-total[k], k) > (-total[previous], previous)
+        if comes_later and (heaviest < 0 or total[k] > total[heaviest]):
+            heaviest = k
+    return heaviest
+
+
+@helper
+def _cut_along(
+    desk: _Desk, rules: Rules, slots: int, count: int, shared: float, bar: float, tolerance: float
+) -> float:
+    """Order the levels along `direction` and keep the best cut, if it gets over the bar."""
+    for level in range(count):
+        along = 0.0
+        for k in range(CLASSES, CLASSES + slots):
+            along += desk.direction[k] * desk.sums[level, k]
+        desk.order[level], desk.key[level] = level, np.rint(along / desk.sums[level, MASS] * _GRID)
+    sort_by(desk.order[:count], desk.key)
+    for k in range(CLASSES + slots):
+        desk.left[k] = 0.0
+    best, cut = -np.inf, 0
+    for i in range(count - 1):
+        _add(desk.left, desk.sums[desk.order[i]], 1.0, slots)
+        gain = _score(desk, desk.left, rules, slots, shared)
+        if gain > bar:
+            best, cut, bar = gain, i + 1, gain + tolerance
+            for k in range(CLASSES + slots):
+                desk.best_left[k] = desk.left[k]
+    if cut:
+        for i in range(count):
+            desk.branch[desk.order[i]] = int(i >= cut)
+        for level in range(count - 1, -1, -1):
+            desk.branch[level] ^= desk.branch[0]
+    return best
+
+
+@helper
+def _try_every_grouping(
+    desk: _Desk, rules: Rules, slots: int, count: int, shared: float, tolerance: float
+) -> float:
+    """Walk through the groupings in Gray code order, which moves one level at each step."""
+    for k in range(CLASSES + slots):
+        desk.left[k] = 0.0
+    best, best_members, members = -np.inf, 0, 0
+    for step in range(1, 1 << (count - 1)):
+        level = 1
+        while not step >> (level - 1) & 1:
+            level += 1
+        members ^= 1 << level
+        _add(desk.left, desk.sums[level], 1.0 if members >> level & 1 else -1.0, slots)
+        gain = _score(desk, desk.left, rules, slots, shared)
+        if gain > best + tolerance:
+            best, best_members = gain, members
+    for level in range(count):
+        desk.branch[level] = best_members >> level & 1
+    return best

@@ -1,0 +1,143 @@
+"""A table and a recipe, checked against each other and put in the form that kernels read."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from attrs import frozen
+
+from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.data.schema import Schema, Y_co
+from melon_fp.data.table import Table, arrays
+from melon_fp.errors import DataError, OptionError
+from melon_fp.growth.ranks import ranks_of
+from melon_fp.growth.recipe import Recipe
+from melon_fp.tiers import thread_count
+
+Y = TypeVar("Y")
+
+# Fractions of rows that should sum to a whole number may miss it by rounding.
+ROW_TOLERANCE = 1e-9
+
+
+class Rules(NamedTuple):
+    """The part of a recipe that the search kernels need."""
+
+    entropy: bool  # otherwise Gini or squared error, which have one formula
+    by_ratio: bool
+    binary: bool
+    learn: bool
+    min_leaf: float  # 0 for no limit
+
+
+@frozen(eq=False)
+class Job(Generic[Y_co]):
+    """All that stays the same while one tree grows."""
+
+    schema: Schema[Y_co]
+    recipe: Recipe
+    rules: Rules
+    cells: Floats  # columns × rows
+    ranks: Indices  # columns × rows
+    targets: Floats
+    weights: Floats
+    class_weights: Floats
+    rows: Indices  # those that weigh anything
+    total_weight: float
+    coded: Flags  # by column: whether it holds codes
+    levels: Ints  # by column: the number of unordered categories, 0 if it is ordered
+    ordered: Ints  # the columns that split at a threshold
+    categorical: Ints  # the columns that split into groups
+    min_split: float
+    features_per_node: int
+    threads: int
+
+
+def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
+    """Check the arguments of a grower, and rank the table if that is not yet done."""
+    if not isinstance(table, Table):
+        raise DataError(f"Expected a Table, got {type(table).__name__}. Make one with table().")
+    if not isinstance(recipe, Recipe):
+        raise OptionError(f"Expected a recipe, such as ID3(), C45() or CART(); got {recipe!r}.")
+    if not len(table):
+        raise DataError("The table has no rows to grow on. Give it at least one.")
+    threads = thread_count(threads)
+    schema, (cells, targets, weights) = table.schema, arrays(table)
+    class_weights = _class_weights(table, recipe)
+    weighed = weights
+    if recipe.class_weight is not None:
+        weighed = weights * class_weights[targets.astype(np.int64)]
+    rows = np.flatnonzero(weighed).astype(np.uint32)
+    with np.errstate(over="ignore"):
+        total_weight = float(weighed.sum())
+    if not 0 < total_weight < math.inf:
+        raise DataError(
+            f"The rows weigh {total_weight} in all, so there is nothing to grow on. "
+            "Give weights and class weights whose total is above 0 and finite."
+        )
+    levels = np.array([len(c.categories) * (c.kind == "categorical") for c in schema.columns], int)
+    classifying = schema.task == "classification"
+    return Job(
+        schema=schema,
+        recipe=recipe,
+        rules=Rules(
+            entropy=classifying and recipe.criterion != "gini",
+            by_ratio=classifying and recipe.criterion in ("gain_ratio", "c45"),
+            binary=recipe.branching == "binary",
+            learn=recipe.missing == "learn",
+            min_leaf=_least_rows(recipe.min_samples_leaf, len(rows)),
+        ),
+        cells=cells,
+        ranks=ranks_of(table, threads),
+        targets=targets,
+        weights=weights,
+        class_weights=class_weights,
+        rows=rows,
+        total_weight=total_weight,
+        coded=np.array([bool(column.categories) for column in schema.columns], bool),
+        levels=levels,
+        ordered=np.flatnonzero(levels == 0),
+        categorical=np.flatnonzero(levels),
+        # Splitting one row's worth of fractions would make work without bound.
+        min_split=max(1 + ROW_TOLERANCE, _least_rows(recipe.min_samples_split, len(rows))),
+        features_per_node=_features_per_node(recipe, len(schema.columns)),
+        threads=threads,
+    )
+
+
+def _least_rows(size: float | None, rows: int) -> float:
+    if size is None:
+        return 0.0
+    return float(size if isinstance(size, Integral) else math.ceil(size * rows)) - ROW_TOLERANCE
+
+
+def _features_per_node(recipe: Recipe, width: int) -> int:
+    match recipe.max_features:
+        case None:
+            return width
+        case "sqrt":
+            return math.isqrt(width)
+        case "log2":
+            return max(1, width.bit_length() - 1)
+        case size:
+            return int(size) if isinstance(size, Integral) else max(1, int(size * width))
+
+
+def _class_weights(table: Table[object], recipe: Recipe) -> Floats:
+    classes, given = table.schema.classes, recipe.class_weight
+    if given is None:
+        return np.ones(len(classes))
+    if table.schema.task == "regression":
+        raise OptionError("class_weight needs classes. For regression, give the table weights=.")
+    if isinstance(given, Mapping):
+        if strangers := sorted(repr(label) for label in given if label not in classes):
+            raise OptionError(
+                f"class_weight names {', '.join(strangers)}, but the classes are {list(classes)}."
+            )
+        return np.array([given.get(label, 1.0) for label in classes], np.float64)
+    _, targets, weights = arrays(table)
+    totals = np.bincount(targets.astype(np.int64), weights, len(classes))
+    fair_share = totals.sum() / max(1, np.count_nonzero(totals))
+    return np.asarray(fair_share / np.where(totals > 0, totals, 1.0), np.float64)

@@ -1,0 +1,148 @@
+"""The choices that shape a tree, and the book's three learners as presets."""
+
+from collections.abc import Callable, Hashable, Mapping
+from math import inf
+from numbers import Integral, Real
+from typing import Literal, TypeAlias, TypeVar, cast, get_args
+
+from attrs import field, fields, frozen
+from pyrsistent import pmap
+
+from melon_fp.errors import OptionError
+
+Criterion: TypeAlias = Literal["entropy", "gain_ratio", "c45", "gini"]
+Branching: TypeAlias = Literal["multiway", "binary"]
+Missing: TypeAlias = Literal["share", "learn"]
+ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
+
+K = TypeVar("K", bound=Hashable)
+
+
+def _frozen_weights(weights: Mapping[K, float] | Literal["balanced"] | None) -> ClassWeight:
+    return cast(ClassWeight, pmap(weights) if isinstance(weights, Mapping) else weights)
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Recipe:
+    """How to grow a tree. Recipes with equal fields are equal, whatever their preset.
+
+    The limits are off by default, and mean what they mean in scikit-learn. The two `min_samples`
+    count rows, a shared row by its fraction; a float is a share of the table's rows.
+
+    >>> CART(max_depth=3)
+    CART(max_depth=3)
+    >>> CART(criterion="entropy", branching="multiway", missing="share") == ID3()
+    True
+    """
+
+    criterion: Criterion = "gini"
+    branching: Branching = "binary"
+    missing: Missing = "learn"
+    max_depth: int | None = None
+    min_samples_split: float | None = None
+    min_samples_leaf: float | None = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    class_weight: ClassWeight = field(default=None, converter=_frozen_weights)
+    max_features: float | Literal["sqrt", "log2"] | None = None
+    seed: int = 0
+
+    def __attrs_post_init__(self) -> None:
+        for name, (wanted, allows) in _ALLOWED.items():
+            if not allows(value := getattr(self, name)):
+                raise OptionError(f"{name} must be {wanted}; got {value!r}.")
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, Recipe) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        values = ((option, getattr(self, option.name)) for option in fields(type(self)))
+        changed = (
+            f"{option.name}={dict(value) if isinstance(value, Mapping) else value!r}"
+            for option, value in values
+            if value != option.default
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _key(self) -> tuple[object, ...]:
+        # 1 is one row or column and 1.0 is all of them, though Python holds them equal.
+        values = (getattr(self, name) for name in _ALLOWED)
+        sizes = (self.min_samples_split, self.min_samples_leaf, self.max_features)
+        return (*values, *(isinstance(size, Integral) for size in sizes))
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class ID3(Recipe):
+    """Information gain, a branch per category, and rows with gaps shared (section 4.2.1)."""
+
+    criterion: Criterion = "entropy"
+    branching: Branching = "multiway"
+    missing: Missing = "share"
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class C45(Recipe):
+    """As `ID3`, by the best gain ratio among features with at least the mean gain (4.2.2)."""
+
+    criterion: Criterion = "c45"
+    branching: Branching = "multiway"
+    missing: Missing = "share"
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class CART(Recipe):
+    """The Gini index, two branches, and each gap sent down the best one (section 4.2.3)."""
+
+
+_Rule: TypeAlias = tuple[str, Callable[[object], bool]]
+
+
+def _is_number(value: object, kind: type = Real, least: float = 0) -> bool:
+    is_kind = isinstance(value, kind) and not isinstance(value, bool)
+    return is_kind and least <= cast(float, value) < inf
+
+
+def _one_of(choices: object) -> _Rule:
+    names = get_args(choices)
+    return f"one of {', '.join(map(repr, names))}", lambda value: value in names
+
+
+def _limit(least: int) -> _Rule:
+    wanted = f"a whole number from {least} up, or None for no limit"
+    return wanted, lambda value: value is None or _is_number(value, Integral, least)
+
+
+def _size(*names: str) -> _Rule:
+    def allows(value: object) -> bool:
+        is_share = _is_number(value) and 0 < cast(float, value) <= 1
+        return is_share or _is_number(value, Integral, 1) or value in (None, *names)
+
+    named = "".join(f"{name!r}, " for name in names)
+    return f"a whole number from 1 up, a share above 0 and up to 1.0, {named}or None", allows
+
+
+def _is_class_weight(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return all(map(_is_number, value.values()))
+    return value is None or (isinstance(value, str) and value == "balanced")
+
+
+_ALLOWED: Mapping[str, _Rule] = {
+    "criterion": _one_of(Criterion),
+    "branching": _one_of(Branching),
+    "missing": _one_of(Missing),
+    "max_depth": _limit(0),
+    "min_samples_split": _size(),
+    "min_samples_leaf": _size(),
+    "max_leaf_nodes": _limit(1),
+    "min_impurity_decrease": ("a finite number from 0 up", _is_number),
+    "class_weight": (
+        "'balanced', None, or a mapping from classes to finite weights from 0 up",
+        _is_class_weight,
+    ),
+    "max_features": _size("sqrt", "log2"),
+    "seed": ("a whole number from 0 up", lambda value: _is_number(value, Integral)),
+}

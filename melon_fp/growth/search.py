@@ -1,0 +1,112 @@
+"""Try the features at a batch of nodes, and choose among them by the recipe's criterion."""
+
+import numpy as np
+
+from melon_fp.arrays import Flags, Ints
+from melon_fp.growth.categories import Groupings, scan_categories
+from melon_fp.growth.findings import Findings, Query
+from melon_fp.growth.frontier import Entries, Frontier
+from melon_fp.growth.job import Job
+from melon_fp.growth.sampling import turns
+from melon_fp.growth.summary import Loads
+from melon_fp.growth.thresholds import scan_thresholds
+from melon_fp.tiers import in_threads, threads_for
+
+_NO_GROUPINGS = Groupings(*np.empty((3, 0), np.int64))
+
+
+def search(
+    job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints, *, winner_only: bool
+) -> Findings:
+    """Return the best split on each feature that each of `nodes` may use."""
+    shape = (len(job.cells), len(nodes))
+    found = Findings(
+        np.full(shape, -np.inf), np.ones(shape), np.empty(shape, int), np.empty(shape, int)
+    )
+    if frontier.seeds is None:
+        _scan(job, frontier.entries, loads, Query(nodes, np.ones(shape, bool), winner_only), found)
+        return found
+
+    turn = turns(frontier.seeds[nodes], shape[0])
+    drawn = turn < np.sort(turn, axis=0)[job.features_per_node]
+    _scan(job, frontier.entries, loads, Query(nodes, drawn, winner_only), found)
+    # As in scikit-learn, a node draws on until it has a feature that can split it.
+    stuck = found.gain.max(axis=0) == -np.inf
+    if stuck.any():
+        _scan(job, frontier.entries, loads, Query(nodes, stuck & ~drawn, False), found)
+        first_usable = turn.min(axis=0, where=found.gain > -np.inf, initial=2**64 - 1)
+        found.gain[stuck & (turn > first_usable)] = -np.inf
+    return found
+
+
+def best_features(job: Job[object], found: Findings, loads: Loads, nodes: Ints) -> Flags:
+    """Return columns × nodes, true where a feature's score is as good as the best."""
+    gain, tolerance = found.gain, loads.tolerance[nodes]
+    usable = gain > -np.inf
+    if not job.rules.by_ratio:
+        best: Flags = usable & (gain >= gain.max(axis=0) - tolerance)
+        return best
+    if job.recipe.criterion == "c45":
+        mean = gain.sum(axis=0, where=usable) / np.maximum(usable.sum(axis=0), 1)
+        usable &= gain >= mean - tolerance
+    spread = np.maximum(found.intrinsic_value, 1e-150)
+    # A gain that is only rounding must not be blown up by a small intrinsic value.
+    ratio = np.where(usable & (gain > tolerance), gain / spread, 0.0)  # Equation 4.3.
+    best = usable & (gain >= ratio.max(axis=0) * spread - tolerance)
+    return best
+
+
+def groupings_of(
+    job: Job[object], entries: Entries, loads: Loads, nodes: Ints, columns: Ints, found: Findings
+) -> Groupings:
+    """Search again the column that each node chose, to learn which category goes where."""
+    if not (job.rules.binary and len(job.categorical)):
+        return _NO_GROUPINGS
+    groupings = Groupings(
+        np.zeros(len(loads.cost), np.int64), *np.empty((2, len(entries.rows)), np.int64)
+    )
+    query = Query(nodes, np.arange(len(job.cells))[:, None] == columns, False)
+    floor = np.full(len(nodes), -np.inf)
+    scan_categories[len(entries.rows)](
+        job.ranks,
+        job.categorical,
+        job.levels,
+        entries,
+        loads,
+        job.rules,
+        query,
+        floor,
+        found,
+        groupings,
+    )
+    return groupings
+
+
+def _scan(job: Job[object], entries: Entries, loads: Loads, query: Query, found: Findings) -> None:
+    size, rules = len(entries.rows), job.rules
+    threads = min(threads_for(size * job.features_per_node, job.threads), len(job.cells))
+    by_thresholds = scan_thresholds[size * len(job.ordered)] if len(job.ordered) else None
+    by_categories = scan_categories[size * len(job.categorical)] if len(job.categorical) else None
+
+    def scan_part(part: int) -> None:
+        # Each kernel has its own floor, since only an earlier column wins a tie.
+        floors = np.full((2, len(query.nodes)), -np.inf)
+        if by_thresholds:
+            columns = job.ordered[part::threads].copy()
+            by_thresholds(job.ranks, columns, entries, loads, rules, query, floors[0], found)
+        if by_categories:
+            columns = job.categorical[part::threads].copy()
+            by_categories(
+                job.ranks,
+                columns,
+                job.levels,
+                entries,
+                loads,
+                rules,
+                query,
+                floors[1],
+                found,
+                _NO_GROUPINGS,
+            )
+
+    in_threads(scan_part, range(threads))

@@ -1,0 +1,159 @@
+"""What the rows at each node add up to, and those rows in the units that the search sums."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.growth.frontier import Entries
+from melon_fp.growth.gain import impurity_of
+from melon_fp.growth.job import Job
+from melon_fp.tiers import Kernel, helper
+
+_TIE = 1e-12
+_ROUNDING = 2.0**-52
+# No product of two masses underflows.
+_LEAST_MASS = 1e-150
+
+
+class Summary(NamedTuple):
+    """The training rows at each node."""
+
+    size: Floats  # rows, a shared one by its fraction
+    weight: Floats
+    impurity: Floats
+    mean: Floats  # for regression
+    counts: Floats  # nodes × classes, before class weights
+
+
+class Loads(NamedTuple):
+    """Entries as the search sees them: each has a mass, and adds an amount to one slot.
+
+    Mass is weight times a power of two, so that a node's total is near 1 and whole weights still
+    add exactly. The slots are the classes that the node holds, and an entry's amount is its mass.
+    Regression has one slot, and the amount is the mass times the target, scaled to between 0 and
+    1. Squared error is then Gini's formula, and one search serves both.
+    """
+
+    mass: Floats
+    amount: Floats
+    slot: Indices
+    slots: Ints  # by node, as are the rest
+    cost: Floats  # mass times impurity, the most that a split can gain; 0 when pure
+    tolerance: Floats  # gains closer than this are equal
+    unit: Floats  # turns a gain into a fall in impurity
+
+
+def summarize(job: Job[object], entries: Entries) -> tuple[Summary, Loads]:
+    """Add up the entries of each node."""
+    size, nodes, classes = len(entries.rows), len(entries.bounds) - 1, len(job.class_weights)
+    count, weight, impurity, mean, cost, tolerance, unit = np.zeros((7, nodes))
+    summary = Summary(count, weight, impurity, mean, np.zeros((nodes, classes)))
+    mass = np.empty(size)
+    amount = mass if classes else np.empty(size)
+    slot, slots = np.zeros(size, np.uint32), np.ones(nodes, np.int64)
+    loads = Loads(mass, amount, slot, slots, cost, tolerance, unit)
+    if classes:
+        _count_classes[size](
+            entries, job.targets, job.weights, job.class_weights, job.rules.entropy, summary, loads
+        )
+    else:
+        _average_targets[size](entries, job.targets, job.weights, summary, loads)
+    return summary, loads
+
+
+@Kernel
+def _count_classes(
+    entries: Entries,
+    targets: Floats,
+    weights: Floats,
+    class_weights: Floats,
+    entropy: bool,
+    summary: Summary,
+    loads: Loads,
+) -> None:
+    slot_of, masses = np.zeros(len(class_weights), np.uint32), np.empty(len(class_weights))
+    for node in range(len(summary.size)):
+        span = slice(entries.bounds[node], entries.bounds[node + 1])
+        rows, fractions = entries.rows[span], entries.fractions[span]
+        mass, slot, counts = loads.mass[span], loads.slot[span], summary.counts[node]
+        size = weight = 0.0
+        for i in range(len(rows)):
+            label, observed = np.uint32(targets[rows[i]]), weights[rows[i]] * fractions[i]
+            slot[i], mass[i] = label, observed
+            counts[label] += observed
+            size += fractions[i]
+        for k in range(len(counts)):
+            weight += counts[k] * class_weights[k]
+        summary.size[node], summary.weight[node] = size, weight
+
+        scale, slots = _scale_to_one(weight), 0
+        for k in range(len(counts)):
+            slot_of[k] = slots if counts[k] else 0
+            masses[slots] = counts[k] * class_weights[k] * scale
+            slots += int(counts[k] > 0)
+        if slots < 2:
+            continue
+        for i in range(len(rows)):
+            mass[i] = max(mass[i] * class_weights[slot[i]] * scale, _LEAST_MASS)
+            slot[i] = slot_of[slot[i]]
+        loads.slots[node] = slots
+        summary.impurity[node] = impurity_of(masses[:slots], entropy)
+        unit = (1 / math.log(2) if entropy else 1.0) / (weight * scale)
+        _set_cost(loads, node, len(rows), summary.impurity[node] / unit, unit)
+
+
+@Kernel
+def _average_targets(
+    entries: Entries, targets: Floats, weights: Floats, summary: Summary, loads: Loads
+) -> None:
+    for node in range(len(summary.size)):
+        span = slice(entries.bounds[node], entries.bounds[node + 1])
+        rows, fractions = entries.rows[span], entries.fractions[span]
+        mass, values = loads.mass[span], loads.amount[span]
+        size, weight, low, high = 0.0, (0.0, 0.0), np.inf, -np.inf
+        for i in range(len(rows)):
+            values[i], mass[i] = targets[rows[i]], weights[rows[i]] * fractions[i]
+            size, weight = size + fractions[i], _add(weight, mass[i])
+            low, high = min(low, values[i]), max(high, values[i])
+        summary.size[node], summary.weight[node] = size, weight[0] + weight[1]
+        summary.mean[node] = low
+        if not low < high:
+            continue
+
+        # Scaled by powers of two, which is exact, no sum below overflows or vanishes.
+        scale, shrink = _scale_to_one(summary.weight[node]), _scale_to_one(max(-low, high))
+        total, moment, error = summary.weight[node] * scale, (0.0, 0.0), (0.0, 0.0)
+        for i in range(len(rows)):
+            values[i], mass[i] = values[i] * shrink, max(mass[i] * scale, _LEAST_MASS)
+            moment = _add(moment, mass[i] * values[i])
+        low, high = low * shrink, high * shrink
+        mean = min(max((moment[0] + moment[1]) / total, low), high)
+        for i in range(len(rows)):
+            error = _add(error, mass[i] * (values[i] - mean) * (values[i] - mean))
+            values[i] = mass[i] * ((values[i] - low) / (high - low))
+        squares, extent = error[0] + error[1], (high - low) * (high - low)
+        summary.mean[node] = mean / shrink
+        summary.impurity[node] = squares / total / shrink / shrink
+        _set_cost(loads, node, len(rows), squares / extent, extent / total / shrink / shrink)
+
+
+@helper
+def _set_cost(loads: Loads, node: int, size: int, cost: float, unit: float) -> None:
+    loads.cost[node], loads.unit[node] = max(cost, _LEAST_MASS), unit
+    loads.tolerance[node] = cost * (_TIE + 4 * size * _ROUNDING) + 8 * _ROUNDING
+
+
+@helper
+def _scale_to_one(value: float) -> float:
+    """Return the power of two that brings a value to between 1/2 and 1."""
+    return math.ldexp(1.0, min(-math.frexp(value)[1], 1000))
+
+
+@helper
+def _add(total: tuple[float, float], value: float) -> tuple[float, float]:
+    """Add to a sum that carries its rounding error, so that row order does not show in a mean."""
+    rounded = total[0] + value
+    added = rounded - total[0]
+    return rounded, total[1] + ((total[0] - (rounded - added)) + (value - added))

@@ -1,0 +1,123 @@
+"""One source, two tiers: a kernel runs as plain Python until compiling it pays.
+
+Importing numba takes longer than growing a small tree, so a process starts on the plain tier and
+moves to the compiled one for good when a large job, or many small ones, use up the allowance. Both
+tiers do the same arithmetic in the same order, so the move never shows in a result.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast
+from zlib import crc32
+
+import numpy as np
+
+from melon_fp.errors import OptionError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+T = TypeVar("T")
+Tier: TypeAlias = Literal["plain", "compiled"]
+
+# Work is counted in cells visited, each a few microseconds of plain Python.
+_PLAIN_ALLOWANCE = 40_000
+_WORK_PER_THREAD = 100_000
+
+_plain_work = 0
+_forced: ContextVar[Tier | None] = ContextVar("tier", default=None)
+_helpers: list[Callable[..., object]] = []
+
+
+def helper(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function that kernels call. It may not allocate arrays."""
+    _helpers.append(function)
+    return function
+
+
+class Kernel(Generic[P, R]):
+    """A loop over arrays, written in the part of Python that numba compiles."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function = function
+        # Compiled code is silent about overflow, so the plain tier is too.
+        self._plain = np.errstate(all="ignore")(function)
+        self.__doc__ = function.__doc__
+
+    def __getitem__(self, work: int) -> Callable[P, R]:
+        """Return the kernel on the tier that suits a call of this much work."""
+        global _plain_work
+        _plain_work += work
+        tier = _forced.get() or ("plain" if _plain_work <= _PLAIN_ALLOWANCE else "compiled")
+        return self._plain if tier == "plain" else cast(Callable[P, R], _compiled(self._function))
+
+
+@contextmanager
+def forced(tier: Tier) -> Iterator[None]:
+    """Run the kernels called inside the block on one tier, to compare or to debug them."""
+    token = _forced.set(tier)
+    try:
+        yield
+    finally:
+        _forced.reset(token)
+
+
+def thread_count(threads: int | None) -> int:
+    """Return the threads that a job may use: all the cores it may run on for `None`."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if isinstance(threads, bool) or not isinstance(threads, int | np.integer) or threads < 1:
+        raise OptionError(f"threads must be a whole number from 1 up, or None; got {threads!r}.")
+    return int(threads)
+
+
+def threads_for(work: int, threads: int) -> int:
+    """Return how many of `threads` this much work can keep busy."""
+    return max(1, min(threads, work // _WORK_PER_THREAD))
+
+
+def in_threads(function: Callable[[T], object], parts: Sequence[T]) -> None:
+    """Call `function` on all the parts at once, each in its own thread."""
+    if len(parts) == 1:
+        function(parts[0])
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    # A pool that outlived the call would be broken in a forked child.
+    with ThreadPoolExecutor(len(parts) - 1) as pool:
+        others = pool.map(function, parts[1:])
+        function(parts[0])
+        tuple(others)
+
+
+@cache
+def _compiled(function: FunctionType) -> object:
+    from numba import njit
+
+    # numba's disk cache sees edits only to the kernel's own file: name it after its helpers too.
+    renamed = FunctionType(function.__code__, function.__globals__)
+    renamed.__qualname__ = f"{function.__name__}_{_register_helpers():08x}"
+    try:
+        return njit(cache=True, nogil=True, error_model="numpy")(renamed)
+    except RuntimeError:  # No folder can hold the cache.
+        return njit(nogil=True, error_model="numpy")(renamed)
+
+
+@cache
+def _register_helpers() -> int:
+    """Make the helpers callable from compiled code, and return a checksum of their source."""
+    from numba.extending import register_jitable
+
+    # Without numba's runtime, passing arrays costs no reference counting.
+    register = cast(Callable[..., Callable[[object], object]], register_jitable)(
+        _nrt=False, error_model="numpy", forceinline=True
+    )
+    for function in _helpers:
+        register(function)
+    files = sorted({function.__code__.co_filename for function in _helpers})
+    return crc32(b"".join(Path(file).read_bytes() for file in files))

@@ -1,0 +1,121 @@
+"""A whole tree as arrays: what the grower makes, and what prediction reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar, cast
+
+import numpy as np
+from attrs import define
+from numpy.typing import NDArray
+
+from melon_fp.arrays import Floats, Ints
+from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
+from melon_fp.data.schema import Schema
+from melon_fp.frozen_map import FrozenMap
+from melon_fp.tree.linear import Linear
+from melon_fp.tree.routing import SHARED, Tests
+
+Y = TypeVar("Y")
+
+
+class Statistics(NamedTuple):
+    """What the training rows said at each node."""
+
+    target: Floats  # the position of the label among the classes, or the regression value
+    weight: Floats
+    impurity: Floats
+    distribution: Floats  # nodes × classes
+    counts: Floats  # nodes × classes
+
+
+# No slots, so that a cached property costs no more to read than a field.
+@define(slots=False, eq=False, kw_only=True)
+class Packed(Generic[Y]):
+    """Nodes numbered from the root, 0, with each node's children in a row, after it."""
+
+    schema: Schema[Y]
+    tests: Tests
+    first: Ints  # the first child
+    share: Floats  # the part that this node gets of a row with a gap at its parent
+    between: Floats  # nodes × 2, NaN where unknown
+    statistics: Statistics
+    # Tested as further columns, after those of the schema.
+    combinations: tuple[Linear, ...] = ()
+    by_position: bool = True
+
+    @cached_property
+    def labels(self) -> NDArray[np.object_]:
+        """The label of each node, as the user's own objects."""
+        return self.decode(self.statistics.target)
+
+    @cached_property
+    def outputs(self) -> Floats:
+        """What is blended for a shared row: class shares, or one column of values."""
+        if self.schema.task == "regression":
+            return self.statistics.target.reshape(-1, 1)
+        return self.statistics.distribution
+
+    @cached_property
+    def gap_child(self) -> Ints:
+        """The child that gets the whole of a row with a gap, or `SHARED`."""
+        splits = np.flatnonzero(self.tests.width)
+        splits = splits[np.argsort(self.first[splits])]
+        parents = np.repeat(splits, self.tests.width[splits])
+        whole = np.flatnonzero(self.share[1:] == 1)
+        gap_child = np.full(len(self.first), SHARED)
+        gap_child[parents[whole]] = whole + 1
+        return gap_child
+
+    @cached_property
+    def as_lists(self) -> tuple[list[int], list[float], list[int], list[Y]]:
+        """Columns, numeric thresholds, first children and labels, for one row at a time."""
+        thresholds = np.where(self.tests.coded, np.nan, self.tests.threshold)
+        columns, first = self.tests.column.tolist(), self.first.tolist()
+        return columns, thresholds.tolist(), first, self.labels.tolist()
+
+    @cached_property
+    def tests_as_lists(self) -> Tests:
+        """The tests, in the form that plain Python reads fastest."""
+        return Tests._make(part.tolist() for part in self.tests)
+
+    @cached_property
+    def needed(self) -> frozenset[str]:
+        """The names of the columns that the tree tests."""
+        names = self.schema.names
+        tested = set(self.tests.column.tolist())
+        direct = (name for column, name in enumerate(names) if column in tested)
+        return frozenset(direct).union(*(linear.coefficients for linear in self.combinations))
+
+    @cached_property
+    def encode_row(self) -> Callable[[Row], Sequence[float]]:
+        """A function from one row to its cells."""
+        encode = row_encoder(self.schema, self.needed, by_position=self.by_position)
+        if not self.combinations:
+            return encode
+        return lambda row: self._with_combinations(np.array([encode(row)]))[0].tolist()
+
+    def encode(self, rows: Rows) -> Floats:
+        """Return the cells of many rows, as rows × columns."""
+        cells = encode_rows(self.schema, rows, self.needed, by_position=self.by_position)
+        return self._with_combinations(cells) if self.combinations else cells
+
+    def decode(self, targets: Floats) -> NDArray[np.object_]:
+        """Return the labels that encoded targets stand for."""
+        if self.schema.task == "regression":
+            return targets.astype(object)
+        return np.fromiter(self.schema.classes, object).take(targets.astype(np.int64))
+
+    def by_class(self, values: Floats) -> FrozenMap[Y, float]:
+        """Return one value per class as a mapping."""
+        return FrozenMap(zip(self.schema.classes, cast(list[float], values.tolist()), strict=True))
+
+    def _with_combinations(self, cells: Floats) -> Floats:
+        columns = dict(zip(self.schema.names, cells.T, strict=True))
+        with np.errstate(all="ignore"):
+            sums = [
+                sum(columns[name] * factor for name, factor in linear.coefficients.items())
+                for linear in self.combinations
+            ]
+        return np.column_stack([cells, *sums])

@@ -1,0 +1,88 @@
+"""Nodes from the packed form, each made when its parent's children are first read."""
+
+import math
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from attrs import frozen
+from pyrsistent import PMap, pmap
+
+from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, trusted
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.routing import Tests
+
+Y = TypeVar("Y")
+
+
+def unpack(packed: Packed[Y]) -> Tree[Y]:
+    """Return the root of a packed tree."""
+    root = _Place(packed, 0, pmap()).node()
+    object.__setattr__(root, "_packed", packed)
+    return root
+
+
+@frozen
+class _Place(Generic[Y]):
+    """A node of a packed tree, with the codes that can still reach it in each column."""
+
+    packed: Packed[Y]
+    index: int
+    reachable: PMap[int, Sequence[int]]
+
+    def node(self) -> Tree[Y]:
+        packed, index = self.packed, self.index
+        tests, statistics, schema = packed.tests, packed.statistics, packed.schema
+        target = statistics.target.item(index)
+        common = (
+            ("label", schema.classes[int(target)] if schema.classes else target),
+            ("weight", statistics.weight.item(index)),
+            ("impurity", statistics.impurity.item(index)),
+            ("schema", schema),
+            ("_origin", self),
+        )
+        if not (width := tests.width.item(index)):
+            return trusted(Leaf, common, children=())
+        first, threshold = packed.first.item(index), tests.threshold.item(index)
+        shares = tuple(packed.share[first : first + width].tolist())
+        column = schema.columns[tests.column.item(index)]
+        if math.isnan(threshold):
+            category = column.categories.__getitem__
+            groups = tuple(tuple(map(category, codes)) for codes in self._groups())
+            return trusted(Split, common, feature=column.name, groups=groups, shares=shares)
+        low, high = packed.between[index].tolist()
+        return trusted(
+            ThresholdSplit,
+            common,
+            feature=column.name,
+            threshold=threshold,
+            shares=shares,
+            between=None if math.isnan(high) else (low, high),
+        )
+
+    def read(self, name: str) -> object:
+        packed, index, tests = self.packed, self.index, self.packed.tests
+        if name != "children":
+            return packed.by_class(getattr(packed.statistics, name)[index])
+        reachable = [self.reachable] * tests.width.item(index)
+        if math.isnan(tests.threshold.item(index)) and tests.otherwise.item(index) >= 0:
+            column = tests.column.item(index)
+            reachable = [self.reachable.set(column, codes) for codes in self._groups()]
+        places = enumerate(reachable, packed.first.item(index))
+        return tuple([_Place(packed, child, codes).node() for child, codes in places])
+
+    def _groups(self) -> list[list[int]]:
+        column = self.packed.tests.column.item(self.index)
+        every = range(len(self.packed.schema.columns[column].categories))
+        return code_groups(self.packed.tests, self.index, self.reachable.get(column, every))
+
+
+def code_groups(tests: Tests, node: int, reachable: Sequence[int]) -> list[list[int]]:
+    """Return the codes that go down each branch, of those that can reach the node."""
+    listed, otherwise = slice(tests.start[node], tests.stop[node]), tests.otherwise.item(node)
+    branch_of = dict(
+        zip(tests.codes[listed].tolist(), tests.branches[listed].tolist(), strict=True)
+    )
+    groups: list[list[int]] = [[] for _ in range(tests.width[node])]
+    for code in reachable if otherwise >= 0 else branch_of:
+        groups[branch_of.get(code, otherwise)].append(code)
+    return groups
