@@ -1,0 +1,140 @@
+"""What holds of every grown tree."""
+
+from math import fsum
+
+import attrs
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import melon_fp as mf
+from melon_fp import tiers
+from tests.strategies import NUMBERS, jobs, samples
+from tests.trees import assert_alike, close, nodes, question, splits
+
+
+@given(jobs())
+def test_weight_is_conserved_at_every_split(job):
+    sample, recipe = job
+    tree = mf.grow(sample.table(), recipe)
+    total = fsum(sample.weights) if sample.weights else len(sample.rows)
+    assert (fsum(tree.counts.values()) if tree.counts else tree.weight) == close(total)
+    for split in splits(tree):
+        assert fsum(split.shares) == close(1)
+        assert fsum(child.weight for child in split.children) == close(split.weight)
+        for label, count in split.counts.items():
+            assert fsum(child.counts[label] for child in split.children) == close(count)
+
+
+@given(samples())
+def test_partition_conserves_weight(sample):
+    table = sample.table()
+    for name, column in zip(sample.columns, zip(*sample.rows, strict=True), strict=True):
+        known = [v for v, w in zip(column, table.weights, strict=True) if v is not None and w]
+        if known:
+            parts = mf.partition(table, name, None if isinstance(known[0], str) else 0.5)
+            assert fsum(w for p in parts.values() for w in p.weights) == close(fsum(table.weights))
+
+
+@given(jobs(), st.sampled_from([None, 1]), st.integers(0, 9))
+def test_both_tiers_grow_equal_trees(job, max_features, seed):
+    sample, recipe = job
+    recipe = attrs.evolve(recipe, max_features=max_features, seed=seed)
+    with tiers.forced("plain"):
+        plain = mf.grow(sample.table(), recipe)
+    with tiers.forced("compiled"):
+        assert mf.grow(sample.table(), recipe) == plain
+
+
+@given(jobs(), st.data())
+def test_row_order_changes_nothing(job, data):
+    sample, recipe = job
+    table = sample.table()
+    shuffled = table.take(data.draw(st.permutations(range(len(table)))))
+    assert_alike(mf.grow(shuffled, recipe), mf.grow(table, recipe))
+
+
+@given(jobs(samples(gaps=False), limited=False), st.data())
+def test_weight_k_equals_k_copies(job, data):
+    sample, recipe = job
+    n = len(sample.rows)
+    counts = data.draw(st.lists(st.integers(0, 3), min_size=n, max_size=n).filter(any))
+    copies = sample.table(weights=None).take([i for i, k in enumerate(counts) for _ in range(k)])
+    assert_alike(mf.grow(sample.table(weights=counts), recipe), mf.grow(copies, recipe))
+
+
+@given(jobs())
+def test_weight_zero_equals_leaving_the_row_out(job):
+    sample, recipe = job
+    table = sample.table(weights=[(i + 1) % 3 for i in range(len(sample.rows))])
+    others = table.take([i for i, w in enumerate(table.weights) if w])
+    assert_alike(mf.grow(table, recipe), mf.grow(others, recipe))
+
+
+@given(jobs(samples(kinds=[NUMBERS])))
+def test_an_ordinal_column_splits_as_its_ranks_do(job):
+    sample, recipe = job
+    order = sorted(NUMBERS)
+
+    def recoded(code):
+        return sample._replace(
+            rows=[tuple(None if v is None else code(v) for v in row) for row in sample.rows]
+        )
+
+    ordinal = {name: list(map(str, order)) for name in sample.columns}
+    by_name = mf.grow(recoded(str).table(ordinal=ordinal), recipe)
+    by_rank = mf.grow(recoded(order.index).table(), recipe)
+    for a, b in zip(nodes(by_name), nodes(by_rank), strict=True):
+        assert (question(a)[0], a.weight, a.label) == (question(b)[0], b.weight, b.label)
+
+
+def mixed_table(n_rows, task="classification"):
+    """Return weighted rows of floats, small integers and categories, a twentieth of them blank."""
+    rng = np.random.default_rng(n_rows)
+    floats, codes = rng.normal(size=(n_rows, 3)), rng.integers(0, 12, (n_rows, 2))
+    signal = floats[:, 0] * floats[:, 1] + codes[:, 1] % 3 + rng.normal(size=n_rows)
+    rows = np.hstack([floats, codes])
+    rows[rng.random(rows.shape) < 0.05] = np.nan
+    labels = signal if task == "regression" else np.digitize(signal, [0, 1.5])
+    weights = rng.uniform(0.1, 3, n_rows)
+    return mf.table(rows, labels, categorical=["x4"], weights=weights, task=task)
+
+
+JOBS = [
+    ("classification", mf.CART()),
+    ("classification", mf.C45(max_depth=5)),
+    ("classification", mf.CART(criterion="entropy", max_features=2, seed=1, max_leaf_nodes=40)),
+    ("regression", mf.CART(missing="share", min_samples_leaf=5)),
+]
+
+
+@pytest.mark.parametrize(("task", "recipe"), JOBS)
+def test_the_thread_count_changes_nothing(task, recipe):
+    table = mixed_table(40_000, task)
+    assert mf.grow(table, recipe, threads=1) == mf.grow(table, recipe, threads=3)
+
+
+@pytest.mark.parametrize(("task", "recipe"), JOBS)
+def test_tier_and_row_order_change_nothing_in_larger_nodes(task, recipe):
+    table = mixed_table(200, task)
+    with tiers.forced("plain"):
+        plain = mf.grow(table, recipe)
+    with tiers.forced("compiled"):
+        assert mf.grow(table, recipe) == plain
+        assert_alike(mf.grow(table.take(range(199, -1, -1)), recipe), plain)
+
+
+def test_max_features_draws_columns_by_the_seed():
+    table = mixed_table(200)
+    trees = [mf.grow(table, mf.CART(max_features=1, max_depth=3, seed=s)) for s in range(12)]
+    assert len({tree.feature for tree in trees}) >= 3
+    assert any(len({split.feature for split in splits(tree)}) > 1 for tree in trees)
+    assert mf.grow(table, mf.CART(max_features=1, max_depth=3, seed=5)) == trees[5]
+    assert mf.grow(table, mf.CART(max_features=5, seed=5)) == mf.grow(table, mf.CART())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_max_features_looks_further_when_its_columns_cannot_split(seed):
+    table = mf.table([(0, 0, 0, i, 0) for i in range(6)], list("aaabbb"))
+    assert question(mf.grow(table, mf.CART(max_features=1, seed=seed))) == ("x3", 2.5, None)

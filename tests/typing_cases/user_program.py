@@ -1,0 +1,90 @@
+"""What a user's type checker must infer, and what it must reject. Checked, never run.
+
+Both checkers report an ignore comment that silences nothing, so each marks a required error.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from enum import Enum
+from typing import assert_never, assert_type
+
+import numpy as np
+
+import melon_fp as mf
+
+
+class Ripeness(Enum):
+    RIPE = "ripe"
+    GREEN = "green"
+
+
+def the_label_type_reaches_the_prediction(rows: list[tuple[str, float]], y: list[Ripeness]) -> None:
+    tree = mf.grow(mf.table(rows, y), mf.CART(max_depth=3))
+    assert_type(tree, mf.Tree[Ripeness])
+    assert_type(tree.label, Ripeness)
+    assert_type(mf.predict(tree, rows[0]), Ripeness)
+    assert_type(mf.predict(tree, {"x0": "clear", "x1": None}), Ripeness)
+    assert_type(mf.predict_many(tree, rows), Sequence[Ripeness])
+    assert_type(mf.predict_proba(tree, rows[0]), Mapping[Ripeness, float])
+    assert_type(mf.predict_proba_many(tree, rows), Sequence[Mapping[Ripeness, float]])
+    assert_type(mf.leaves(tree), tuple[mf.Leaf[Ripeness], ...])
+
+
+def each_source_gives_its_label_type(rows: list[tuple[float, float]], y: list[int]) -> None:
+    assert_type(mf.table(rows, y), mf.Table[int])
+    assert_type(mf.table(np.zeros((2, 2)), y), mf.Table[int])
+    assert_type(mf.table(rows, y, task="regression"), mf.Table[float])
+    assert_type(mf.table(rows, "x1"), mf.Table[Hashable])
+    assert_type(mf.table(rows, "x1", label_type=Ripeness), mf.Table[Ripeness])
+    assert_type(mf.read_csv("melons.csv", "ripe"), mf.Table[str])
+    assert_type(mf.read_csv("melons.csv", "ripe", label_type=Ripeness), mf.Table[Ripeness])
+    assert_type(mf.read_csv("melons.csv", "price", task="regression"), mf.Table[float])
+
+
+def the_first_program() -> None:
+    melons = mf.datasets.watermelon("2.0")
+    tree = mf.grow(melons, mf.ID3())
+    assert_type(mf.predict(tree, melons.rows[0]), str)
+    assert_type(mf.accuracy(tree, melons), float)
+    assert_type(mf.to_text(tree), str)
+    assert_type(mf.partition(melons, "纹理")["清晰"], mf.Table[str])
+    assert_type(mf.candidates(melons, mf.C45())[0].gain_ratio, float)
+
+
+def three_cases_are_all(tree: mf.Tree[Ripeness]) -> None:
+    match tree:
+        case mf.Leaf(label):
+            assert_type(label, Ripeness)
+        case mf.Split(name, _, children):
+            assert_type(name, str)
+            assert_type(children[0], mf.Tree[Ripeness])
+        case mf.ThresholdSplit(_, threshold, pair):
+            assert_type(threshold, float)
+            assert_type(pair[0], mf.Tree[Ripeness])
+        case _:
+            assert_never(tree)
+
+
+def two_cases_are_not(tree: mf.Tree[str]) -> None:
+    match tree:
+        case mf.Leaf() | mf.Split():
+            pass
+        case _:
+            assert_never(tree)  # type: ignore[arg-type]
+
+
+def folds_keep_their_result_type(tree: mf.Tree[str]) -> mf.Tree[object]:
+    def size(node: mf.Tree[str], below: tuple[int, ...]) -> int:
+        return 1 + sum(below)
+
+    assert_type(mf.fold_tree(tree, size), int)
+    return tree  # Trees are covariant.
+
+
+def mistakes(tree: mf.Tree[str], table: mf.Table[str]) -> int:
+    mf.CART(criterion="gain")  # type: ignore[arg-type]
+    mf.CART(depth=3)  # type: ignore[call-arg]
+    mf.grow(table, mf.CART)  # type: ignore[arg-type]
+    mf.datasets.watermelon("4.0")  # type: ignore[arg-type]
+    tree.label = "no"  # type: ignore[misc]
+    print(tree.threshold)  # type: ignore[union-attr]
+    return mf.predict(tree, ("clear",))  # type: ignore[return-value]
