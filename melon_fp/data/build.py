@@ -39,7 +39,7 @@ def table(
     **options: Unpack[ColumnOptions],
 ) -> Table[Y]: ...
 @overload
-def table(  # type: ignore[overload-overlap]
+def table(
     rows: Rows,
     labels: str,
     *,

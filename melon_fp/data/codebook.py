@@ -93,9 +93,12 @@ class Codebook:
 
     def cell(self, value: object) -> float:
         """Return the cell for one value, or raise `CellError`."""
-        if type(value) is float and self.kind == "numeric":
-            return value
-        if type(value) is str and value in self._places:
+        if self.kind == "numeric":
+            if type(value) is float:
+                return value
+            if type(value) is np.float64 or (type(value) is int and abs(value) < _EXACT_UP_TO):
+                return float(value)
+        elif type(value) is str and value in self._places:
             return self._places[value]
         value = plain(value)
         if value is None:
@@ -152,16 +155,18 @@ class Codebook:
 
     def _cells(self, vector: Vector) -> Floats:
         if isinstance(vector, Coded):
-            return self._from_coded(vector)
+            return self._spread(self._cells, vector)
         if isinstance(vector, np.ndarray):
             return self._from_array(vector)
         return self._from_objects(vector)
 
-    def _from_coded(self, vector: Coded) -> Floats:
+    def _spread(
+        self, encode: Callable[[Sequence[object] | Array], Floats], vector: Coded
+    ) -> Floats:
+        """Encode each distinct value once, and hand its cell to every row that holds it."""
         values, codes = vector
         try:
-            whole = isinstance(values, np.ndarray) or self.kind in ("numeric", "empty")
-            cells = self._cells(values) if whole else self._one_by_one(values)
+            cells = encode(values)
         except CellError as error:
             error.row = int(np.argmax(codes == error.row))
             raise
@@ -169,14 +174,14 @@ class Codebook:
 
     def _from_array(self, values: Array) -> Floats:
         if type(values) is not np.ndarray and isinstance(values, np.ma.MaskedArray):
-            return self._from_coded(with_gaps(values.compressed(), np.ma.getmaskarray(values)))
+            return self._cells(with_gaps(values.compressed(), np.ma.getmaskarray(values)))
         letter = values.dtype.kind
         if letter in "fiu" and self.kind in ("numeric", "empty"):
             return self._from_numbers(values, may_round=letter != "f")
         if letter == "M" and self.kind in ("date", "datetime", "empty"):
             return self._from_times(cast("np.typing.NDArray[np.datetime64]", values))
         if letter in "mM" or (letter in "fiub" and len(values) > _WORTH_SORTING):
-            return self._from_coded(factorize_array(values))
+            return self._spread(self._one_by_one, factorize_array(values))
         return self._from_objects(values.tolist())
 
     def _from_objects(self, values: Sequence[object]) -> Floats:
@@ -187,18 +192,14 @@ class Codebook:
             if self.kind == "numeric":
                 return self._one_by_one(values)
         try:
-            distinct, codes = factorize(values)
+            coded = factorize(values)
         except TypeError:
             return self._one_by_one(values)
         # Hashing merges True with 1, so only the types can tell whether both were there.
-        suspect = not {str, NoneType}.issuperset(map(type, distinct))
+        suspect = not {str, NoneType}.issuperset(map(type, coded.values))
         if suspect and {"bool", "number"} <= set(map(family_of, set(map(type, values)))):
             return self._one_by_one(values)
-        try:
-            return self._one_by_one(distinct).take(codes)
-        except CellError as error:
-            error.row = int(np.argmax(codes == error.row))
-            raise
+        return self._spread(self._one_by_one, coded)
 
     def _from_numbers(self, values: Sequence[object] | Array, *, may_round: bool) -> Floats:
         try:
@@ -236,7 +237,7 @@ def _any_known(cells: Floats) -> bool:
 def _exact_float(number: object) -> float:
     try:
         cell = float(cast(SupportsFloat, number))
-        if cell == number or not isinstance(number, int):
+        if abs(cell) < _EXACT_UP_TO or cell == number:
             return cell
     except OverflowError:
         pass

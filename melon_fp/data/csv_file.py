@@ -21,7 +21,10 @@ from melon_fp.errors import DataError, MelonError, OptionError
 
 Y = TypeVar("Y")
 
-_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)", re.I | re.A)
+_NUMBER = re.compile(
+    r"[+-]?(?:(?P<whole>\d{1,400})|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)",
+    re.I | re.A,
+)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?", re.A)
 
 
@@ -198,10 +201,8 @@ def _parse(texts: Sequence[str], column: Column | None) -> list[object]:
 
     if column is None or column.kind == "empty":
         for parse in (_number, _date):
-            if not any(isinstance(parse(text), str) for text in texts[:1] if text.strip()):
-                values = parsed(parse)
-                if str not in map(type, values):
-                    return values
+            if str not in map(type, values := parsed(parse)):
+                return values
         return parsed(str)
     if column.kind == "numeric":
         return parsed(_number)
@@ -213,13 +214,10 @@ def _parse(texts: Sequence[str], column: Column | None) -> list[object]:
 
 
 def _number(text: str) -> float | str:
-    if not _NUMBER.fullmatch(bare := text.strip()):
+    if not (match := _NUMBER.fullmatch(text.strip())):
         return text
     # Whole numbers stay whole, so that one too long for a float is noticed.
-    with suppress(ValueError):
-        if bare.lstrip("+-").isdigit():
-            return int(bare)
-    return float(bare)
+    return int(match[0]) if match["whole"] else float(match[0])
 
 
 def _date(text: str) -> date | str:

@@ -61,16 +61,14 @@ def row_encoder(
     floats_pass = by_position and all(column.kind == "numeric" for _, column in tested)
     shape, ndarray = (width,), np.ndarray
 
-    def encode(row: Any) -> Sequence[float]:
+    def encode(row: Any) -> Any:
         form = type(row)
-        cells: list[float]
         if form is tuple or form is list:
             if floats_pass and countOf(map(type, row), float) == width == len(row):
-                return row  # type: ignore[no-any-return]
+                return row
             by_name = False
         elif form is ndarray and floats_pass and row.dtype is _FLOAT64 and row.shape == shape:
-            cells = row.tolist()
-            return cells
+            return row.tolist()
         elif form is dict:
             by_name = True
         else:

@@ -42,14 +42,15 @@ class Frame:
             return None
         if not nw.is_ordered_categorical(series):
             return Column(self.names[place], "categorical")
-        levels = series.cat.get_categories().to_list()
-        if series.implementation.is_pandas_like():
-            levels = series.to_native().cat.categories.tolist()
+        if isinstance(series.dtype, nw.Enum):
+            levels = list(series.dtype.categories)
+        else:  # An ordered Arrow dictionary.
+            levels = series.to_arrow().dictionary.to_pylist()
         return Column(self.names[place], "ordinal", tuple(map(plain, levels)))
 
     def _column(self, place: int) -> nw.Series[Any]:
         if place not in self._series:
-            self._series[place] = self._frame.get_column(self._keys[place])
+            self._series[place] = _unwrapped(self._frame.get_column(self._keys[place]))
         return self._series[place]
 
 
@@ -57,8 +58,16 @@ def series_vector(native: Any) -> Vector:
     """Return the values of a series, or of any other column type of these libraries."""
     series = nw.from_native(native, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
-        return _vector(series)
+        return _vector(_unwrapped(series))
     return list(native.to_pylist() if hasattr(native, "to_pylist") else native)
+
+
+def _unwrapped(series: nw.Series[Any]) -> nw.Series[Any]:
+    """Return a pandas series of an `ArrowDtype` as Arrow's own, which narwhals reads better."""
+    native = series.to_native()
+    if not hasattr(getattr(native, "dtype", None), "pyarrow_dtype"):
+        return series
+    return nw.from_native(native.array.__arrow_array__(), series_only=True)
 
 
 def _vector(series: nw.Series[Any]) -> Vector:

@@ -56,10 +56,9 @@ class Options(NamedTuple):
         column = column or inherited
         if column is None:
             return Codebook(Column(name, "empty"), "add")
-        unseen = column.kind != "ordinal"
-        return Codebook(
-            column, "add" if unseen else "refuse", mixed=mixed and column.kind != "empty"
-        )
+        if column.kind == "ordinal":
+            return Codebook(column, "refuse")
+        return Codebook(column, "add", mixed=mixed and column.kind != "empty")
 
     def label_codebook(self) -> Codebook:
         """Return the codebook of the labels."""

@@ -1,7 +1,7 @@
 """Every form that rows come in, presented as one: chunks that hand out columns on request."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -11,7 +11,7 @@ import numpy as np
 from melon_fp.data.codebook import row_number
 from melon_fp.data.schema import Column
 from melon_fp.data.table import Table, arrays, as_vector, distinct_names
-from melon_fp.data.values import show
+from melon_fp.data.values import per_type, show
 from melon_fp.data.vectors import Array, Vector
 from melon_fp.errors import DataError, KindError, UnknownColumnError, unknown_column
 
@@ -93,7 +93,7 @@ def vector_of(values: object, option: str, length: int) -> Vector:
     return list(islice(values, length + 1) if isinstance(values, Iterator) else values)
 
 
-@lru_cache(maxsize=256)
+@per_type
 def access_of(row_type: type) -> Literal["name", "position"] | None:
     """Return how a row of this type is read, or None if it is no row."""
     if hasattr(row_type, "keys") or hasattr(row_type, "_fields"):
@@ -146,9 +146,10 @@ def _from_array(array: Array) -> Source:
 
 
 def _from_iterable(rows: Iterable[Any], same_keys: bool) -> Source:
+    from toolz import partition_all
+
     length = len(rows) if isinstance(rows, Sequence) else None
-    remaining = iter(rows)
-    batches = iter(lambda: list(islice(remaining, CHUNK_ROWS)), [])
+    batches = map(list, partition_all(CHUNK_ROWS, iter(rows)))
     head = next(batches, None)
     if head is None:
         return Source(None, None, 0, ())

@@ -168,7 +168,7 @@ def label_column(schema: Schema[object]) -> Column:
     """Return the labels' description as a column, so that they are encoded like one."""
     if schema.task == "regression":
         return Column("label", "numeric")
-    return Column("label", "categorical", cast("tuple[Hashable, ...]", schema.classes))
+    return Column("label", "categorical", schema.classes)
 
 
 def as_vector(column: Column, cells: Floats) -> Vector:

@@ -1,20 +1,22 @@
 """Single values: what kind each is, and how numbers and dates become floats and come back."""
 
 import reprlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from math import isnan
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from melon_fp.data.schema import Column
 
 Family: TypeAlias = Literal["missing", "number", "text", "bool", "enum", "date", "object"]
+
+T = TypeVar("T")
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
@@ -34,7 +36,12 @@ _brief.maxstring = _brief.maxother = 60
 show = _brief.repr
 
 
-@lru_cache(maxsize=256)
+def per_type(function: Callable[[type], T]) -> Callable[[type], T]:
+    """Remember what a function says of each type, so that no cell or row pays for it again."""
+    return lru_cache(maxsize=256)(function)
+
+
+@per_type
 def family_of(value_type: type) -> Family:
     """Return the family of a type: values of different families do not mix by accident."""
     # By name, so that pandas need not be imported.
@@ -45,9 +52,12 @@ def family_of(value_type: type) -> Family:
 
 def plain(value: object) -> object:
     """Return a value as Python's own scalar, and None for every spelling of a missing one."""
-    if isinstance(value, np.datetime64) and not counts_days(value.dtype):
-        value = value.astype("datetime64[us]")  # Finer units would come out as ints.
     if isinstance(value, np.generic):
+        # Times in finer units would come out as ints.
+        if isinstance(value, np.timedelta64):
+            value = value.astype("timedelta64[us]")
+        elif isinstance(value, np.datetime64) and not counts_days(value.dtype):
+            value = value.astype("datetime64[us]")
         value = value.item()
     family = family_of(type(value))
     return None if family == "missing" or (family == "number" and value != value) else value

@@ -39,10 +39,20 @@ def factorize(values: Sequence[object]) -> Coded:
 
 
 def factorize_array(values: Array) -> Coded:
-    """Do as `factorize` does, by sorting an array of numbers, bools or times."""
-    distinct = np.unique(values)
-    ranks = np.searchsorted(distinct, values)
-    first = np.full(len(distinct), len(values))
-    np.minimum.at(first, ranks, np.arange(len(values)))
-    order = np.argsort(first)
-    return Coded(list(distinct[order]), np.argsort(order)[ranks])
+    """Do as `factorize` does, for an array of numbers, bools or times, without a loop."""
+    length, keys = len(values), _small_keys(values)
+    first = np.full(length, length)
+    np.minimum.at(first, keys, np.arange(length))
+    rows = np.sort(first[first < length])
+    places = np.empty(length, np.int64)
+    places[keys[rows]] = np.arange(len(rows))
+    return Coded(values[rows], places.take(keys))
+
+
+def _small_keys(values: Array) -> Ints:
+    """Return numbers below the array's length that are equal just where its values are."""
+    if values.dtype.kind in "iub" and len(values):
+        keys = values.astype(np.int64, copy=False)
+        if keys.min() >= 0 and keys.max() < len(values):
+            return keys
+    return np.searchsorted(np.unique(values), values)

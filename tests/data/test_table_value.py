@@ -1,0 +1,116 @@
+import copy
+import pickle
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import melon_fp as mf
+from melon_fp.data.table import arrays, memo, reweighted
+
+CELLS = (
+    st.floats() | st.integers(-3, 3),
+    st.sampled_from(["青绿", "dark", ""]),
+    st.booleans(),
+    st.sampled_from([date(2020, 1, 1), datetime(2020, 1, 1, 12)]),
+    st.sampled_from([1, 2, "5more"]),
+    st.sampled_from("SML"),
+)
+ROWS = st.lists(
+    st.tuples(*(st.none() | cell for cell in CELLS), st.sampled_from("abc")), max_size=5
+)
+
+
+def build(rows):
+    return mf.table(rows, "x6", categorical=["x4"], ordinal={"x5": ["S", "M", "L"]})
+
+
+@settings(max_examples=150)
+@given(ROWS, ROWS)
+def test_tables_concatenate_as_their_rows_do(upper, lower):
+    whole, added = build(upper + lower), build(upper) + build(lower)
+    assert whole == added
+    assert hash(whole) == hash(added)
+
+
+@given(ROWS)
+def test_rows_and_labels_rebuild_the_table(rows):
+    built = build(rows)
+    assert mf.table(built.rows, built.labels, schema=built) == built
+    assert mf.table(built, built.labels) == built
+
+
+def test_columns_are_added_by_name():
+    upper, lower = [{"a": 1, "b": "x"}], [{"b": "y", "a": 2}]
+    assert mf.table(upper, [0]) + mf.table(lower, [1]) == mf.table(upper + lower, [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (mf.table([(1,)], ["a"]), "'x0' is categorical in one table and numeric"),
+        (mf.table([(1,)], ["a"], categorical=["x0"]), "column 'x0' has 1, where bools"),
+        (mf.table([(True, 1)], ["a"]), "Only one of the tables has column 'x1'"),
+        (mf.table([(True,)], [1], task="regression"), "same task="),
+    ],
+)
+def test_tables_that_do_not_fit_are_not_added(other, message):
+    with pytest.raises(mf.DataError, match=message):
+        mf.table([(True,)], ["a"]) + other
+
+
+def test_equality_sees_every_part():
+    tables = [
+        mf.table([(1,)], [1]),
+        mf.table([(2,)], [1]),
+        mf.table([(1,)], [True]),
+        mf.table([(1,)], [1], weights=[2]),
+        mf.table([(1,)], [1], columns=["a"]),
+        mf.table([(1,)], [1], task="regression"),
+        mf.table([(1,)], [1], categorical=["x0"]),
+        mf.table([(True,)], [1]),
+    ]
+    assert [tables.count(each) for each in tables] == [1] * len(tables)
+    zeros = {mf.table([(0.0,), (np.nan,)], [1, 1]), mf.table([(-0.0,), (-np.nan,)], [1, 1])}
+    assert len(zeros) == 1
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+def test_a_copy_is_equal_and_frozen_and_has_no_memo(clone):
+    melons = mf.datasets.watermelon("2.0-alpha")
+    memo(melons)["ranks"] = np.zeros((6, 17))
+    cloned = clone(melons)
+    assert (cloned, hash(cloned), memo(cloned)) == (melons, hash(melons), {})
+    assert not any(array.flags.writeable for array in arrays(cloned))
+    with pytest.raises(AttributeError):
+        cloned.schema = None
+
+
+def test_slices_keep_the_orders_and_carry_the_memo():
+    melons = mf.datasets.watermelon("3.0")
+    memo(melons)["twice"] = arrays(melons).cells * 2
+    part = reweighted(melons.take([16, 1, 1]).select(["密度", "色泽"]), [1, 2, 3])
+    assert part.rows == ((0.719, "青绿"), (0.774, "乌黑"), (0.774, "乌黑"))
+    assert (part.labels, part.weights) == (("否", "是", "是"), (1, 2, 3))
+    assert part.schema.classes == ("是", "否")
+    assert part.schema.columns[1] == melons.schema.columns[0]
+    np.testing.assert_array_equal(memo(part)["twice"], arrays(part).cells * 2)
+    assert all(array.flags.c_contiguous for array in (*arrays(part), memo(part)["twice"]))
+    assert (melons.take([]).rows, melons.select([]).rows) == ((), ((),) * 17)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda melons: melons.take([17]), "no row 17"),
+        (lambda melons: melons.take([True, False]), "flatnonzero"),
+        (lambda melons: melons.take(3), "sequence of row numbers"),
+        (lambda melons: melons.select(["colour"]), "Did you mean 'color'"),
+        (lambda melons: melons.select(["root", "root"]), "'root' is repeated"),
+    ],
+)
+def test_bad_slices_are_named(call, message):
+    with pytest.raises(mf.MelonError, match=message):
+        call(mf.datasets.watermelon(language="en"))
