@@ -67,7 +67,8 @@ def _unwrapped(series: nw.Series[Any]) -> nw.Series[Any]:
     native = series.to_native()
     if not hasattr(getattr(native, "dtype", None), "pyarrow_dtype"):
         return series
-    return nw.from_native(native.array.__arrow_array__(), series_only=True)
+    arrow: nw.Series[Any] = nw.from_native(native.array.__arrow_array__(), series_only=True)
+    return arrow
 
 
 def _vector(series: nw.Series[Any]) -> Vector:
