@@ -33,19 +33,23 @@ class Sample(NamedTuple):
 
 def cells(values, n_rows, *, gaps=False):
     """Draw a column from the first few of `values`."""
-    counts = st.sampled_from([*range(2, len(values) + 1), 1])
+    counts = st.sampled_from([*range(2, len(values) + 1)] * 3 + [1])
     blanks = st.sampled_from([(), (None,), (None, None)] if gaps else [()])
     pools = st.builds(lambda count, blank: values[:count] + blank, counts, blanks)
-    return pools.flatmap(
-        lambda pool: st.lists(st.sampled_from(pool), min_size=n_rows, max_size=n_rows)
+    # Drawn cells favour one value. Offsetting each by its row keeps most columns worth splitting.
+    picks = st.lists(st.integers(0, len(values) + 1), min_size=n_rows, max_size=n_rows)
+    return st.builds(
+        lambda pool, picks: [pool[(row + pick) % len(pool)] for row, pick in enumerate(picks)],
+        pools,
+        picks,
     )
 
 
 @st.composite
 def samples(draw, *, task=None, kinds=(NUMBERS, CATEGORIES), gaps=True, weighted=True):
-    """Draw a sample. It shrinks towards one unweighted row of one column."""
+    """Draw a sample. It shrinks towards four unweighted rows of one column."""
     task = task or draw(st.sampled_from(TASKS))
-    n_rows = draw(st.integers(1, 4) | st.integers(5, 10) | st.integers(11, 18))
+    n_rows = draw(st.sampled_from([4, 1, 2, *range(5, 21)]))
     columns = [
         draw(cells(draw(st.sampled_from(kinds)), n_rows, gaps=gaps))
         for _ in range(draw(st.integers(1, len(NAMES))))

@@ -1,12 +1,25 @@
 """The grower builds the tree that the book's recursion builds in exact fractions."""
 
+from random import Random
+
 import pytest
 from hypothesis import given, reject
 from hypothesis import strategies as st
 
 import melon_fp as mf
 from tests.plain_learner import PlainLearner, UnspecifiedError, weight
-from tests.strategies import CRITERIA, LIMITS, Sample, class_weights, jobs, recipes, samples
+from tests.strategies import (
+    CATEGORIES,
+    CLASSES,
+    CRITERIA,
+    LIMITS,
+    NUMBERS,
+    Sample,
+    class_weights,
+    jobs,
+    recipes,
+    samples,
+)
 from tests.trees import close, question
 
 
@@ -62,6 +75,29 @@ def test_trees_with_class_weights_match(sample, data):
     check(sample, data.draw(recipes(sample, class_weight=class_weights(sample))))
 
 
+@pytest.mark.parametrize("seed", range(32))
+def test_bushier_trees_under_several_limits_match(seed):
+    random, n_rows = Random(seed), 36
+    pools = NUMBERS, CATEGORIES, tuple(range(40))
+    columns = [random.choices(pool + (None,) * random.randrange(3), k=n_rows) for pool in pools]
+    task, labels = random.choice([("regression", NUMBERS), *[("classification", CLASSES[:3])] * 2])
+    weights = random.choice([None, random.choices([0, 0.25, 1, 2], k=n_rows)])
+    rows = list(zip(*columns, strict=True))
+    sample = Sample(rows, random.choices(labels, k=n_rows), weights, task)
+    recipe = mf.Recipe(
+        criterion=random.choice(CRITERIA),
+        branching=random.choice(["binary", "multiway"]),
+        missing=random.choice(["share", "learn"]),
+        max_depth=4,
+        max_leaf_nodes=random.choice([None, 7, 12]),
+        min_samples_leaf=random.choice([None, None, 1, 3]),
+        min_samples_split=random.choice([None, 5]),
+        min_impurity_decrease=random.choice([0, 0, 0.02]),
+    )
+    tree = mf.grow(sample.table(), recipe)
+    assert_same(tree, PlainLearner(sample, recipe).grow(like=tree), sample.columns)
+
+
 @given(jobs(samples(task="classification"), limited=False))
 def test_candidates_score_each_feature_as_the_plain_learner_does(job):
     sample, recipe = job
@@ -71,7 +107,7 @@ def test_candidates_score_each_feature_as_the_plain_learner_does(job):
     pure = len({example.label for example in learner.examples}) == 1
     for column, record in enumerate(records):
         cuts = list(learner.cuts(learner.examples, column, learner.categories[column]))
-        assert pure or record.separates == bool(cuts)
+        assert record.separates == (bool(cuts) and not pure)
         assert record.gain == close(float(max((cut.gain for cut in cuts), default=0)))
     if (tree := mf.grow(sample.table(), recipe)).children:
         (winner,) = (record for record in records if record.winner)
