@@ -54,7 +54,7 @@ class Kernel(Generic[P, R]):
         global _plain_work
         _plain_work += work
         tier = _forced.get() or ("plain" if _plain_work <= _PLAIN_ALLOWANCE else "compiled")
-        return self._plain if tier == "plain" else cast(Callable[P, R], _compiled(self._function))
+        return self._plain if tier == "plain" else cast("Callable[P, R]", _compiled(self._function))
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
-from melon_fp.arrays import Ints
 from melon_fp.data.table import Table
 from melon_fp.growth.frontier import Entries, root
 from melon_fp.growth.job import Job, prepare
@@ -79,7 +79,7 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
     return tuple(map(candidate, range(len(table.columns))))
 
 
-def _gini_index(job: Job[object], branch: Ints) -> float:
+def _gini_index(job: Job[object], branch: NDArray[np.integer]) -> float:
     """Return the weighted mean of the branches' Gini values (equation 4.6)."""
     rows = job.rows[branch.argsort(kind="stable")][np.count_nonzero(branch == GAP) :]
     bounds = np.bincount(branch[branch != GAP] + 1, minlength=2).cumsum()

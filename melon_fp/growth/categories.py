@@ -14,6 +14,7 @@ from melon_fp.growth.gain import (
     child_gain,
     holds_enough,
     information,
+    leaves_enough,
     two_way_gain,
 )
 from melon_fp.growth.job import Rules
@@ -63,28 +64,27 @@ def scan_categories(
     loads: Loads,
     rules: Rules,
     query: Query,
-    floor: Floats,
     found: Findings,
     groupings: Groupings,
 ) -> None:
     """Find the best split of each column at each node, and fill `groupings` unless it is empty."""
-    size = most = height = 0
+    size = most = 0
     for node in query.nodes:
         size = max(size, entries.bounds[node + 1] - entries.bounds[node])
-        height = max(height, CLASSES + loads.slots[node])
     for column in columns:
         most = max(most, levels[column] + 1)
     size = min(size + 1, most)
-    marks, sums = np.empty((4, most), np.int64), np.empty((size + 4, height))
+    marks, sums = np.empty((4, most), np.int64), np.empty((size + 4, loads.totals.shape[1]))
     marks[0] = -1
     desk = _Desk(
         *(marks[0], marks[1], marks[2], marks[3], np.empty(size), sums),
         *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
     )
+    floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
     for column in columns:
         for i in range(len(query.nodes)):
             node = query.nodes[i]
-            slots, tolerance = loads.slots[node], loads.tolerance[node]
+            height, tolerance = CLASSES + loads.slots[node], loads.tolerance[node]
             if not (query.wanted[column, i] and floor[i] < loads.cost[node] - tolerance / 2):
                 continue
             known = _tally(desk, ranks[column], entries, loads, node)
@@ -92,14 +92,14 @@ def scan_categories(
             count, shared = known + int(learning), 0.0 if learning else desk.sums[known, COUNT]
             if count < 2:
                 continue
-            for k in range(CLASSES + slots):
+            for k in range(height):
                 desk.total[k] = 0.0
             for level in range(count):
-                _add(desk.total, desk.sums[level], 1.0, slots)
+                _add(desk.total, desk.sums[level], 1.0, height)
             if rules.binary:
-                gain, width = _two_groups(desk, rules, slots, count, shared, tolerance), 2
+                gain, width = _two_groups(desk, rules, height, count, shared, tolerance), 2
             else:
-                gain, apart = _every_category(desk, rules, slots, known, count, shared, tolerance)
+                gain, apart = _every_category(desk, rules, height, known, count, shared, tolerance)
                 width = 0 if apart else levels[column]
             if gain == -np.inf:
                 continue
@@ -120,8 +120,8 @@ def scan_categories(
 
 
 @helper
-def _add(tally: Floats, other: Floats, sign: float, slots: int) -> None:
-    for k in range(CLASSES + slots):
+def _add(tally: Floats, other: Floats, sign: float, height: int) -> None:
+    for k in range(height):
         tally[k] += sign * other[k]
 
 
@@ -174,7 +174,7 @@ def _intrinsic_value(desk: _Desk, count: int) -> float:
 
 @helper
 def _every_category(
-    desk: _Desk, rules: Rules, slots: int, known: int, count: int, shared: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, known: int, count: int, shared: float, tolerance: float
 ) -> tuple[float, bool]:
     """Score a branch per category, with learning gaps in the best of them.
 
@@ -184,7 +184,7 @@ def _every_category(
     gain, small = 0.0, 0
     for level in range(known):
         desk.branch[level] = level
-        desk.key[level] = child_gain(sums[level], total, slots, rules.entropy)
+        desk.key[level] = child_gain(sums[level], total, height, rules.entropy)
         gain += desk.key[level]
         small += int(not _is_large(desk, sums[level], shared, rules))
     if count == known:
@@ -192,14 +192,14 @@ def _every_category(
 
     best = -np.inf
     for level in range(known if known > 1 else 0):
-        for k in range(CLASSES + slots):
+        for k in range(height):
             joined[k] = sums[level, k] + sums[known, k]
         others_small = small - int(not _is_large(desk, sums[level], shared, rules))
         if not others_small and _is_large(desk, joined, shared, rules):
-            with_gaps = gain - desk.key[level] + child_gain(joined, total, slots, rules.entropy)
+            with_gaps = gain - desk.key[level] + child_gain(joined, total, height, rules.entropy)
             if with_gaps > best + tolerance:
                 best, desk.branch[known] = with_gaps, level
-    apart = _score(desk, sums[known], rules, slots, shared)
+    apart = _score(desk, sums[known], rules, height, shared)
     if apart <= best + tolerance:
         return best, False
     for level in range(count):
@@ -213,39 +213,36 @@ def _is_large(desk: _Desk, child: Floats, shared: float, rules: Rules) -> bool:
 
 
 @helper
-def _score(desk: _Desk, left: Floats, rules: Rules, slots: int, shared: float) -> float:
+def _score(desk: _Desk, left: Floats, rules: Rules, height: int, shared: float) -> float:
     """Return the gain of parting `left` from the rest, or -inf if either side is too small."""
-    total, least = desk.total, rules.min_leaf
-    if least and not (
-        _is_large(desk, left, shared, rules)
-        and holds_enough(total[COUNT] - left[COUNT], total[MASS] - left[MASS], total, shared, least)
-    ):
+    if not leaves_enough(left, left, desk.total, shared, rules.min_leaf):
         return -np.inf
-    return two_way_gain(left, total, slots, rules.entropy)
+    return two_way_gain(left, desk.total, height, rules.entropy)
 
 
 @helper
 def _two_groups(
-    desk: _Desk, rules: Rules, slots: int, count: int, shared: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, count: int, shared: float, tolerance: float
 ) -> float:
     """Put the levels in two groups, the first level in the first, and return the gain.
 
     With two classes or a regression target, the best groups are a cut in the order of the levels'
     means (Breiman et al., 1984), unless a size limit forbids that cut.
     """
-    if count <= _FEW_LEVELS + 1 and (slots > 2 or rules.min_leaf):
-        return _try_every_grouping(desk, rules, slots, count, shared, tolerance)
+    classes = height - CLASSES
+    if count <= _FEW_LEVELS + 1 and (classes > 2 or rules.min_leaf):
+        return _try_every_grouping(desk, rules, height, count, shared, tolerance)
     best, total, direction = -np.inf, desk.total, desk.direction
-    starts, previous = 1 if slots <= 2 else min(slots, _STARTS), -1
-    for attempt in range(starts + (_REFINEMENTS if slots > 2 else 0)):
+    starts, previous = 1 if classes <= 2 else min(classes, _STARTS), -1
+    for attempt in range(starts + (_REFINEMENTS if classes > 2 else 0)):
         if attempt < starts:  # One class against the rest, the heaviest first.
-            previous = _next_heaviest(total, slots, previous)
-        for k in range(CLASSES, CLASSES + slots):
+            previous = _next_heaviest(total, height, previous)
+        for k in range(CLASSES, height):
             if attempt < starts:
                 direction[k] = k == previous
             else:  # What tells the two best groups so far apart.
                 direction[k] = desk.best_left[k] / desk.best_left[MASS] - total[k] / total[MASS]
-        gain = _cut_along(desk, rules, slots, count, shared, best + tolerance, tolerance)
+        gain = _cut_along(desk, rules, height, count, shared, best + tolerance, tolerance)
         best = max(best, gain)
         if attempt >= starts - 1 and (best == -np.inf or (attempt >= starts and gain < best)):
             break
@@ -253,10 +250,10 @@ def _two_groups(
 
 
 @helper
-def _next_heaviest(total: Floats, slots: int, previous: int) -> int:
+def _next_heaviest(total: Floats, height: int, previous: int) -> int:
     """Return the tally row of the class after `previous`, by falling amount and then by order."""
     heaviest = -1
-    for k in range(CLASSES, CLASSES + slots):
+    for k in range(CLASSES, height):
         comes_later = previous < 0 or (-total[k], k) > (-total[previous], previous)
         if comes_later and (heaviest < 0 or total[k] > total[heaviest]):
             heaviest = k
@@ -265,24 +262,24 @@ def _next_heaviest(total: Floats, slots: int, previous: int) -> int:
 
 @helper
 def _cut_along(
-    desk: _Desk, rules: Rules, slots: int, count: int, shared: float, bar: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, count: int, shared: float, bar: float, tolerance: float
 ) -> float:
     """Order the levels along `direction` and keep the best cut, if it gets over the bar."""
     for level in range(count):
         along = 0.0
-        for k in range(CLASSES, CLASSES + slots):
+        for k in range(CLASSES, height):
             along += desk.direction[k] * desk.sums[level, k]
         desk.order[level], desk.key[level] = level, np.rint(along / desk.sums[level, MASS] * _GRID)
     sort_by(desk.order[:count], desk.key)
-    for k in range(CLASSES + slots):
+    for k in range(height):
         desk.left[k] = 0.0
     best, cut = -np.inf, 0
     for i in range(count - 1):
-        _add(desk.left, desk.sums[desk.order[i]], 1.0, slots)
-        gain = _score(desk, desk.left, rules, slots, shared)
+        _add(desk.left, desk.sums[desk.order[i]], 1.0, height)
+        gain = _score(desk, desk.left, rules, height, shared)
         if gain > bar:
             best, cut, bar = gain, i + 1, gain + tolerance
-            for k in range(CLASSES + slots):
+            for k in range(height):
                 desk.best_left[k] = desk.left[k]
     if cut:
         for i in range(count):
@@ -294,10 +291,10 @@ def _cut_along(
 
 @helper
 def _try_every_grouping(
-    desk: _Desk, rules: Rules, slots: int, count: int, shared: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, count: int, shared: float, tolerance: float
 ) -> float:
     """Walk through the groupings in Gray code order, which moves one level at each step."""
-    for k in range(CLASSES + slots):
+    for k in range(height):
         desk.left[k] = 0.0
     best, best_members, members = -np.inf, 0, 0
     for step in range(1, 1 << (count - 1)):
@@ -305,8 +302,8 @@ def _try_every_grouping(
         while not step >> (level - 1) & 1:
             level += 1
         members ^= 1 << level
-        _add(desk.left, desk.sums[level], 1.0 if members >> level & 1 else -1.0, slots)
-        gain = _score(desk, desk.left, rules, slots, shared)
+        _add(desk.left, desk.sums[level], 1.0 if members >> level & 1 else -1.0, height)
+        gain = _score(desk, desk.left, rules, height, shared)
         if gain > best + tolerance:
             best, best_members = gain, members
     for level in range(count):

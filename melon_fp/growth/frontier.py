@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.job import Job
 from melon_fp.growth.sampling import Seeds, child_seeds, root_seed
-from melon_fp.tiers import Kernel
+from melon_fp.tiers import Kernel, helper, in_threads, threads_for
 from melon_fp.tree.routing import GAP
+
+P = ParamSpec("P")
 
 # Shared rows multiply, so a level with more entries than this is finished in batches.
 _BATCH_ENTRIES = 1 << 18
@@ -39,11 +43,28 @@ class Frontier(NamedTuple):
 class Routes(NamedTuple):
     """Where the tests of a frontier send its entries."""
 
-    branch: Ints  # by entry; GAP if it is shared among the branches
+    branch: NDArray[np.int32]  # by entry; GAP if it is shared among the branches
     first: Ints  # node i has the children from first[i] up to first[i + 1]
     parent: Ints  # by child
     share: Floats  # by child
     size: Ints  # by child: its number of entries
+
+
+def over_nodes(
+    job: Job[object],
+    entries: Entries,
+    kernel: Kernel[Concatenate[int, int, P], None],
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> None:
+    """Run a kernel on the nodes from a start to a stop, in as many equal parts as threads help."""
+    size, nodes = len(entries.rows), len(entries.bounds) - 1
+    run, threads = kernel[size], threads_for(size, job.threads)
+    if threads == 1:
+        return run(0, nodes, *args, **kwargs)
+    middles = (entries.bounds[:-1] + entries.bounds[1:]) // 2
+    cuts = [0, *middles.searchsorted(np.arange(1, threads) * size // threads).tolist(), nodes]
+    return in_threads(lambda part: run(*part, *args, **kwargs), list(pairwise(cuts)))
 
 
 def root(job: Job[object]) -> Frontier:
@@ -61,24 +82,27 @@ def children(
     `offset` nodes were made before this frontier.
     """
     start, stop = routes.first.item(nodes.start), routes.first.item(nodes.stop)
-    ends = routes.size[start:stop].cumsum()
+    bounds = np.zeros(stop - start + 1, np.int64)
+    routes.size[start:stop].cumsum(out=bounds[1:])
     most_entries = max(len(job.rows), _BATCH_ENTRIES)
     most_nodes = 1 + _BATCH_FINDINGS // (1 + len(job.cells))
     batches: list[Callable[[], Frontier]] = []
-    done = dealt = 0
-    while done < len(ends):
-        until = min(int(ends.searchsorted(dealt + most_entries, "right")), done + most_nodes)
-        size = ends.item(until - 1) - dealt
-        batch = slice(start + done, start + until)
-        batches.append(partial(_frontier_of, frontier, routes, offset, batch, size))
-        done, dealt = until, dealt + size
+    while len(bounds) > 1:
+        count = min(int(bounds.searchsorted(most_entries, "right")) - 1, most_nodes)
+        batch = slice(start, start + count)
+        batches.append(
+            partial(_frontier_of, job, frontier, routes, offset, batch, bounds[: count + 1])
+        )
+        start, bounds = batch.stop, bounds[count:] - bounds[count]
     return batches
 
 
-def _frontier_of(above: Frontier, routes: Routes, offset: int, batch: slice, size: int) -> Frontier:
+def _frontier_of(
+    job: Job[object], above: Frontier, routes: Routes, offset: int, batch: slice, bounds: Ints
+) -> Frontier:
     parents, seeds = routes.parent[batch], above.seeds
-    entries = Entries(np.empty(size, np.uint32), np.empty(size), np.empty(len(parents) + 1, int))
-    _deal[size](above.entries, routes, batch.start, entries)
+    entries = Entries(np.empty(bounds[-1], np.uint32), np.empty(bounds[-1]), bounds)
+    over_nodes(job, entries, _deal, above.entries, routes, batch.start, entries)
     if seeds is not None:
         seeds = child_seeds(
             seeds[parents], np.arange(batch.start, batch.stop) - routes.first[parents]
@@ -87,28 +111,30 @@ def _frontier_of(above: Frontier, routes: Routes, offset: int, batch: slice, siz
 
 
 @Kernel
-def _deal(entries: Entries, routes: Routes, start: int, dealt: Entries) -> None:
-    """Fill `dealt` with the entries of the children from `start` on (section 4.4.2)."""
-    count = len(dealt.bounds) - 1
-    dealt.bounds[0] = 0
-    for child in range(count):
-        dealt.bounds[child + 1] = dealt.bounds[child] + routes.size[start + child]
+def _deal(
+    start: int, stop: int, entries: Entries, routes: Routes, skipped: int, dealt: Entries
+) -> None:
+    """Write the entries of a batch of children, which comes after `skipped` others (4.4.2)."""
+    if start == stop:
+        return
     free = dealt.bounds.copy()
-    for node in range(routes.parent[start], routes.parent[start + count - 1] + 1):
-        first = routes.first[node] - start
-        low, high = max(first, 0), min(routes.first[node + 1] - start, count)
-        for entry in range(entries.bounds[node], entries.bounds[node + 1] if low < high else 0):
-            row, fraction = entries.rows[entry], entries.fractions[entry]
-            if routes.branch[entry] == GAP:
+    for node in range(routes.parent[skipped + start], routes.parent[skipped + stop - 1] + 1):
+        first = routes.first[node] - skipped
+        low, high = max(first, start), min(routes.first[node + 1] - skipped, stop)
+        span = slice(entries.bounds[node], entries.bounds[node + 1] if low < high else 0)
+        rows, fractions, branches = entries.rows[span], entries.fractions[span], routes.branch[span]
+        for i in range(len(rows)):
+            if branches[i] == GAP:
                 for child in range(low, high):
-                    share = routes.share[start + child]
-                    if share > 0:
-                        at = free[child]
-                        dealt.rows[at], dealt.fractions[at] = row, fraction * share
-                        free[child] = at + 1
-                continue
-            child = first + routes.branch[entry]
-            if low <= child and child < high:
-                at = free[child]
-                dealt.rows[at], dealt.fractions[at] = row, fraction
-                free[child] = at + 1
+                    if routes.share[skipped + child] > 0:
+                        fraction = fractions[i] * routes.share[skipped + child]
+                        _append(dealt, free, child, rows[i], fraction)
+            elif 0 <= first + branches[i] - low < high - low:
+                _append(dealt, free, first + branches[i], rows[i], fractions[i])
+
+
+@helper
+def _append(dealt: Entries, free: Ints, child: int, row: int, fraction: float) -> None:
+    at = np.uint64(free[np.uint64(child)])
+    dealt.rows[at], dealt.fractions[at] = row, fraction
+    free[np.uint64(child)] += 1

@@ -14,7 +14,7 @@ from melon_fp.tiers import helper
 COUNT, MASS, CLASSES = 0, 1, 2
 
 # A side's mass comes from a subtraction, so below this it is only rounding.
-_NOISE = 1e-15
+NOISE = 1e-15
 _TINY = 1e-300
 
 
@@ -45,23 +45,23 @@ def gain_term(amount: float, mass: float, share: float, entropy: bool) -> float:
     expected = mass * share
     if entropy:
         return amount * math.log(amount / expected) if amount > 0 and expected > _TINY else 0.0
-    return (amount - expected) * (amount - expected) / max(mass, _NOISE)
+    return (amount - expected) * (amount - expected) / max(mass, NOISE)
 
 
 @helper
-def child_gain(child: Floats, node: Floats, slots: int, entropy: bool) -> float:
+def child_gain(child: Floats, node: Floats, height: int, entropy: bool) -> float:
     """Return what a child adds to the gain, from its tally and its node's."""
     gain = 0.0
-    for k in range(CLASSES, CLASSES + slots):
+    for k in range(CLASSES, height):
         gain += gain_term(child[k], child[MASS], node[k] / node[MASS], entropy)
     return gain
 
 
 @helper
-def two_way_gain(left: Floats, node: Floats, slots: int, entropy: bool) -> float:
+def two_way_gain(left: Floats, node: Floats, height: int, entropy: bool) -> float:
     """Return the gain of splitting a node into `left` and the rest."""
     gain = 0.0
-    for k in range(CLASSES, CLASSES + slots):
+    for k in range(CLASSES, height):
         share = node[k] / node[MASS]
         gain += gain_term(left[k], left[MASS], share, entropy)
         gain += gain_term(node[k] - left[k], node[MASS] - left[MASS], share, entropy)
@@ -74,9 +74,9 @@ def quick_term(amount: float, mass: float, total: float, share: float, entropy: 
 
     The bound is from ln r ≤ (r - 1)(r + 5) / (4r + 2). With no logarithm, many are found at once.
     """
-    excess, rest = amount - mass * share, max(total - mass, _NOISE)
+    excess, rest = amount - mass * share, max(total - mass, NOISE)
     if not entropy:
-        return excess * excess * total / max(mass * rest, _TINY)
+        return excess * excess * (total / max(mass * rest, _TINY))
     left, right = mass * share, rest * share
     other = max(total * share - amount, 0.0)
     on_left = (amount + 2 * left) / max(left * (4 * amount + 2 * left), _TINY)
@@ -88,3 +88,15 @@ def quick_term(amount: float, mass: float, total: float, share: float, entropy: 
 def holds_enough(count: float, mass: float, total: Floats, shared: float, least: float) -> bool:
     """Say whether a child has `least` rows, with its part of the `shared` rows that have a gap."""
     return bool(count + shared * mass / total[MASS] >= least)
+
+
+@helper
+def leaves_enough(
+    left: Floats, not_right: Floats, total: Floats, shared: float, least: float
+) -> bool:
+    """Say whether `left` has `least` rows, and so has the total without `not_right`."""
+    count, mass = total[COUNT] - not_right[COUNT], total[MASS] - not_right[MASS]
+    return not least or (
+        holds_enough(left[COUNT], left[MASS], total, shared, least)
+        and holds_enough(count, mass, total, shared, least)
+    )

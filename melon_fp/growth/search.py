@@ -1,5 +1,7 @@
 """Try the features at a batch of nodes, and choose among them by the recipe's criterion."""
 
+from typing import cast
+
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
@@ -21,7 +23,10 @@ def search(
     """Return the best split on each feature that each of `nodes` may use."""
     shape = (len(job.cells), len(nodes))
     found = Findings(
-        np.full(shape, -np.inf), np.ones(shape), np.empty(shape, int), np.empty(shape, int)
+        gain=np.full(shape, -np.inf),
+        intrinsic_value=np.ones(shape) if job.rules.by_ratio else np.empty(shape),
+        cut=np.empty(shape, np.int64),
+        gap_branch=np.empty(shape, np.int64),
     )
     if frontier.seeds is None:
         _scan(job, frontier.entries, loads, Query(nodes, np.ones(shape, bool), winner_only), found)
@@ -44,16 +49,14 @@ def best_features(job: Job[object], found: Findings, loads: Loads, nodes: Ints) 
     gain, tolerance = found.gain, loads.tolerance[nodes]
     usable = gain > -np.inf
     if not job.rules.by_ratio:
-        best: Flags = usable & (gain >= gain.max(axis=0) - tolerance)
-        return best
+        return cast(Flags, usable & (gain >= gain.max(axis=0) - tolerance))
     if job.recipe.criterion == "c45":
         mean = gain.sum(axis=0, where=usable) / np.maximum(usable.sum(axis=0), 1)
         usable &= gain >= mean - tolerance
     spread = np.maximum(found.intrinsic_value, 1e-150)
     # A gain that is only rounding must not be blown up by a small intrinsic value.
     ratio = np.where(usable & (gain > tolerance), gain / spread, 0.0)  # Equation 4.3.
-    best = usable & (gain >= ratio.max(axis=0) * spread - tolerance)
-    return best
+    return cast(Flags, usable & (gain >= ratio.max(axis=0) * spread - tolerance))
 
 
 def groupings_of(
@@ -66,7 +69,6 @@ def groupings_of(
         np.zeros(len(loads.cost), np.int64), *np.empty((2, len(entries.rows)), np.int64)
     )
     query = Query(nodes, np.arange(len(job.cells))[:, None] == columns, False)
-    floor = np.full(len(nodes), -np.inf)
     scan_categories[len(entries.rows)](
         job.ranks,
         job.categorical,
@@ -75,7 +77,6 @@ def groupings_of(
         loads,
         job.rules,
         query,
-        floor,
         found,
         groupings,
     )
@@ -89,11 +90,9 @@ def _scan(job: Job[object], entries: Entries, loads: Loads, query: Query, found:
     by_categories = scan_categories[size * len(job.categorical)] if len(job.categorical) else None
 
     def scan_part(part: int) -> None:
-        # Each kernel has its own floor, since only an earlier column wins a tie.
-        floors = np.full((2, len(query.nodes)), -np.inf)
         if by_thresholds:
             columns = job.ordered[part::threads].copy()
-            by_thresholds(job.ranks, columns, entries, loads, rules, query, floors[0], found)
+            by_thresholds(job.ranks, columns, entries, loads, rules, query, found)
         if by_categories:
             columns = job.categorical[part::threads].copy()
             by_categories(
@@ -104,7 +103,6 @@ def _scan(job: Job[object], entries: Entries, loads: Loads, query: Query, found:
                 loads,
                 rules,
                 query,
-                floors[1],
                 found,
                 _NO_GROUPINGS,
             )

@@ -8,7 +8,7 @@ import numpy as np
 from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.growth.categories import Groupings
 from melon_fp.growth.findings import Findings
-from melon_fp.growth.frontier import Entries, Routes
+from melon_fp.growth.frontier import Entries, Routes, over_nodes
 from melon_fp.growth.job import ROW_TOLERANCE, Job
 from melon_fp.growth.search import groupings_of
 from melon_fp.growth.summary import Loads
@@ -34,13 +34,13 @@ def split(
     )
     children = first[-1]
     routes = Routes(
-        branch=np.empty(len(entries.rows), np.int64),
+        branch=np.empty(len(entries.rows), np.int32),
         first=first,
         parent=np.empty(children, np.int64),
         share=np.zeros(children),
         size=np.zeros(children, np.int64),
     )
-    _route[len(entries.rows)](job.cells, entries, loads.mass, tests, gap_branch, routes)
+    over_nodes(job, entries, _route, job.cells, entries, loads.mass, tests, gap_branch, routes)
     return Splits(tests, between, routes)
 
 
@@ -122,38 +122,48 @@ def _values_beside(values: Floats, ranks: Indices, rows: Indices, cut: int) -> t
 
 @Kernel
 def _route(
-    cells: Floats, entries: Entries, mass: Floats, tests: Tests, gap_branch: Ints, routes: Routes
+    start: int,
+    stop: int,
+    cells: Floats,
+    entries: Entries,
+    mass: Floats,
+    tests: Tests,
+    gap_branch: Ints,
+    routes: Routes,
 ) -> None:
     """Fill in the routes, and send the categories that a node lacks to its heavier group."""
-    for node in range(len(tests.column)):
-        width, children = tests.width[node], slice(routes.first[node], routes.first[node + 1])
-        if not width:
+    # In a loop of their own, the reads from memory overlap.
+    for node in range(start, stop):
+        values = cells[tests.column[node]]
+        for entry in range(
+            entries.bounds[node], entries.bounds[node + 1] * (tests.width[node] > 0)
+        ):
+            at = np.uint64(entry)
+            routes.branch[at] = branch_for(tests, node, values[entries.rows[at]])
+
+    for node in range(start, stop):
+        if not tests.width[node]:
             continue
         span = slice(entries.bounds[node], entries.bounds[node + 1])
-        rows, masses, branches = entries.rows[span], mass[span], routes.branch[span]
-        values, share, size = (
-            cells[tests.column[node]],
-            routes.share[children],
-            routes.size[children],
-        )
+        children = slice(routes.first[node], routes.first[node + 1])
+        masses, branches = mass[span], routes.branch[span]
+        share, size = routes.share[children], routes.size[children]
         learnt, gaps = gap_branch[node], 0
-        for i in range(len(rows)):
-            branch = branch_for(tests, node, values[rows[i]])
-            if branch == GAP:
-                branch = learnt
+        for i in range(len(branches)):
+            if branches[i] == GAP:
+                branches[i] = learnt
                 gaps += 1
-            branches[i] = branch
-            if branch != GAP:
-                share[np.uint64(branch)] += masses[i]
-                size[np.uint64(branch)] += 1
+            if branches[i] != GAP:
+                share[np.uint32(branches[i])] += masses[i]
+                size[np.uint32(branches[i])] += 1
 
         if tests.otherwise[node] == 0 and share[1] > share[0] * (1 + ROW_TOLERANCE):
             only_gaps_on_right = learnt == 1 and size[1] == gaps
             tests.otherwise[node] = 0 if only_gaps_on_right else 1
         total = 0.0
-        for child in range(width):
+        for child in range(len(share)):
             total += share[child]
-        for child in range(width):
+        for child in range(len(share)):
             routes.parent[routes.first[node] + child] = node
             share[child] = share[child] / total if learnt == GAP else 1.0 * (child == learnt)
             size[child] += gaps if learnt == GAP and share[child] > 0 else 0

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.growth.frontier import Entries
-from melon_fp.growth.gain import impurity_of
+from melon_fp.growth.frontier import Entries, over_nodes
+from melon_fp.growth.gain import CLASSES, COUNT, MASS, impurity_of, quick_term
 from melon_fp.growth.job import Job
 from melon_fp.tiers import Kernel, helper
 
+# In a node this small some feature often makes the best split there is, which ends the search.
+_FEW = 10
 _TIE = 1e-12
 _ROUNDING = 2.0**-52
 # No product of two masses underflows.
@@ -40,7 +42,9 @@ class Loads(NamedTuple):
     amount: Floats
     slot: Indices
     slots: Ints  # by node, as are the rest
+    totals: Floats  # nodes × tally rows
     cost: Floats  # mass times impurity, the most that a split can gain; 0 when pure
+    ceiling: Floats  # the most that a two-way split of all the entries can gain
     tolerance: Floats  # gains closer than this are equal
     unit: Floats  # turns a gain into a fall in impurity
 
@@ -48,23 +52,37 @@ class Loads(NamedTuple):
 def summarize(job: Job[object], entries: Entries) -> tuple[Summary, Loads]:
     """Add up the entries of each node."""
     size, nodes, classes = len(entries.rows), len(entries.bounds) - 1, len(job.class_weights)
-    count, weight, impurity, mean, cost, tolerance, unit = np.zeros((7, nodes))
+    count, weight, impurity, mean, cost, ceiling, tolerance, unit = np.zeros((8, nodes))
     summary = Summary(count, weight, impurity, mean, np.zeros((nodes, classes)))
     mass = np.empty(size)
     amount = mass if classes else np.empty(size)
     slot, slots = np.zeros(size, np.uint32), np.ones(nodes, np.int64)
-    loads = Loads(mass, amount, slot, slots, cost, tolerance, unit)
+    totals = np.empty((nodes, CLASSES + max(classes, 1)))
+    loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit)
     if classes:
-        _count_classes[size](
-            entries, job.targets, job.weights, job.class_weights, job.rules.entropy, summary, loads
+        weights = (job.weights, job.class_weights)
+        over_nodes(
+            job,
+            entries,
+            _count_classes,
+            entries,
+            job.targets,
+            *weights,
+            job.rules.entropy,
+            summary,
+            loads,
         )
     else:
-        _average_targets[size](entries, job.targets, job.weights, summary, loads)
+        over_nodes(
+            job, entries, _average_targets, entries, job.targets, job.weights, summary, loads
+        )
     return summary, loads
 
 
 @Kernel
 def _count_classes(
+    start: int,
+    stop: int,
     entries: Entries,
     targets: Floats,
     weights: Floats,
@@ -73,8 +91,8 @@ def _count_classes(
     summary: Summary,
     loads: Loads,
 ) -> None:
-    slot_of, masses = np.zeros(len(class_weights), np.uint32), np.empty(len(class_weights))
-    for node in range(len(summary.size)):
+    slot_of = np.zeros(len(class_weights), np.uint32)
+    for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
         mass, slot, counts = loads.mass[span], loads.slot[span], summary.counts[node]
@@ -88,7 +106,7 @@ def _count_classes(
             weight += counts[k] * class_weights[k]
         summary.size[node], summary.weight[node] = size, weight
 
-        scale, slots = _scale_to_one(weight), 0
+        scale, masses, slots = _scale_to_one(weight), loads.totals[node, CLASSES:], 0
         for k in range(len(counts)):
             slot_of[k] = slots if counts[k] else 0
             masses[slots] = counts[k] * class_weights[k] * scale
@@ -99,6 +117,7 @@ def _count_classes(
             mass[i] = max(mass[i] * class_weights[slot[i]] * scale, _LEAST_MASS)
             slot[i] = slot_of[slot[i]]
         loads.slots[node] = slots
+        loads.totals[node, COUNT], loads.totals[node, MASS] = size, weight * scale
         summary.impurity[node] = impurity_of(masses[:slots], entropy)
         unit = (1 / math.log(2) if entropy else 1.0) / (weight * scale)
         _set_cost(loads, node, len(rows), summary.impurity[node] / unit, unit)
@@ -106,9 +125,15 @@ def _count_classes(
 
 @Kernel
 def _average_targets(
-    entries: Entries, targets: Floats, weights: Floats, summary: Summary, loads: Loads
+    start: int,
+    stop: int,
+    entries: Entries,
+    targets: Floats,
+    weights: Floats,
+    summary: Summary,
+    loads: Loads,
 ) -> None:
-    for node in range(len(summary.size)):
+    for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
         mass, values = loads.mass[span], loads.amount[span]
@@ -128,20 +153,42 @@ def _average_targets(
         for i in range(len(rows)):
             values[i], mass[i] = values[i] * shrink, max(mass[i] * scale, _LEAST_MASS)
             moment = _add(moment, mass[i] * values[i])
-        low, high = low * shrink, high * shrink
+        low, high, amount = low * shrink, high * shrink, 0.0
         mean = min(max((moment[0] + moment[1]) / total, low), high)
         for i in range(len(rows)):
             error = _add(error, mass[i] * (values[i] - mean) * (values[i] - mean))
             values[i] = mass[i] * ((values[i] - low) / (high - low))
+            amount += values[i]
+        loads.totals[node, COUNT], loads.totals[node, MASS] = size, total
+        loads.totals[node, CLASSES] = amount
         squares, extent = error[0] + error[1], (high - low) * (high - low)
         summary.mean[node] = mean / shrink
         summary.impurity[node] = squares / total / shrink / shrink
         _set_cost(loads, node, len(rows), squares / extent, extent / total / shrink / shrink)
+        if 2 < len(rows) <= _FEW:
+            loads.ceiling[node] = _best_cut_of_targets(values, mass, total, amount / total)
+
+
+@helper
+def _best_cut_of_targets(amounts: Floats, mass: Floats, total: float, mean: float) -> float:
+    """Return the gain of the best cut in the targets themselves, which no feature can beat."""
+    best = 0.0
+    for i in range(len(mass)):
+        left_amount = left_mass = 0.0
+        for j in range(len(mass)):
+            is_left = amounts[j] * mass[i] <= amounts[i] * mass[j]
+            left_amount, left_mass = (
+                left_amount + is_left * amounts[j],
+                left_mass + is_left * mass[j],
+            )
+        best = max(best, quick_term(left_amount, left_mass, total, mean, False))
+    return best
 
 
 @helper
 def _set_cost(loads: Loads, node: int, size: int, cost: float, unit: float) -> None:
-    loads.cost[node], loads.unit[node] = max(cost, _LEAST_MASS), unit
+    loads.cost[node] = loads.ceiling[node] = max(cost, _LEAST_MASS)
+    loads.unit[node] = unit
     loads.tolerance[node] = cost * (_TIE + 4 * size * _ROUNDING) + 8 * _ROUNDING
 
 

@@ -1,9 +1,10 @@
-"""The best threshold on an ordered column (section 4.4.1), found without sorting.
+"""The best threshold on an ordered column (section 4.4.1), found without sorting the node.
 
 A node's entries are tallied in buckets of neighbouring ranks, and the cuts between buckets are
 scored. A class's term of the gain is convex, so no cut inside a bucket beats the case that all of
 the bucket's amount of that class goes one way and the rest the other. Only buckets that could
-still win are opened, and searched in the same way. The result is that of trying every cut.
+still win are opened and searched in the same way, until few enough entries are left to try one
+by one. The result is that of trying every cut.
 """
 
 import math
@@ -18,8 +19,9 @@ from melon_fp.growth.gain import (
     CLASSES,
     COUNT,
     MASS,
-    holds_enough,
+    NOISE,
     information,
+    leaves_enough,
     quick_term,
     two_way_gain,
 )
@@ -29,29 +31,49 @@ from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
 from melon_fp.tree.routing import GAP
 
+_FEW = 64
+_AHEAD = 256
 _MOST_BUCKETS = 1030
-# Up to this many entries are put in order by comparing every pair.
-_FEW = 32
-# Opening a bucket divides the span of 32-bit ranks by at least 5.
-_MOST_ROUNDS = 15
+# Opening a bucket divides a span of 32-bit ranks by at least 8.
+_MOST_ROUNDS = 12
+
+# An item is an entry with its rank in the high half, so items are in the order of their values.
+_HALF = 32
+_ENTRY = (1 << _HALF) - 1
 
 
 class _Desk(NamedTuple):
     """Working space, reused for every node and column."""
 
-    rank: Indices  # by known entry, as are the next four
-    entry: Indices
-    bucket: Indices
-    spare_rank: Indices
-    spare_entry: Indices
-    sums: Floats  # tally rows × edges: all that lies left of each bucket
-    score: Floats  # by edge or bucket, as are the next two
-    highest: Ints
-    fill: Ints
-    spans: Ints  # a stack of the buckets to open: where their entries are
-    bases: Floats  # and the tally of all that lies left of them
+    items: Ints
+    spare: Ints
+    sums: Floats  # tally rows × buckets: all that lies left of each bucket
+    score: Floats  # by bucket
+    fill: Ints  # by bucket
+    spans: Ints  # a stack of the runs of items still to search
+    bases: Floats  # and for each, the tally of all that lies left of it
+    left: Floats  # the tally of all that lies left of the cut in hand
     gaps: Floats  # the tally of the entries with no value
     total: Floats  # the tally of the entries that the gain is taken over
+    share: Floats  # and each class's share of it
+
+
+class _Best(NamedTuple):
+    """The best cut so far."""
+
+    gain: float
+    cut: int
+    left_mass: float
+    bar: float  # a cut that gains no more than this does not matter
+
+
+class _Task(NamedTuple):
+    """What stays the same while one column is searched at one node."""
+
+    rules: Rules
+    height: int  # the rows of a tally
+    tolerance: float
+    shared: float  # the rows that both sides will share
 
 
 @Kernel
@@ -62,132 +84,187 @@ def scan_thresholds(
     loads: Loads,
     rules: Rules,
     query: Query,
-    floor: Floats,
     found: Findings,
 ) -> None:
-    """Find the best cut of each column at each node. `floor` is the gain to beat at each."""
-    size = height = 0
+    """Find the best cut of each column at each node."""
+    size, height = 0, loads.totals.shape[1]
     for node in query.nodes:
         size = max(size, entries.bounds[node + 1] - entries.bounds[node])
-        height = max(height, CLASSES + loads.slots[node])
-    items, edges = np.empty((5, size), np.uint32), _MOST_BUCKETS + 1
-    stack = min(size, _MOST_ROUNDS * _MOST_BUCKETS)
-    sums, marks = np.empty((height + 1, edges)), np.empty((2, edges), np.int64)
-    bases = np.empty((stack + 2, height))
+    stack, buckets = min(size, _MOST_ROUNDS * _MOST_BUCKETS), min(size, _MOST_BUCKETS) + 1
+    items, tallies = np.empty((2, size + _AHEAD), np.int64), np.zeros((4, height))
     desk = _Desk(
-        *(items[0], items[1], items[2], items[3], items[4]),
-        *(sums, sums[height], marks[0], marks[1], np.empty((stack, 2), np.int64)),
-        *(bases, bases[stack], bases[stack + 1]),
+        *(items[0], items[1], np.zeros((height, buckets)), np.empty(buckets)),
+        *(np.empty(buckets, np.int64), np.empty((stack, 2), np.int64), np.empty((stack, height))),
+        *(tallies[0], tallies[1], tallies[2], tallies[3]),
     )
+    floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
     for column in columns:
+        start = stop = 0  # The entries that are fetched.
         for i in range(len(query.nodes)):
             node = query.nodes[i]
-            if query.wanted[column, i] and floor[i] < loads.cost[node] - loads.tolerance[node] / 2:
-                _scan(desk, ranks, entries, loads, rules, node, floor[i], found, column, i)
-                if query.winner_only:
-                    floor[i] = max(floor[i], found.gain[column, i])
-
-
-@helper
-def _scan(
-    desk: _Desk,
-    ranks: Indices,
-    entries: Entries,
-    loads: Loads,
-    rules: Rules,
-    node: int,
-    floor: float,
-    found: Findings,
-    column: int,
-    i: int,
-) -> None:
-    """Search one column at one node: with the gaps on the right, then if they learn, the left."""
-    slots, tolerance = loads.slots[node], loads.tolerance[node]
-    best, best_cut = -np.inf, 0
-    for gap_branch in range(1, -1, -1):
-        known = _gather(desk, ranks[column], entries, loads, node)
-        learning = rules.learn and desk.gaps[MASS] > 0
-        shared = 0.0 if learning else desk.gaps[COUNT]
-        for k in range(CLASSES + slots):
-            desk.bases[0, k] = 0.0 if gap_branch else desk.gaps[k]
-        desk.spans[0, 0], desk.spans[0, 1] = 0, known
-        pending, whole = int(known > 0), True
-        while pending:
-            pending -= 1
-            start, stop = desk.spans[pending, 0], desk.spans[pending, 1]
-            buckets, exact = _fill_buckets(desk, start, stop)
-            # The cut after the last known value parts it from the gaps.
-            edges = buckets + int(whole and learning and gap_branch == 1)
-            if edges == 1:
+            tolerance, height = loads.tolerance[node], CLASSES + loads.slots[node]
+            ceiling = loads.ceiling[node] if rules.learn else loads.cost[node]
+            if not (query.wanted[column, i] and floor[i] < ceiling - tolerance / 2):
                 continue
-            _tally(desk, entries, loads, rules, slots, start, stop, buckets, pending)
-            if whole:
-                for k in range(CLASSES + slots):
-                    desk.total[k] = desk.sums[k, buckets] + (edges - buckets) * desk.gaps[k]
-                whole = False
-
-            bar = max(best, floor) - tolerance
-            gain, edge = _best_edge(desk, rules, slots, edges, shared, bar, tolerance)
-            if edge and (gain > best + tolerance or desk.highest[edge - 1] < best_cut):
-                best, best_cut = gain, desk.highest[edge - 1]
-                found.gain[column, i], found.cut[column, i] = best, best_cut
-                found.gap_branch[column, i] = gap_branch if learning else GAP
-                if rules.by_ratio:
-                    left, total = desk.sums[MASS, edge], desk.total[MASS]
-                    spread = information(left, total) + information(total - left, total)
-                    found.intrinsic_value[column, i] = spread
-            if not exact:
-                bar = max(best, floor) - tolerance
-                if _mark_promising(desk, rules, slots, buckets, shared, bar):
-                    pending = _open_marked(desk, slots, start, stop, buckets, pending)
-        if not learning:
-            break
+            best = _Best(-np.inf, 0, 0.0, floor[i] + tolerance / 2)
+            # Gaps that learn are tried on the right, then on the left.
+            for gap_branch in range(1, -1, -1):
+                first, last = entries.bounds[node], entries.bounds[node + 1]
+                if last > stop or not gap_branch:
+                    start, stop = first, max(last, first + _AHEAD)
+                    _fetch(desk.items, ranks[column], entries.rows[start:stop], start)
+                known = _set_gaps_aside(
+                    desk, entries, loads, desk.items[first - start : last - start]
+                )
+                learning = rules.learn and desk.gaps[COUNT] > 0
+                task = _Task(rules, height, tolerance, 0.0 if learning else desk.gaps[COUNT])
+                before = best
+                if known:
+                    _begin(desk, loads, node, height, learning, gap_branch)
+                    best = _search(desk, entries, loads, task, first - start, known, best)
+                if known and learning and gap_branch:
+                    best = _part_gaps(desk, task, best)
+                if best.gain != before.gain or best.cut != before.cut:
+                    found.gain[column, i], found.cut[column, i] = best.gain, best.cut
+                    found.gap_branch[column, i] = gap_branch if learning else GAP
+                if not learning:
+                    break
+            if rules.by_ratio and best.gain > -np.inf:
+                left, total = best.left_mass, desk.total[MASS]
+                spread = information(left, total) + information(total - left, total)
+                found.intrinsic_value[column, i] = spread
+            if query.winner_only:
+                floor[i] = max(floor[i], best.gain)
 
 
 @helper
-def _gather(desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: int) -> int:
-    """Fetch the ranks of a node's known entries, and return how many. Tally the others."""
-    first = entries.bounds[node]
-    rows, known = entries.rows[first : entries.bounds[node + 1]], 0
-    for k in range(CLASSES + loads.slots[node]):
-        desk.gaps[k] = 0.0
+def _fetch(items: Ints, ranks: Indices, rows: Indices, first: int) -> None:
+    """Make the items of a run of entries. In a loop of their own, the reads from memory overlap."""
     for i in range(len(rows)):
-        rank, entry = ranks[rows[i]], first + i
-        if rank == MISSING:
-            desk.gaps[COUNT] += entries.fractions[entry]
-            desk.gaps[MASS] += loads.mass[entry]
-            desk.gaps[CLASSES + loads.slot[entry]] += loads.amount[entry]
-        else:
-            desk.rank[np.uint64(known)], desk.entry[np.uint64(known)] = rank, entry
-            known += 1
+        items[i] = np.int64(ranks[rows[i]]) << _HALF | (first + i)
+
+
+@helper
+def _set_gaps_aside(desk: _Desk, entries: Entries, loads: Loads, items: Ints) -> int:
+    """Tally the items with no value, move the others to the front, and return their number."""
+    if desk.gaps[COUNT]:
+        for k in range(len(desk.gaps)):
+            desk.gaps[k] = 0.0
+    gaps = known = 0
+    for i in range(len(items)):
+        gaps += int(items[i] >> _HALF == MISSING)
+    if not gaps:
+        return len(items)
+    for i in range(len(items)):
+        item = items[np.uint64(known)] = desk.spare[np.uint64(i - known)] = items[i]
+        known += int(item >> _HALF != MISSING)
+    for i in range(gaps):
+        _add(desk.gaps, entries, loads, desk.spare[i])
     return known
 
 
 @helper
-def _fill_buckets(desk: _Desk, start: int, stop: int) -> tuple[int, bool]:
-    """Give each entry a bucket. Return how many there are, and if each holds one rank only."""
-    ranks, bucket = desk.rank[start:stop], desk.bucket
-    low = high = ranks[0]
-    for i in range(len(ranks)):
-        low, high = min(low, ranks[i]), max(high, ranks[i])
-    # By chance alone gains vary as the root of the node's size, so narrower buckets rarely open.
-    span, most = int(high) - int(low), min(int(2 * math.sqrt(len(ranks))), _MOST_BUCKETS // 2)
-    if span >= 2 * most and len(ranks) <= _FEW:
-        buckets = 0
-        for i in range(len(ranks)):
-            below = 0
-            for j in range(len(ranks)):
-                below += int(ranks[j] < ranks[i])
-            bucket[i], desk.highest[below], buckets = below, ranks[i], max(buckets, below + 1)
-        return buckets, True
-    shift = 0
-    while span >= 2 * most and span >> shift >= most:
+def _add(tally: Floats, entries: Entries, loads: Loads, item: int) -> None:
+    entry = np.uint32(item & _ENTRY)
+    tally[COUNT] += entries.fractions[entry]
+    tally[MASS] += loads.mass[entry]
+    tally[CLASSES + loads.slot[entry]] += loads.amount[entry]
+
+
+@helper
+def _begin(desk: _Desk, loads: Loads, node: int, height: int, learning: bool, side: int) -> None:
+    """Set the total, which leaves out gaps that are shared, and what lies left of all items."""
+    mass = max(loads.totals[node, MASS] - (0.0 if learning else desk.gaps[MASS]), NOISE)
+    for k in range(height):
+        desk.total[k] = max(loads.totals[node, k] - (0.0 if learning else desk.gaps[k]), 0.0)
+        desk.share[k] = desk.total[k] / mass
+        desk.bases[0, k] = 0.0 if side else desk.gaps[k]
+    desk.total[MASS] = mass
+
+
+@helper
+def _part_gaps(desk: _Desk, task: _Task, best: _Best) -> _Best:
+    """Try the cut after every rank, which parts the known values from the gaps."""
+    for k in range(task.height):
+        desk.left[k] = desk.total[k] - desk.gaps[k]
+    return _offer(desk, task, _ENTRY >> 1, best)
+
+
+@helper
+def _offer(desk: _Desk, task: _Task, cut: int, best: _Best) -> _Best:
+    """Return the better of `best` and the cut that `desk.left` describes; the lower if equal."""
+    if not leaves_enough(desk.left, desk.left, desk.total, task.shared, task.rules.min_leaf):
+        return best
+    gain = two_way_gain(desk.left, desk.total, task.height, task.rules.entropy)
+    if gain > best.bar and (gain > best.gain + task.tolerance or cut < best.cut):
+        return _Best(gain, cut, desk.left[MASS], max(best.bar, gain - task.tolerance))
+    return best
+
+
+@helper
+def _search(
+    desk: _Desk, entries: Entries, loads: Loads, task: _Task, start: int, known: int, best: _Best
+) -> _Best:
+    """Return the best cut between the items, or `best` if that is no worse."""
+    desk.spans[0, 0], desk.spans[0, 1], pending = start, start + known, 1
+    while pending:
+        pending -= 1
+        start = desk.spans[pending, 0]
+        items, base = desk.items[start : desk.spans[pending, 1]], desk.bases[pending]
+        low = high = items[0]
+        for i in range(len(items)):
+            low, high = min(low, items[i]), max(high, items[i])
+        low, span = low >> _HALF, (high >> _HALF) - (low >> _HALF)
+        if span == 0:
+            continue
+        if len(items) <= _FEW and 2 * span >= len(items):
+            best = _try_each(desk, entries, loads, task, items, base, best)
+            continue
+        shift = _bucket_bits(span, len(items))
+        buckets = (span >> shift) + 1
+        _tally(desk, entries, loads, task, items, base, low, shift, buckets)
+        best = _try_edges(desk, task, low, shift, buckets, best)
+        if shift and _mark_promising(desk, task, buckets, best.bar):
+            pending = _open_marked(desk, task, items, start, low, shift, buckets, pending)
+    return best
+
+
+@helper
+def _try_each(
+    desk: _Desk, entries: Entries, loads: Loads, task: _Task, items: Ints, base: Floats, best: _Best
+) -> _Best:
+    """Put a few items in order, and try the cut after each value."""
+    ordered, left = desk.spare, desk.left
+    for i in range(len(items)):
+        below = 0  # Counting has no branches to guess wrong, so it beats a sort.
+        for j in range(len(items)):
+            below += int(items[j] < items[i])
+        ordered[below] = items[i]
+    for k in range(task.height):
+        left[k] = base[k]
+    for i in range(len(items) - 1):
+        _add(left, entries, loads, ordered[i])
+        score, k = 0.0, CLASSES
+        while k < task.height:
+            score += quick_term(
+                left[k], left[MASS], desk.total[MASS], desk.share[k], task.rules.entropy
+            )
+            k += 1
+        if score > best.bar and ordered[i] >> _HALF != ordered[i + 1] >> _HALF:
+            best = _offer(desk, task, ordered[i] >> _HALF, best)
+    return best
+
+
+@helper
+def _bucket_bits(span: int, size: int) -> int:
+    """Return how many low bits of a rank a bucket ignores: none if there are few values.
+
+    By chance alone gains vary as the root of the size, so buckets narrower than that rarely open.
+    """
+    most, shift = min(int(2 * math.sqrt(size)), _MOST_BUCKETS // 2), 0
+    while span >= min(max(2 * most, size // 2), _MOST_BUCKETS) and span >> shift >= most:
         shift += 1
-    for i in range(len(ranks)):
-        bucket[i] = (ranks[i] - low) >> shift
-    for b in range((span >> shift) + 1):
-        desk.highest[b] = int(low) + ((b + 1) << shift) - 1
-    return (span >> shift) + 1, shift == 0
+    return shift
 
 
 @helper
@@ -195,118 +272,119 @@ def _tally(
     desk: _Desk,
     entries: Entries,
     loads: Loads,
-    rules: Rules,
-    slots: int,
-    start: int,
-    stop: int,
+    task: _Task,
+    items: Ints,
+    base: Floats,
+    low: int,
+    shift: int,
     buckets: int,
-    base: int,
 ) -> None:
-    """Sum the entries by bucket, then from left to right."""
-    sums, bucket, members = desk.sums, desk.bucket, desk.entry[start:stop]
-    rows = range(COUNT if rules.min_leaf else MASS, CLASSES + slots)
+    """Sum the items by bucket, then from left to right."""
+    sums, rows = desk.sums, range(COUNT if task.rules.min_leaf else MASS, task.height)
     for k in rows:
         for b in range(buckets):
-            sums[k, b + 1] = 0.0
-    for i in range(len(members)):
-        entry, edge = members[i], bucket[i] + np.uint32(1)
+            sums[np.uint64(k), b + 1] = 0.0
+    for i in range(len(items)):
+        entry, edge = np.uint32(items[i] & _ENTRY), _bucket(items[i], low, shift) + np.uint64(1)
         sums[MASS, edge] += loads.mass[entry]
         sums[CLASSES + loads.slot[entry], edge] += loads.amount[entry]
-    for i in range(len(members) if rules.min_leaf else 0):
-        sums[COUNT, bucket[i] + np.uint32(1)] += entries.fractions[members[i]]
+        if task.rules.min_leaf:
+            sums[COUNT, edge] += entries.fractions[entry]
     for k in rows:
-        sums[k, 0] = running = desk.bases[base, k]
+        sums[k, 0] = running = base[k]
         for b in range(buckets):
             running += sums[k, b + 1]
             sums[k, b + 1] = running
 
 
 @helper
-def _best_edge(
-    desk: _Desk, rules: Rules, slots: int, edges: int, shared: float, bar: float, tolerance: float
-) -> tuple[float, int]:
-    """Return the first of the best cuts between buckets, or edge 0 if none gets over the bar."""
-    sums, score, total = desk.sums, desk.score, desk.total
-    for edge in range(edges):
-        score[edge] = 0.0
-    for k in range(CLASSES, CLASSES + slots):
-        mass, share = total[MASS], total[k] / total[MASS]
-        for edge in range(edges):
-            score[edge] += quick_term(sums[k, edge], sums[MASS, edge], mass, share, rules.entropy)
-    best, best_edge = -np.inf, 0
-    for edge in range(1, edges):
-        if score[edge] > bar and _leaves_enough(desk, rules, shared, edge, edge):
-            gain = two_way_gain(sums[:, edge], total, slots, True) if rules.entropy else score[edge]
-            if gain > bar:
-                best, best_edge, bar = gain, edge, gain + tolerance
-    return best, best_edge
+def _bucket(item: int, low: int, shift: int) -> np.uint64:
+    return np.uint64(((item >> _HALF) - low) >> shift)
 
 
 @helper
-def _leaves_enough(desk: _Desk, rules: Rules, shared: float, left: int, right: int) -> bool:
-    """Say whether enough rows lie left of one edge, and enough right of another."""
-    sums, total, least = desk.sums, desk.total, rules.min_leaf
-    return not least or (
-        holds_enough(sums[COUNT, left], sums[MASS, left], total, shared, least)
-        and holds_enough(
-            total[COUNT] - sums[COUNT, right], total[MASS] - sums[MASS, right], total, shared, least
-        )
-    )
-
-
-@helper
-def _mark_promising(
-    desk: _Desk, rules: Rules, slots: int, buckets: int, shared: float, bar: float
-) -> bool:
-    """Set `fill` to 0 for the buckets that may hide a cut over the bar, and -1 for the others."""
-    sums, score, total = desk.sums, desk.score, desk.total
+def _try_edges(desk: _Desk, task: _Task, low: int, shift: int, buckets: int, best: _Best) -> _Best:
+    """Try the cuts between the buckets."""
+    sums, score, mass, entropy = desk.sums, desk.score, desk.total[MASS], task.rules.entropy
     for b in range(buckets):
         score[b] = 0.0
-    for k in range(CLASSES, CLASSES + slots):
-        mass, share = total[MASS], total[k] / total[MASS]
+    for k in range(CLASSES, task.height):
+        share = desk.share[k]
+        for b in range(buckets):
+            score[b] += quick_term(sums[k, b], sums[MASS, b], mass, share, entropy)
+    # The likely winner goes first, to raise the bar for the others.
+    top, highest = 0, best.bar
+    for b in range(1, buckets):
+        if score[b] > highest:
+            top, highest = b, score[b]
+    for turn in range(buckets if top else 0):
+        b = turn if turn else top
+        if score[b] > best.bar and turn != top:
+            for k in range(task.height):
+                desk.left[k] = sums[k, b]
+            best = _offer(desk, task, low + (b << shift) - 1, best)
+    return best
+
+
+@helper
+def _mark_promising(desk: _Desk, task: _Task, buckets: int, bar: float) -> bool:
+    """Set `fill` to 0 for the buckets that may hide a cut over the bar, and -1 for the others."""
+    sums, score, mass, entropy = desk.sums, desk.score, desk.total[MASS], task.rules.entropy
+    for b in range(buckets):
+        score[b] = 0.0
+    for k in range(CLASSES, task.height):
+        share = desk.share[k]
         for b in range(buckets):
             before, after = sums[k, b], sums[k, b + 1]
             low, high = sums[MASS, b], sums[MASS, b + 1]
             score[b] += max(
-                quick_term(before, low, mass, share, rules.entropy),
-                quick_term(after, high, mass, share, rules.entropy),
-                quick_term(after, low + (after - before), mass, share, rules.entropy),
-                quick_term(before, high - (after - before), mass, share, rules.entropy),
+                quick_term(before, low, mass, share, entropy),
+                quick_term(after, high, mass, share, entropy),
+                quick_term(after, low + (after - before), mass, share, entropy),
+                quick_term(before, high - (after - before), mass, share, entropy),
             )
-    promising = False
+    over = 0
     for b in range(buckets):
+        over += int(score[b] > bar)
+    promising = False
+    for b in range(buckets if over else 0):
         desk.fill[b] = -1
-        if score[b] > bar and _leaves_enough(desk, rules, shared, b + 1, b):
+        if score[b] > bar and leaves_enough(
+            sums[:, b + 1], sums[:, b], desk.total, task.shared, task.rules.min_leaf
+        ):
             desk.fill[b], promising = 0, True
     return promising
 
 
 @helper
-def _open_marked(desk: _Desk, slots: int, start: int, stop: int, buckets: int, pending: int) -> int:
-    """Regroup the entries of the marked buckets, push those buckets, and return the new height."""
-    ranks, members, bucket, fill = (
-        desk.rank[start:stop],
-        desk.entry[start:stop],
-        desk.bucket,
-        desk.fill,
-    )
-    kept = 0
-    for i in range(len(ranks)):
-        if fill[bucket[i]] >= 0:
-            fill[bucket[i]] += 1
-            desk.spare_rank[kept], desk.spare_entry[kept] = ranks[i], members[i]
-            bucket[kept] = bucket[i]
+def _open_marked(
+    desk: _Desk,
+    task: _Task,
+    items: Ints,
+    start: int,
+    low: int,
+    shift: int,
+    buckets: int,
+    pending: int,
+) -> int:
+    """Regroup the items of the marked buckets, push those runs, and return the stack's height."""
+    fill, kept, at = desk.fill, 0, 0
+    for i in range(len(items)):
+        bucket = _bucket(items[i], low, shift)
+        if fill[bucket] >= 0:
+            fill[bucket] += 1
+            desk.spare[kept] = items[i]
             kept += 1
-    at = 0
     for b in range(buckets):
         size, fill[b] = max(fill[b], 0), at
         if size > 1:
             desk.spans[pending, 0], desk.spans[pending, 1] = start + at, start + at + size
-            for k in range(CLASSES + slots):
+            for k in range(task.height):
                 desk.bases[pending, k] = desk.sums[k, b]
             pending += 1
         at += size
     for i in range(kept):
-        at = fill[bucket[i]]
-        ranks[at], members[at], fill[bucket[i]] = desk.spare_rank[i], desk.spare_entry[i], at + 1
+        bucket = _bucket(desk.spare[i], low, shift)
+        items[fill[bucket]] = desk.spare[i]
+        fill[bucket] += 1
     return pending

@@ -6,7 +6,18 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import chain
 from operator import attrgetter, eq
-from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, Self, TypeAlias, TypeVar, cast, final
+from typing import (
+    TYPE_CHECKING,
+    ClassVar,
+    Generic,
+    Never,
+    Protocol,
+    Self,
+    TypeAlias,
+    TypeVar,
+    cast,
+    final,
+)
 
 from attrs import field, frozen
 
@@ -251,10 +262,9 @@ def _mix(mappings: Iterable[Mapping[Y, float]], parts: Iterable[float]) -> dict[
     return mixed
 
 
+_KINDS: tuple[type[_Node[object]], ...] = (Leaf, Split, ThresholdSplit)
 _Record: TypeAlias = tuple[type[_Node[object]], int, tuple[object, ...]]
-_READERS: Mapping[type, Callable[[object], tuple[object, ...]]] = {
-    kind: attrgetter(*kind._own_fields) for kind in (Leaf, Split, ThresholdSplit)
-}
+_READERS = {kind: attrgetter(*kind._own_fields) for kind in _KINDS}
 
 
 def _records(tree: _Node[object]) -> Iterator[_Record]:
@@ -264,16 +274,24 @@ def _records(tree: _Node[object]) -> Iterator[_Record]:
 
 
 def _from_records(records: tuple[_Record, ...]) -> object:
+    makers = {kind: maker(kind, (*kind._own_fields, "children")) for kind in _KINDS}
     built: list[object] = []
     for kind, width, values in reversed(records):
         children = tuple(built.pop() for _ in range(width))
-        built.append(trusted(kind, zip(kind._own_fields, values, strict=True), children=children))
+        built.append(makers[kind](None, *values, children))
     return built[0]
 
 
-def trusted(kind: type[T], fields: Iterable[tuple[str, object]] = (), **more: object) -> T:
-    """Make a node from fields that are known to be valid, at a fraction of the usual cost."""
-    node = object.__new__(kind)
-    for name, value in chain((("_origin", None), ("_packed", None)), fields, more.items()):
-        object.__setattr__(node, name, value)
-    return node
+def maker(kind: type, names: tuple[str, ...]) -> Callable[..., Tree[Never]]:
+    """Return a quick constructor that checks nothing. It takes an origin, then the named fields."""
+    setters = [getattr(kind, name).__set__ for name in ("_origin", *names)]
+    set_packed = getattr(kind, "_packed").__set__  # noqa: B009
+
+    def make(*values: object) -> Tree[Never]:
+        node: Tree[Never] = object.__new__(kind)
+        set_packed(node, None)
+        for i, setter in enumerate(setters):
+            setter(node, values[i])
+        return node
+
+    return make

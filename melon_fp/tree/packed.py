@@ -109,7 +109,9 @@ class Packed(Generic[Y]):
 
     def by_class(self, values: Floats) -> FrozenMap[Y, float]:
         """Return one value per class as a mapping."""
-        return FrozenMap(zip(self.schema.classes, cast(list[float], values.tolist()), strict=True))
+        return FrozenMap(
+            zip(self.schema.classes, cast("list[float]", values.tolist()), strict=True)
+        )
 
     def _with_combinations(self, cells: Floats) -> Floats:
         columns = dict(zip(self.schema.names, cells.T, strict=True))

@@ -26,7 +26,7 @@ def refold(seed: S, expand: Callable[[S], Pending[R, S]]) -> R:
             stack.append((build, iter(seeds), []))
             break
         else:
-            result: R = build(tuple(parts))
+            result = build(tuple(parts))
             stack.pop()
             if not stack:
                 return result
@@ -41,7 +41,11 @@ def fold_tree(tree: Tree[Y], combine: Callable[[Tree[Y], tuple[R, ...]], R]) -> 
     >>> fold_tree(tree, lambda node, sizes: 1 + sum(sizes))
     14
     """
-    return refold(tree, lambda node: (partial(combine, node), node.children))
+
+    def expand(node: Tree[Y]) -> Pending[R, Tree[Y]]:
+        return partial(combine, node), node.children
+
+    return refold(tree, expand)
 
 
 def unfold_tree(seed: S, expand: Callable[[S], Tree[Y] | Pending[Tree[Y], S]]) -> Tree[Y]:

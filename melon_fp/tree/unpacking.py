@@ -1,72 +1,72 @@
 """Nodes from the packed form, each made when its parent's children are first read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
-from attrs import frozen
-from pyrsistent import PMap, pmap
+from attrs import define
 
-from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, trusted
+from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, maker
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.routing import Tests
 
 Y = TypeVar("Y")
 
+_COMMON = ("label", "weight", "impurity", "schema")
+_leaf = maker(Leaf, (*_COMMON, "children"))
+_split = maker(Split, (*_COMMON, "feature", "shares", "groups"))
+_threshold_split = maker(ThresholdSplit, (*_COMMON, "feature", "shares", "threshold", "between"))
+
 
 def unpack(packed: Packed[Y]) -> Tree[Y]:
     """Return the root of a packed tree."""
-    root = _Place(packed, 0, pmap()).node()
+    root = _Place(packed, 0, {}).node()
     object.__setattr__(root, "_packed", packed)
     return root
 
 
-@frozen
+@define
 class _Place(Generic[Y]):
     """A node of a packed tree, with the codes that can still reach it in each column."""
 
     packed: Packed[Y]
     index: int
-    reachable: PMap[int, Sequence[int]]
+    reachable: Mapping[int, Sequence[int]]
 
     def node(self) -> Tree[Y]:
         packed, index = self.packed, self.index
         tests, statistics, schema = packed.tests, packed.statistics, packed.schema
         target = statistics.target.item(index)
+        label = schema.classes[int(target)] if schema.classes else target
         common = (
-            ("label", schema.classes[int(target)] if schema.classes else target),
-            ("weight", statistics.weight.item(index)),
-            ("impurity", statistics.impurity.item(index)),
-            ("schema", schema),
-            ("_origin", self),
+            self,
+            label,
+            statistics.weight.item(index),
+            statistics.impurity.item(index),
+            schema,
         )
         if not (width := tests.width.item(index)):
-            return trusted(Leaf, common, children=())
+            return _leaf(*common, ())
         first, threshold = packed.first.item(index), tests.threshold.item(index)
         shares = tuple(packed.share[first : first + width].tolist())
         column = schema.columns[tests.column.item(index)]
         if math.isnan(threshold):
-            category = column.categories.__getitem__
-            groups = tuple(tuple(map(category, codes)) for codes in self._groups())
-            return trusted(Split, common, feature=column.name, groups=groups, shares=shares)
+            groups = tuple(
+                [tuple([column.categories[c] for c in group]) for group in self._groups()]
+            )
+            return _split(*common, column.name, shares, groups)
         low, high = packed.between[index].tolist()
-        return trusted(
-            ThresholdSplit,
-            common,
-            feature=column.name,
-            threshold=threshold,
-            shares=shares,
-            between=None if math.isnan(high) else (low, high),
-        )
+        between = None if math.isnan(high) else (low, high)
+        return _threshold_split(*common, column.name, shares, threshold, between)
 
     def read(self, name: str) -> object:
         packed, index, tests = self.packed, self.index, self.packed.tests
         if name != "children":
             return packed.by_class(getattr(packed.statistics, name)[index])
         reachable = [self.reachable] * tests.width.item(index)
-        if math.isnan(tests.threshold.item(index)) and tests.otherwise.item(index) >= 0:
+        if tests.otherwise.item(index) >= 0:
             column = tests.column.item(index)
-            reachable = [self.reachable.set(column, codes) for codes in self._groups()]
+            reachable = [{**self.reachable, column: codes} for codes in self._groups()]
         places = enumerate(reachable, packed.first.item(index))
         return tuple([_Place(packed, child, codes).node() for child, codes in places])
 
