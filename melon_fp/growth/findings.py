@@ -19,5 +19,5 @@ class Findings(NamedTuple):
 
     gain: Floats  # -inf where there is none, and then the rest is not set
     intrinsic_value: Floats  # equation 4.4; only set under a gain ratio
-    cut: Ints  # the highest rank that goes left; for categories, the number of branches
+    cut: Ints  # the highest rank that goes left; for categories, the branches, or 0 to part gaps
     gap_branch: Ints  # the branch that has learnt to take the gaps, or GAP

@@ -15,6 +15,8 @@ from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
 from melon_fp.tree.routing import GAP, NO_BRANCH, Tests, branch_for
 
+_NO_CUT = -1
+
 
 class Splits(NamedTuple):
     """The tests of a frontier, and where they send its entries."""
@@ -24,15 +26,23 @@ class Splits(NamedTuple):
     routes: Routes
 
 
+class _Choices(NamedTuple):
+    """What the search found for each node's chosen feature."""
+
+    cut: Ints
+    gap_branch: Ints
+
+
 def split(
     job: Job[object], entries: Entries, loads: Loads, nodes: Ints, columns: Ints, found: Findings
 ) -> Splits:
     """Split each of `nodes` on its one of `columns` as the search found best; -1 leaves it."""
+    count = len(loads.cost)
     groupings = groupings_of(job, entries, loads, nodes, columns, found)
-    tests, between, gap_branch, first = _write_tests[len(entries.rows)](
-        job.cells, job.ranks, job.coded, job.levels, entries, nodes, columns, found, groupings
+    tests, choices, first = _outline[count](
+        job.coded, job.levels, entries.bounds, nodes, columns, found, groupings
     )
-    children = first[-1]
+    children = first.item(-1)
     routes = Routes(
         branch=np.empty(len(entries.rows), np.int32),
         first=first,
@@ -40,8 +50,10 @@ def split(
         share=np.zeros(children),
         size=np.zeros(children, np.int64),
     )
-    over_nodes(job, entries, _route, job.cells, entries, loads.mass, tests, gap_branch, routes)
-    return Splits(tests, between, routes)
+    splits = Splits(tests, np.zeros((count, 2)), routes)
+    if children:
+        over_nodes(job, entries, _route, job.cells, job.ranks, entries, loads.mass, choices, splits)
+    return splits
 
 
 @helper
@@ -52,58 +64,78 @@ def midpoint(low: float, high: float) -> float:
 
 
 @Kernel
-def _write_tests(
-    cells: Floats,
-    ranks: Indices,
+def _outline(
     coded: Flags,
     levels: Ints,
-    entries: Entries,
+    bounds: Ints,
     nodes: Ints,
     columns: Ints,
     found: Findings,
     groupings: Groupings,
-) -> tuple[Tests, Floats, Ints, Ints]:
-    """Return by node: the test, the values beside it, the gaps' branch and the first child."""
-    count, listed = len(entries.bounds) - 1, 0
+) -> tuple[Tests, _Choices, Ints]:
+    """Return the tests but for their thresholds, the choices, and each node's first child."""
+    count, grouped, listed = len(bounds) - 1, len(groupings.known) > 0, 0
     for i in range(len(nodes)):
         if columns[i] >= 0 and levels[columns[i]]:
-            listed += (
-                groupings.known[nodes[i]] if len(groupings.known) else found.cut[columns[i], i]
-            )
-    ints, lists = np.empty((7, count + 1), np.int64), np.empty((2, listed), np.int64)
-    between, gap_branch, first = np.empty((count, 2)), ints[5], ints[6]
+            listed += groupings.known[nodes[i]] if grouped else found.cut[columns[i], i]
+    ints, lists = np.empty((8, count + 1), np.int64), np.empty((2, listed), np.int64)
+    choices, first = _Choices(ints[5], ints[6]), ints[7]
     tests = Tests(
-        *(ints[0, :count], np.empty(count), np.empty(count, np.bool_), ints[1, :count]),
+        *(ints[0, :count], np.full(count, np.nan), np.empty(count, np.bool_), ints[1, :count]),
         *(ints[2, :count], ints[3, :count], ints[4, :count], lists[0], lists[1]),
     )
     i = listed = first[0] = 0
     for node in range(count):
-        column, width, cut, start = -1, 0, 0, listed
-        low = high = threshold = np.nan
+        column, cut = -1, 0
         if i < len(nodes) and nodes[i] == node:
             column = columns[i]
-            cut, gap_branch[node] = found.cut[column, i], found.gap_branch[column, i]
+            cut, choices.gap_branch[node] = found.cut[column, i], found.gap_branch[column, i]
             i += 1
-        tests.otherwise[node] = NO_BRANCH
-        if column >= 0 and not levels[column]:
-            rows = entries.rows[entries.bounds[node] : entries.bounds[node + 1]]
-            low, high = _values_beside(cells[column], ranks[column], rows, cut)
-            width, threshold = 2, midpoint(low, high) if high == high else np.inf
-        elif column >= 0:
-            # With no branch per category, even a multiway split has two: known and missing.
-            width = max(cut, 2)
-            if len(groupings.known) or not cut:
-                tests.otherwise[node] = 0
-            for level in range(groupings.known[node] if len(groupings.known) else cut):
-                at = entries.bounds[node] + level
-                tests.codes[listed] = groupings.codes[at] if len(groupings.known) else level
-                tests.branches[listed] = groupings.branches[at] if len(groupings.known) else level
-                listed += 1
         tests.column[node], tests.coded[node] = column, column >= 0 and coded[column]
-        tests.threshold[node], between[node, 0], between[node, 1] = threshold, low, high
-        tests.width[node], tests.start[node], tests.stop[node] = width, start, listed
-        first[node + 1] = first[node] + width
-    return tests, between, gap_branch, first
+        tests.width[node], tests.start[node] = 2 * int(column >= 0), listed
+        tests.otherwise[node], choices.cut[node] = NO_BRANCH, _NO_CUT
+        if column >= 0 and not levels[column]:
+            choices.cut[node] = cut
+        elif column >= 0:
+            if grouped or not cut:
+                tests.otherwise[node] = 0
+            else:
+                tests.width[node] = cut
+            for level in range(groupings.known[node] if grouped else cut):
+                at = bounds[node] + level
+                tests.codes[listed] = groupings.codes[at] if grouped else level
+                tests.branches[listed] = groupings.branches[at] if grouped else level
+                listed += 1
+        tests.stop[node], first[node + 1] = listed, first[node] + tests.width[node]
+    return tests, choices, first
+
+
+@Kernel
+def _route(
+    start: int,
+    stop: int,
+    cells: Floats,
+    ranks: Indices,
+    entries: Entries,
+    mass: Floats,
+    choices: _Choices,
+    splits: Splits,
+) -> None:
+    """Place the thresholds, send each entry through its node's test, and weigh the branches."""
+    tests, between, routes = splits
+    for node in range(start, stop):
+        if not tests.width[node]:
+            continue
+        span, column = slice(entries.bounds[node], entries.bounds[node + 1]), tests.column[node]
+        rows, branches, values = entries.rows[span], routes.branch[span], cells[column]
+        if choices.cut[node] != _NO_CUT:
+            low, high = _values_beside(values, ranks[column], rows, choices.cut[node])
+            tests.threshold[node] = midpoint(low, high) if high == high else np.inf
+            between[node, 0], between[node, 1] = low, high
+        # In a loop of their own, the reads from memory overlap.
+        for i in range(len(rows)):
+            branches[i] = branch_for(tests, node, values[rows[i]])
+        _weigh_branches(tests, routes, node, span, mass[span], choices.gap_branch[node])
 
 
 @helper
@@ -120,50 +152,29 @@ def _values_beside(values: Floats, ranks: Indices, rows: Indices, cut: int) -> t
     return values[low_row] + 0.0, values[high_row] + 0.0 if ranks[high_row] > cut else np.nan
 
 
-@Kernel
-def _route(
-    start: int,
-    stop: int,
-    cells: Floats,
-    entries: Entries,
-    mass: Floats,
-    tests: Tests,
-    gap_branch: Ints,
-    routes: Routes,
+@helper
+def _weigh_branches(
+    tests: Tests, routes: Routes, node: int, span: slice, mass: Floats, learnt: int
 ) -> None:
-    """Fill in the routes, and send the categories that a node lacks to its heavier group."""
-    # In a loop of their own, the reads from memory overlap.
-    for node in range(start, stop):
-        values = cells[tests.column[node]]
-        for entry in range(
-            entries.bounds[node], entries.bounds[node + 1] * (tests.width[node] > 0)
-        ):
-            at = np.uint64(entry)
-            routes.branch[at] = branch_for(tests, node, values[entries.rows[at]])
+    """Set a node's shares and sizes, and send the categories it lacks to its heavier group."""
+    children = slice(routes.first[node], routes.first[node + 1])
+    branches, share, size = routes.branch[span], routes.share[children], routes.size[children]
+    gaps = 0
+    for i in range(len(branches)):
+        if branches[i] == GAP:
+            branches[i] = learnt
+            gaps += 1
+        if branches[i] != GAP:
+            share[np.uint32(branches[i])] += mass[i]
+            size[np.uint32(branches[i])] += 1
 
-    for node in range(start, stop):
-        if not tests.width[node]:
-            continue
-        span = slice(entries.bounds[node], entries.bounds[node + 1])
-        children = slice(routes.first[node], routes.first[node + 1])
-        masses, branches = mass[span], routes.branch[span]
-        share, size = routes.share[children], routes.size[children]
-        learnt, gaps = gap_branch[node], 0
-        for i in range(len(branches)):
-            if branches[i] == GAP:
-                branches[i] = learnt
-                gaps += 1
-            if branches[i] != GAP:
-                share[np.uint32(branches[i])] += masses[i]
-                size[np.uint32(branches[i])] += 1
-
-        if tests.otherwise[node] == 0 and share[1] > share[0] * (1 + ROW_TOLERANCE):
-            only_gaps_on_right = learnt == 1 and size[1] == gaps
-            tests.otherwise[node] = 0 if only_gaps_on_right else 1
-        total = 0.0
-        for child in range(len(share)):
-            total += share[child]
-        for child in range(len(share)):
-            routes.parent[routes.first[node] + child] = node
-            share[child] = share[child] / total if learnt == GAP else 1.0 * (child == learnt)
-            size[child] += gaps if learnt == GAP and share[child] > 0 else 0
+    if tests.otherwise[node] == 0 and share[1] > share[0] * (1 + ROW_TOLERANCE):
+        only_gaps_on_right = learnt == 1 and size[1] == gaps
+        tests.otherwise[node] = 0 if only_gaps_on_right else 1
+    total = 0.0
+    for child in range(len(share)):
+        total += share[child]
+    for child in range(len(share)):
+        routes.parent[routes.first[node] + child] = node
+        share[child] = share[child] / total if learnt == GAP else 1.0 * (child == learnt)
+        size[child] += gaps if learnt == GAP and share[child] > 0 else 0

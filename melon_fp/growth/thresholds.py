@@ -281,15 +281,20 @@ def _tally(
 ) -> None:
     """Sum the items by bucket, then from left to right."""
     sums, rows = desk.sums, range(COUNT if task.rules.min_leaf else MASS, task.height)
+    regression = task.height == CLASSES + 1
     for k in rows:
         for b in range(buckets):
             sums[np.uint64(k), b + 1] = 0.0
     for i in range(len(items)):
         entry, edge = np.uint32(items[i] & _ENTRY), _bucket(items[i], low, shift) + np.uint64(1)
-        sums[MASS, edge] += loads.mass[entry]
         sums[CLASSES + loads.slot[entry], edge] += loads.amount[entry]
+        if regression:
+            sums[MASS, edge] += loads.mass[entry]
         if task.rules.min_leaf:
             sums[COUNT, edge] += entries.fractions[entry]
+    for k in range(CLASSES, CLASSES if regression else task.height):
+        for b in range(buckets):
+            sums[MASS, b + 1] += sums[k, b + 1]
     for k in rows:
         sums[k, 0] = running = base[k]
         for b in range(buckets):
