@@ -82,7 +82,7 @@ def scan_categories(
     )
     floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
     for column in columns:
-        for i in range(len(query.nodes)):
+        for i in range(query.start, query.stop):
             node = query.nodes[i]
             height, tolerance = CLASSES + loads.slots[node], loads.tolerance[node]
             if not (query.wanted[column, i] and floor[i] < loads.cost[node] - tolerance / 2):

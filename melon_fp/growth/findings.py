@@ -12,6 +12,8 @@ class Query(NamedTuple):
     wanted: Flags  # columns × nodes
     # Whether a feature may be dropped as soon as it cannot beat the best earlier one.
     winner_only: bool
+    start: int  # the part of the nodes that this thread takes
+    stop: int
 
 
 class Findings(NamedTuple):

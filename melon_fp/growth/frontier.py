@@ -62,9 +62,15 @@ def over_nodes(
     run, threads = kernel[size], threads_for(size, job.threads)
     if threads == 1:
         return run(0, nodes, *args, **kwargs)
-    middles = (entries.bounds[:-1] + entries.bounds[1:]) // 2
-    cuts = [0, *middles.searchsorted(np.arange(1, threads) * size // threads).tolist(), nodes]
-    return in_threads(lambda part: run(*part, *args, **kwargs), list(pairwise(cuts)))
+    parts = even_parts(np.diff(entries.bounds), threads)
+    return in_threads(lambda part: run(*part, *args, **kwargs), parts)
+
+
+def even_parts(sizes: Ints, count: int) -> list[tuple[int, int]]:
+    """Return the starts and stops of runs of nodes that have about as many entries each."""
+    middles = sizes.cumsum() - sizes / 2
+    cuts = middles.searchsorted(np.arange(1, count) * sizes.sum() / count)
+    return list(pairwise([0, *cuts.tolist(), len(sizes)]))
 
 
 def root(job: Job[object]) -> Frontier:

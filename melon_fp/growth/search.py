@@ -7,7 +7,7 @@ import numpy as np
 from melon_fp.arrays import Flags, Ints
 from melon_fp.growth.categories import Groupings, scan_categories
 from melon_fp.growth.findings import Findings, Query
-from melon_fp.growth.frontier import Entries, Frontier
+from melon_fp.growth.frontier import Entries, Frontier, even_parts
 from melon_fp.growth.job import Job
 from melon_fp.growth.sampling import turns
 from melon_fp.growth.summary import Loads
@@ -29,16 +29,16 @@ def search(
         gap_branch=np.empty(shape, np.int64),
     )
     if frontier.seeds is None:
-        _scan(job, frontier.entries, loads, Query(nodes, np.ones(shape, bool), winner_only), found)
+        _scan(job, frontier.entries, loads, nodes, np.ones(shape, bool), winner_only, found)
         return found
 
     turn = turns(frontier.seeds[nodes], shape[0])
     drawn = turn < np.sort(turn, axis=0)[job.features_per_node]
-    _scan(job, frontier.entries, loads, Query(nodes, drawn, winner_only), found)
+    _scan(job, frontier.entries, loads, nodes, drawn, winner_only, found)
     # As in scikit-learn, a node draws on until it has a feature that can split it.
     stuck = found.gain.max(axis=0) == -np.inf
     if stuck.any():
-        _scan(job, frontier.entries, loads, Query(nodes, stuck & ~drawn, False), found)
+        _scan(job, frontier.entries, loads, nodes, stuck & ~drawn, False, found)
         first_usable = turn.min(axis=0, where=found.gain > -np.inf, initial=2**64 - 1)
         found.gain[stuck & (turn > first_usable)] = -np.inf
     return found
@@ -68,7 +68,7 @@ def groupings_of(
     groupings = Groupings(
         np.zeros(len(loads.cost), np.int64), *np.empty((2, len(entries.rows)), np.int64)
     )
-    query = Query(nodes, np.arange(len(job.cells))[:, None] == columns, False)
+    query = Query(nodes, np.arange(len(job.cells))[:, None] == columns, False, 0, len(nodes))
     scan_categories[len(entries.rows)](
         job.ranks,
         job.categorical,
@@ -83,21 +83,31 @@ def groupings_of(
     return groupings
 
 
-def _scan(job: Job[object], entries: Entries, loads: Loads, query: Query, found: Findings) -> None:
+def _scan(
+    job: Job[object],
+    entries: Entries,
+    loads: Loads,
+    nodes: Ints,
+    wanted: Flags,
+    winner_only: bool,
+    found: Findings,
+) -> None:
+    if not len(nodes):
+        return
     size, rules = len(entries.rows), job.rules
-    threads = min(threads_for(size * job.features_per_node, job.threads), len(job.cells))
     by_thresholds = scan_thresholds[size * len(job.ordered)] if len(job.ordered) else None
     by_categories = scan_categories[size * len(job.categorical)] if len(job.categorical) else None
 
-    def scan_part(part: int) -> None:
+    def scan_part(part: tuple[slice, int, int]) -> None:
+        columns, query = part[0], Query(nodes, wanted, winner_only, *part[1:])
         if by_thresholds:
-            columns = job.ordered[part::threads].copy()
-            by_thresholds(job.ranks, columns, entries, loads, rules, query, found)
+            ordered = job.ordered[columns].copy()
+            by_thresholds(job.ranks, ordered, entries, loads, rules, query, found)
         if by_categories:
-            columns = job.categorical[part::threads].copy()
+            categorical = job.categorical[columns].copy()
             by_categories(
                 job.ranks,
-                columns,
+                categorical,
                 job.levels,
                 entries,
                 loads,
@@ -107,4 +117,15 @@ def _scan(job: Job[object], entries: Entries, loads: Loads, query: Query, found:
                 _NO_GROUPINGS,
             )
 
-    in_threads(scan_part, range(threads))
+    in_threads(scan_part, _parts(job, entries, nodes))
+
+
+def _parts(job: Job[object], entries: Entries, nodes: Ints) -> list[tuple[slice, int, int]]:
+    """Share the search among threads: by nodes if those divide evenly, and otherwise by columns."""
+    threads = threads_for(len(entries.rows) * job.features_per_node, job.threads)
+    if threads > 1:
+        sizes = np.diff(entries.bounds)[nodes]
+        runs = even_parts(sizes, threads)
+        if max(sizes[start:stop].sum() for start, stop in runs) < 1.1 * sizes.sum() / threads:
+            return [(slice(None), *run) for run in runs]
+    return [(slice(first, None, threads), 0, len(nodes)) for first in range(threads)]

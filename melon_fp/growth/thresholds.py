@@ -100,7 +100,7 @@ def scan_thresholds(
     floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
     for column in columns:
         start = stop = 0  # The entries that are fetched.
-        for i in range(len(query.nodes)):
+        for i in range(query.start, query.stop):
             node = query.nodes[i]
             tolerance, height = loads.tolerance[node], CLASSES + loads.slots[node]
             ceiling = loads.ceiling[node] if rules.learn else loads.cost[node]

@@ -15,7 +15,7 @@ from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.linear import Linear
-from melon_fp.tree.routing import SHARED, Tests
+from melon_fp.tree.routing import SHARED, Shortcuts, Tests
 
 Y = TypeVar("Y")
 
@@ -67,6 +67,19 @@ class Packed(Generic[Y]):
         gap_child = np.full(len(self.first), SHARED)
         gap_child[parents[whole]] = whole + 1
         return gap_child
+
+    @cached_property
+    def shortcuts(self) -> Shortcuts:
+        """What lets many rows descend quickly."""
+        tests, weight = self.tests, self.statistics.weight
+        on_numbers = (tests.width > 0) & ~tests.coded
+        return Shortcuts(
+            gap_child=self.gap_child,
+            column=np.maximum(tests.column, 0).astype(np.uint32),
+            limit=np.where(on_numbers, tests.threshold, np.inf),
+            left=np.where(on_numbers, self.first, np.arange(len(weight))).astype(np.uint32),
+            rounds=7 if weight[on_numbers].sum() > 8 * weight[tests.coded].sum() else 0,
+        )
 
     @cached_property
     def as_lists(self) -> tuple[list[int], list[float], list[int], list[Y]]:

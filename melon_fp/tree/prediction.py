@@ -140,7 +140,7 @@ def _route(packed: Packed[Y], rows: Rows) -> tuple[Ints, Ints, Floats]:
     cells = packed.encode(rows).view()
     cells.flags.writeable = False  # Writable arrays would be compiled for separately.
     stops = np.empty(len(cells), np.int64)
-    find_stops[3 * len(cells)](packed.tests, packed.first, packed.gap_child, cells, stops)
+    find_stops[3 * len(cells)](packed.tests, packed.first, packed.shortcuts, cells, stops)
     shared = np.flatnonzero(stops == SHARED)
     return stops, shared, _blend(packed, cells, shared)
 

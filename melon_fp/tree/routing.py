@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import Flags, Floats, Ints
+from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.tiers import Kernel, helper
 
 # What `branch_for` returns in place of a branch.
@@ -58,33 +58,45 @@ def _branch_for_category(tests: Tests, node: int, code: int) -> int:
     return int(tests.branches[at] if count and tests.codes[at] == code else tests.otherwise[node])
 
 
+class Shortcuts(NamedTuple):
+    """What lets a row descend quickly, by node."""
+
+    gap_child: Ints  # the child that gets the whole of a row with a gap, or SHARED
+    column: Indices  # these three describe a test on numbers; at other nodes they keep a row there
+    limit: Floats
+    left: Indices
+    rounds: int  # how many tests on numbers are worth trying between two general steps
+
+
 @Kernel
-def find_stops(tests: Tests, first: Ints, gap_child: Ints, cells: Floats, stops: Ints) -> None:
+def find_stops(tests: Tests, first: Ints, quick: Shortcuts, cells: Floats, stops: Ints) -> None:
     """Write the node at which each row stops, or `SHARED` if a gap spreads it over several.
 
     A block of rows descends together, one test each per round, so that the processor has other
     rows to work on while it waits for memory.
     """
-    moving = np.empty(_BLOCK, np.uint64)
+    rows, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32)
     stops[:] = 0
     for begin in range(0, len(stops) if tests.width[0] else 0, _BLOCK):
         count = min(_BLOCK, len(stops) - begin)
         for i in range(count):
-            moving[i] = begin + i
+            rows[i], nodes[i] = begin + i, 0
         while count:
+            for _ in range(quick.rounds):
+                for i in range(count):
+                    node = nodes[i]
+                    value = cells[rows[i], quick.column[node]]
+                    if value == value:
+                        nodes[i] = quick.left[node] + (value > quick.limit[node])
             kept = 0
             for i in range(count):
-                row = moving[i]
-                node = np.uint64(stops[row])
-                value = cells[row, np.uint64(tests.column[node])]
-                branch = branch_for(tests, node, value)  # type: ignore[arg-type]
-                if branch == NO_BRANCH:
-                    continue
-                child = gap_child[node] if branch == GAP else first[node] + branch
-                stops[row] = child
-                if child != SHARED:
-                    moving[np.uint64(kept)] = row
-                    kept += tests.column[np.uint64(child)] >= 0
+                row, node = rows[i], np.int64(nodes[i])
+                value = cells[row, quick.column[node]]
+                branch = branch_for(tests, node, value) if tests.width[node] else NO_BRANCH
+                if branch != NO_BRANCH:
+                    node = quick.gap_child[node] if branch == GAP else first[node] + branch
+                stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = node, row, max(node, 0)
+                kept += int((branch != NO_BRANCH) & (node != SHARED) & (tests.width[node] > 0))
             count = kept
 
 
