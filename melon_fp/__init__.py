@@ -15,10 +15,14 @@ from melon_fp.errors import (
     UnknownColumnError,
 )
 from melon_fp.growth.candidates import Candidate, candidates
-from melon_fp.growth.grower import grow
+from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
 from melon_fp.growth.recipe import C45, CART, ID3, Recipe
+from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
+from melon_fp.pruning.reduced_error import post_prune, post_pruning_trace
+from melon_fp.pruning.simplifying import simplify
 from melon_fp.report.text import to_text
+from melon_fp.tree.judge import Decision
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
 from melon_fp.tree.prediction import (
@@ -67,6 +71,15 @@ __all__ = [
     "predict_many",
     "predict_proba_many",
     "accuracy",
+    # Pruning
+    "post_prune",
+    "pre_pruning_trace",
+    "post_pruning_trace",
+    "Decision",
+    "pruning_path",
+    "PruningStep",
+    "prune_cost_complexity",
+    "simplify",
     # Reading
     "to_text",
     # Errors

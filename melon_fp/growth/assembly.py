@@ -10,7 +10,7 @@ from melon_fp.growth.job import Job
 from melon_fp.growth.summary import Summary
 from melon_fp.tree.packed import Packed, Statistics
 from melon_fp.tree.routing import Tests
-from melon_fp.tree.voting import likeliest_of_each
+from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 
@@ -30,7 +30,9 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> Packed[Y]:
     parents, shares, summaries, tests, between = zip(*grown, strict=True)
     parent = np.concatenate(parents)
     # Sorted by parent, the children of each node lie in a row.
-    order = parent.argsort(kind="stable")
+    order: Ints | slice = (
+        slice(None) if (parent[1:] >= parent[:-1]).all() else parent.argsort(kind="stable")
+    )
     widths = np.bincount(parent[1:], minlength=len(parent))
     first = 1 + widths.cumsum() - widths
 
@@ -51,21 +53,28 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> Packed[Y]:
         ),
         first=first[order],
         share=np.concatenate(shares)[order],
-        between=np.concatenate(between).take(order, axis=0),
+        between=np.concatenate(between)[order],
         statistics=_statistics(job, summary, parent, order),
     )
 
 
-def _statistics(job: Job[object], summary: Summary, parent: Ints, order: Ints) -> Statistics:
+def outputs_of(job: Job[object], summary: Summary) -> Floats:
+    """Return the class shares of each node that has rows, or its mean as one column."""
+    if not job.schema.classes:
+        return summary.mean[:, None]
+    return summary.counts * job.class_weights / np.maximum(summary.weight, 5e-324)[:, None]
+
+
+def _statistics(
+    job: Job[object], summary: Summary, parent: Ints, order: Ints | slice
+) -> Statistics:
     # A node that no row reached predicts as its parent.
     source = np.where(summary.weight > 0, np.arange(len(parent)), parent)[order]
-    weighted = summary.counts.take(source, axis=0) * job.class_weights
-    distribution = weighted / summary.weight[source, None]
-    target = likeliest_of_each(distribution) if job.schema.classes else summary.mean[source]
+    outputs = outputs_of(job, summary).take(source, axis=0)
     return Statistics(
-        target=target.astype(np.float64),
+        target=verdicts_of(job.schema, outputs),
         weight=summary.weight[order],
         impurity=summary.impurity[order],
-        distribution=distribution,
-        counts=summary.counts.take(order, axis=0),
+        distribution=outputs[:, : len(job.schema.classes)],
+        counts=summary.counts[order],
     )

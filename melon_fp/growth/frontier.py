@@ -36,6 +36,7 @@ class Frontier(NamedTuple):
     entries: Entries
     depth: int
     parents: Ints  # each node's parent, among all the nodes in the order they were made
+    branches: Ints  # and which of its branches the node is
     share: Floats  # each node's part of a row with a gap at its parent
     seeds: Seeds | None  # None unless nodes draw their features
 
@@ -77,7 +78,7 @@ def root(job: Job[object]) -> Frontier:
     """Return the frontier that holds every row in one node."""
     entries = Entries(job.rows, np.ones(len(job.rows)), np.array([0, len(job.rows)]))
     seeds = root_seed(job.recipe.seed) if job.features_per_node < len(job.cells) else None
-    return Frontier(entries, 0, np.array([-1]), np.ones(1), seeds)
+    return Frontier(entries, 0, np.array([-1]), np.array([0]), np.ones(1), seeds)
 
 
 def children(
@@ -106,14 +107,14 @@ def children(
 def _frontier_of(
     job: Job[object], above: Frontier, routes: Routes, offset: int, batch: slice, bounds: Ints
 ) -> Frontier:
-    parents, seeds = routes.parent[batch], above.seeds
+    parents = routes.parent[batch]
     entries = Entries(np.empty(bounds[-1], np.uint32), np.empty(bounds[-1]), bounds)
     over_nodes(job, entries, _deal, above.entries, routes, batch.start, entries)
-    if seeds is not None:
-        seeds = child_seeds(
-            seeds[parents], np.arange(batch.start, batch.stop) - routes.first[parents]
-        )
-    return Frontier(entries, above.depth + 1, parents + offset, routes.share[batch], seeds)
+    branches = np.arange(batch.start, batch.stop) - routes.first[parents]
+    seeds = None if above.seeds is None else child_seeds(above.seeds[parents], branches)
+    return Frontier(
+        entries, above.depth + 1, parents + offset, branches, routes.share[batch], seeds
+    )
 
 
 @Kernel

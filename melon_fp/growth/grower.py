@@ -3,55 +3,87 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from heapq import heappop, heappush
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from melon_fp.data.table import Table
 from melon_fp.growth.assembly import Batch, assemble
-from melon_fp.growth.frontier import Frontier, children, root
+from melon_fp.growth.frontier import Frontier, Routes, children, root
 from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.pre_pruning import Gate
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.step import Level, step
+from melon_fp.tree.judge import Decision
 from melon_fp.tree.nodes import Tree
+from melon_fp.tree.packed import Packed
 from melon_fp.tree.unpacking import unpack
 
 Y = TypeVar("Y")
 
+# Says which splits of a range of a level's nodes are made, by returning only their routes.
+_Admit: TypeAlias = Callable[[Frontier, Level, int, range], Routes]
 
-def grow(table: Table[Y], recipe: Recipe, *, threads: int | None = None) -> Tree[Y]:
+
+def grow(
+    table: Table[Y],
+    recipe: Recipe,
+    *,
+    validation: Table[object] | None = None,
+    threads: int | None = None,
+) -> Tree[Y]:
     """Return the tree that a recipe grows on a table.
 
-    Of equally good splits, the earliest column wins, then the lowest threshold. Large jobs use
-    all cores unless `threads` says otherwise; the tree is the same.
+    Of equally good splits, the earliest column wins, then the lowest threshold. With `validation`,
+    a split is made only if it raises the accuracy on those rows, or lowers their squared error.
+    Large jobs use all cores unless `threads` says otherwise; the tree is the same.
 
     >>> from melon_fp import ID3, datasets
     >>> grow(datasets.watermelon("3.0-alpha", language="en"), ID3(max_depth=1))
     ThresholdSplit('sugar', 0.126, (Leaf('no'), Leaf('yes')))
     """
     job = prepare(table, recipe, threads)
-    budget = recipe.max_leaf_nodes
-    return unpack(
-        assemble(job, _level_by_level(job) if budget is None else _best_first(job, budget))
-    )
+    return unpack(_grow(job, _admit_all if validation is None else Gate(job, validation).admit))
 
 
-def _level_by_level(job: Job[object]) -> Iterator[Batch]:
+def pre_pruning_trace(
+    table: Table[object], recipe: Recipe, validation: Table[object]
+) -> tuple[Decision, ...]:
+    """Return what `grow(table, recipe, validation=validation)` decides on each split it tries.
+
+    >>> from melon_fp import ID3, datasets
+    >>> train, validation = datasets.watermelon_split()
+    >>> trace = pre_pruning_trace(train, ID3(), validation)
+    >>> [(decision.feature, round(decision.after, 3), decision.made) for decision in trace]
+    [('脐部', 0.714, True), ('色泽', 0.571, False), ('根蒂', 0.714, False)]
+    """
+    job = prepare(table, recipe, None)
+    gate = Gate(job, validation)
+    _grow(job, gate.admit)
+    return tuple(gate.decisions)
+
+
+def _grow(job: Job[Y], admit: _Admit) -> Packed[Y]:
+    order = _level_by_level if job.recipe.max_leaf_nodes is None else _best_first
+    return assemble(job, order(job, admit))
+
+
+def _level_by_level(job: Job[object], admit: _Admit) -> Iterator[Batch]:
     """Split every node that can be split. A level too large for one batch goes depth first."""
     pending: list[Callable[[], Frontier]] = [partial(root, job)]
     made = 0
     while pending:
         frontier = pending.pop()()
-        level = step(job, frontier)
+        level, nodes = step(job, frontier), range(len(frontier.parents))
         yield _batch(frontier, level)
-        nodes = range(len(frontier.parents))
-        pending += reversed(children(job, frontier, level.splits.routes, made, nodes))
+        routes = admit(frontier, level, made, nodes)
+        pending += reversed(children(job, frontier, routes, made, nodes))
         made += len(nodes)
 
 
-def _best_first(job: Job[object], budget: int) -> Iterator[Batch]:
+def _best_first(job: Job[object], admit: _Admit) -> Iterator[Batch]:
     """Make the split that lowers impurity most, among those that fit the budget of leaves."""
     waiting: list[tuple[float, int, int, Frontier, Level]] = []
     pending: list[Callable[[], Frontier]] = [partial(root, job)]
-    made, leaves = 0, 1
+    made, room = 0, (job.recipe.max_leaf_nodes or 1) - 1
     while True:
         while pending:
             frontier = pending.pop(0)()
@@ -62,12 +94,17 @@ def _best_first(job: Job[object], budget: int) -> Iterator[Batch]:
                 priority = -float(f"{level.decrease[node]:.10e}")
                 heappush(waiting, (priority, made, node, frontier, level))
             made += len(frontier.parents)
-        if not waiting or leaves == budget:
+        if not (waiting and room):
             return
         _, offset, node, frontier, level = heappop(waiting)
-        if leaves + (added := level.splits.tests.width[node] - 1) <= budget:
-            leaves += added
-            pending = children(job, frontier, level.splits.routes, offset, range(node, node + 1))
+        if (added := level.splits.tests.width.item(node) - 1) <= room:
+            nodes = range(node, node + 1)
+            pending = children(job, frontier, admit(frontier, level, offset, nodes), offset, nodes)
+            room -= added if pending else 0
+
+
+def _admit_all(frontier: Frontier, level: Level, offset: int, nodes: range) -> Routes:
+    return level.splits.routes
 
 
 def _batch(frontier: Frontier, level: Level) -> Batch:

@@ -69,7 +69,9 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     weighed = weights
     if recipe.class_weight is not None:
         weighed = weights * class_weights[targets.astype(np.int64)]
-    rows = np.flatnonzero(weighed).astype(np.uint32)
+    rows = np.arange(len(table), dtype=np.uint32)
+    if not weighed.all():
+        rows = rows[weighed > 0]
     with np.errstate(over="ignore"):
         total_weight = float(weighed.sum())
     if not 0 < total_weight < math.inf:

@@ -4,12 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.growth.categories import Groupings
 from melon_fp.growth.findings import Findings
 from melon_fp.growth.frontier import Entries, Routes, over_nodes
 from melon_fp.growth.job import ROW_TOLERANCE, Job
+from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.search import groupings_of
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
@@ -127,29 +129,38 @@ def _route(
         if not tests.width[node]:
             continue
         span, column = slice(entries.bounds[node], entries.bounds[node + 1]), tests.column[node]
-        rows, branches, values = entries.rows[span], routes.branch[span], cells[column]
-        if choices.cut[node] != _NO_CUT:
-            low, high = _values_beside(values, ranks[column], rows, choices.cut[node])
-            tests.threshold[node] = midpoint(low, high) if high == high else np.inf
-            between[node, 0], between[node, 1] = low, high
+        rows, branches, cut = entries.rows[span], routes.branch[span], choices.cut[node]
         # In a loop of their own, the reads from memory overlap.
         for i in range(len(rows)):
-            branches[i] = branch_for(tests, node, values[rows[i]])
+            branches[i] = ranks[column, rows[i]]
+        if cut != _NO_CUT:
+            low, high = _values_beside(cells[column], branches, rows, cut)
+            tests.threshold[node] = midpoint(low, high) if high == high else np.inf
+            between[node, 0], between[node, 1] = low, high
+            for i in range(len(rows)):  # Since low ≤ threshold < high, this is the test itself.
+                branches[i] = GAP if branches[i] == MISSING else int(branches[i] > cut)
+        else:
+            for i in range(len(rows)):
+                code = np.nan if branches[i] == MISSING else branches[i] - 1.0
+                branches[i] = branch_for(tests, node, code)
         _weigh_branches(tests, routes, node, span, mass[span], choices.gap_branch[node])
 
 
 @helper
-def _values_beside(values: Floats, ranks: Indices, rows: Indices, cut: int) -> tuple[float, float]:
+def _values_beside(
+    values: Floats, ranks: NDArray[np.int32], rows: Indices, cut: int
+) -> tuple[float, float]:
     """Return the greatest value up to a rank, and the least above it or NaN."""
     # A rank with its row behind it, counted from the cut so that the far side wraps around.
     below = above = np.uint64(2**64 - 1)
     for i in range(len(rows)):
-        rank, row = np.uint64(ranks[rows[i]]), np.uint64(rows[i])
+        rank, row = np.uint64(ranks[i]), np.uint64(rows[i])
         below = min(below, (np.uint64(cut) - rank) << np.uint64(32) | row)
         above = min(above, (rank - np.uint64(cut + 1)) << np.uint64(32) | row)
+    is_above = above < np.uint64(2**63)
     low_row, high_row = below & np.uint64(2**32 - 1), above & np.uint64(2**32 - 1)
     # Adding zero turns -0.0 into 0.0, whichever of them came first.
-    return values[low_row] + 0.0, values[high_row] + 0.0 if ranks[high_row] > cut else np.nan
+    return values[low_row] + 0.0, values[high_row] + 0.0 if is_above else np.nan
 
 
 @helper

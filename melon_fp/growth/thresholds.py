@@ -31,8 +31,10 @@ from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
 from melon_fp.tree.routing import GAP
 
+# Up to this many items are tried one by one.
 _FEW = 64
-_AHEAD = 256
+# Entries are fetched this many at a time, at least.
+_AHEAD = 96
 _MOST_BUCKETS = 1030
 # Opening a bucket divides a span of 32-bit ranks by at least 8.
 _MOST_ROUNDS = 12
@@ -239,7 +241,7 @@ def _try_each(
         below = 0  # Counting has no branches to guess wrong, so it beats a sort.
         for j in range(len(items)):
             below += int(items[j] < items[i])
-        ordered[below] = items[i]
+        ordered[np.uint64(below)] = items[i]
     for k in range(task.height):
         left[k] = base[k]
     for i in range(len(items) - 1):
@@ -378,7 +380,7 @@ def _open_marked(
         bucket = _bucket(items[i], low, shift)
         if fill[bucket] >= 0:
             fill[bucket] += 1
-            desk.spare[kept] = items[i]
+            desk.spare[np.uint64(kept)] = items[i]
             kept += 1
     for b in range(buckets):
         size, fill[b] = max(fill[b], 0), at
@@ -390,6 +392,6 @@ def _open_marked(
         at += size
     for i in range(kept):
         bucket = _bucket(desk.spare[i], low, shift)
-        items[fill[bucket]] = desk.spare[i]
+        items[np.uint64(fill[bucket])] = desk.spare[i]
         fill[bucket] += 1
     return pending

@@ -274,11 +274,10 @@ def _records(tree: _Node[object]) -> Iterator[_Record]:
 
 
 def _from_records(records: tuple[_Record, ...]) -> object:
-    makers = {kind: maker(kind, (*kind._own_fields, "children")) for kind in _KINDS}
     built: list[object] = []
     for kind, width, values in reversed(records):
         children = tuple(built.pop() for _ in range(width))
-        built.append(makers[kind](None, *values, children))
+        built.append(_MAKERS[kind](None, *values, children))
     return built[0]
 
 
@@ -295,3 +294,16 @@ def maker(kind: type, names: tuple[str, ...]) -> Callable[..., Tree[Never]]:
         return node
 
     return make
+
+
+_MAKERS = {kind: maker(kind, (*kind._own_fields, "children")) for kind in _KINDS}
+
+
+def as_leaf(node: Tree[Y]) -> Leaf[Y]:
+    """Return the leaf that predicts as a node would if its subtree were cut."""
+    return cast("Leaf[Y]", _MAKERS[Leaf](None, *_READERS[Leaf](node), ()))
+
+
+def with_children(node: Tree[Y], children: tuple[Tree[Y], ...]) -> Tree[Y]:
+    """Return a split with as many other children, and all else the same."""
+    return _MAKERS[type(node)](None, *_READERS[type(node)](node), children)

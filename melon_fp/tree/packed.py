@@ -58,14 +58,18 @@ class Packed(Generic[Y]):
         return self.statistics.distribution
 
     @cached_property
+    def parent(self) -> Ints:
+        """The parent of each node, -1 for the root."""
+        splits = np.flatnonzero(self.tests.width)
+        splits = splits[np.argsort(self.first[splits], kind="stable")]
+        return np.append(-1, np.repeat(splits, self.tests.width[splits]))
+
+    @cached_property
     def gap_child(self) -> Ints:
         """The child that gets the whole of a row with a gap, or `SHARED`."""
-        splits = np.flatnonzero(self.tests.width)
-        splits = splits[np.argsort(self.first[splits])]
-        parents = np.repeat(splits, self.tests.width[splits])
-        whole = np.flatnonzero(self.share[1:] == 1)
+        whole = 1 + np.flatnonzero(self.share[1:] == 1)
         gap_child = np.full(len(self.first), SHARED)
-        gap_child[parents[whole]] = whole + 1
+        gap_child[self.parent[whole]] = whole
         return gap_child
 
     @cached_property

@@ -14,7 +14,7 @@ from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import GAP, NO_BRANCH, SHARED, blend, branch_for, find_stops
-from melon_fp.tree.voting import likeliest_of_each
+from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 S = TypeVar("S", bound=np.generic)
@@ -36,7 +36,7 @@ def predict(model: Tree[Y], row: Row) -> Y:
     node = _stop_of(packed, cells)
     if node != SHARED:
         return packed.as_lists[3][node]
-    return cast(Y, packed.decode(_verdicts(packed, _blend_row(packed, cells)))[0])
+    return cast(Y, packed.decode(verdicts_of(packed.schema, _blend_row(packed, cells)))[0])
 
 
 def predict_proba(model: Tree[Y], row: Row) -> Mapping[Y, float]:
@@ -62,8 +62,10 @@ def predict_many(model: Tree[Y], rows: Rows) -> Sequence[Y]:
     True
     """
     packed = pack(model)
-    stops, shared, blended = _route(packed, rows)
-    labels = _overlay(packed.labels, stops, shared, packed.decode(_verdicts(packed, blended)))
+    stops, shared, blended = _route(packed, packed.encode(rows))
+    labels = _overlay(
+        packed.labels, stops, shared, packed.decode(verdicts_of(packed.schema, blended))
+    )
     return tuple(labels.tolist())
 
 
@@ -76,7 +78,7 @@ def predict_proba_many(model: Tree[Y], rows: Rows) -> Sequence[Mapping[Y, float]
     ({'a': 0.5, 'b': 0.5}, {'a': 0.0, 'b': 1.0})
     """
     packed = _classifier(model, "predict_proba_many")
-    stops, shared, blended = _route(packed, rows)
+    stops, shared, blended = _route(packed, packed.encode(rows))
     # Rows that stop at the same node share one mapping.
     by_node = np.empty(len(packed.first), object)
     reached = np.zeros(len(by_node), bool)
@@ -106,8 +108,17 @@ def accuracy(model: Tree[object], table: Table[object]) -> float:
 
 def predict_targets(packed: Packed[Y], rows: Rows) -> Floats:
     """Return each row's predicted value, or the position of its predicted class."""
-    stops, shared, blended = _route(packed, rows)
-    return _overlay(packed.statistics.target, stops, shared, _verdicts(packed, blended))
+    stops, shared, blended = _route(packed, packed.encode(rows))
+    return _overlay(packed.statistics.target, stops, shared, verdicts_of(packed.schema, blended))
+
+
+def blends_and_verdicts(packed: Packed[Y], cells: Floats) -> tuple[Floats, Floats]:
+    """Return for encoded rows their outputs, and what `predict_targets` would."""
+    stops, shared, blended = _route(packed, cells)
+    verdicts = _overlay(
+        packed.statistics.target, stops, shared, verdicts_of(packed.schema, blended)
+    )
+    return _overlay(packed.outputs, stops, shared, blended), verdicts
 
 
 def _classifier(model: Tree[Y], job: str) -> Packed[Y]:
@@ -135,9 +146,9 @@ def _stop_of(packed: Packed[Y], cells: Sequence[float]) -> int:
     return node
 
 
-def _route(packed: Packed[Y], rows: Rows) -> tuple[Ints, Ints, Floats]:
+def _route(packed: Packed[Y], cells: Floats) -> tuple[Ints, Ints, Floats]:
     """Return where each row stops, which rows are shared, and the blends of those."""
-    cells = packed.encode(rows).view()
+    cells = cells.view()
     cells.flags.writeable = False  # Writable arrays would be compiled for separately.
     stops = np.empty(len(cells), np.int64)
     find_stops[3 * len(cells)](packed.tests, packed.first, packed.shortcuts, cells, stops)
@@ -158,14 +169,8 @@ def _blend_row(packed: Packed[Y], row: Sequence[float]) -> Floats:
     return _blend(packed, cells, np.zeros(1, np.int64))
 
 
-def _verdicts(packed: Packed[Y], blended: Floats) -> Floats:
-    if packed.schema.task == "regression":
-        return blended[:, 0]
-    return likeliest_of_each(blended).astype(np.float64)
-
-
 def _overlay(by_node: NDArray[S], stops: Ints, shared: Ints, own: NDArray[S]) -> NDArray[S]:
     """Give each row the value of the node it stops at, and each shared row its own."""
-    values = by_node.take(stops)
+    values = by_node.take(stops, axis=0)
     values[shared] = own
     return values

@@ -90,7 +90,7 @@ def find_stops(tests: Tests, first: Ints, quick: Shortcuts, cells: Floats, stops
                         nodes[i] = quick.left[node] + (value > quick.limit[node])
             kept = 0
             for i in range(count):
-                row, node = rows[i], np.int64(nodes[i])
+                row, node = rows[i], int(np.int64(nodes[i]))
                 value = cells[row, quick.column[node]]
                 branch = branch_for(tests, node, value) if tests.width[node] else NO_BRANCH
                 if branch != NO_BRANCH:
