@@ -19,6 +19,9 @@ from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
 from melon_fp.growth.recipe import C45, CART, ID3, Recipe
 from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
+from melon_fp.pruning.editing import cut_at, replace_at, subtree_at
+from melon_fp.pruning.forcing import force_split
+from melon_fp.pruning.recounting import recount
 from melon_fp.pruning.reduced_error import post_prune, post_pruning_trace
 from melon_fp.pruning.simplifying import simplify
 from melon_fp.report.text import to_text
@@ -80,6 +83,12 @@ __all__ = [
     "PruningStep",
     "prune_cost_complexity",
     "simplify",
+    # Editing
+    "subtree_at",
+    "cut_at",
+    "replace_at",
+    "force_split",
+    "recount",
     # Reading
     "to_text",
     # Errors

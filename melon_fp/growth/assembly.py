@@ -54,7 +54,7 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> Packed[Y]:
         first=first[order],
         share=np.concatenate(shares)[order],
         between=np.concatenate(between)[order],
-        statistics=_statistics(job, summary, parent, order),
+        statistics=statistics_of(job, summary, parent, order),
     )
 
 
@@ -65,12 +65,14 @@ def outputs_of(job: Job[object], summary: Summary) -> Floats:
     return summary.counts * job.class_weights / np.maximum(summary.weight, 5e-324)[:, None]
 
 
-def _statistics(
+def statistics_of(
     job: Job[object], summary: Summary, parent: Ints, order: Ints | slice
 ) -> Statistics:
-    # A node that no row reached predicts as its parent.
-    source = np.where(summary.weight > 0, np.arange(len(parent)), parent)[order]
-    outputs = outputs_of(job, summary).take(source, axis=0)
+    """Return the nodes' figures in `order`. One that no row reached predicts as its parent."""
+    source = np.where(summary.weight > 0, np.arange(len(parent)), parent)
+    while not summary.weight[source].all():
+        source = source[source]
+    outputs = outputs_of(job, summary).take(source[order], axis=0)
     return Statistics(
         target=verdicts_of(job.schema, outputs),
         weight=summary.weight[order],

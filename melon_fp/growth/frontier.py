@@ -76,7 +76,7 @@ def even_parts(sizes: Ints, count: int) -> list[tuple[int, int]]:
 
 def root(job: Job[object]) -> Frontier:
     """Return the frontier that holds every row in one node."""
-    entries = Entries(job.rows, np.ones(len(job.rows)), np.array([0, len(job.rows)]))
+    entries = Entries(job.rows, job.fractions, np.array([0, len(job.rows)]))
     seeds = root_seed(job.recipe.seed) if job.features_per_node < len(job.cells) else None
     return Frontier(entries, 0, np.array([-1]), np.array([0]), np.ones(1), seeds)
 

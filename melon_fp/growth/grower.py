@@ -44,6 +44,11 @@ def grow(
     return unpack(_grow(job, _admit_all if validation is None else Gate(job, validation).admit))
 
 
+def grow_job(job: Job[Y]) -> Tree[Y]:
+    """Grow on a job that is already prepared, perhaps on only some of its table's rows."""
+    return unpack(_grow(job, _admit_all))
+
+
 def pre_pruning_trace(
     table: Table[object], recipe: Recipe, validation: Table[object]
 ) -> tuple[Decision, ...]:

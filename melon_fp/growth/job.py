@@ -45,6 +45,7 @@ class Job(Generic[Y_co]):
     weights: Floats
     class_weights: Floats
     rows: Indices  # those that weigh anything
+    fractions: Floats  # how much of each is at the root
     total_weight: float
     coded: Flags  # by column: whether it holds codes
     levels: Ints  # by column: the number of unordered categories, 0 if it is ordered
@@ -97,6 +98,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         weights=weights,
         class_weights=class_weights,
         rows=rows,
+        fractions=np.ones(len(rows)),
         total_weight=total_weight,
         coded=np.array([bool(column.categories) for column in schema.columns], bool),
         levels=levels,

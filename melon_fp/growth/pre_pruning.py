@@ -14,7 +14,7 @@ from melon_fp.growth.step import Level
 from melon_fp.growth.summary import summarize
 from melon_fp.tiers import Kernel
 from melon_fp.tree.judge import Decision, Judge, judge_of, score, try_change, validation_rows
-from melon_fp.tree.routing import GAP, Tests, branch_for
+from melon_fp.tree.routing import Tests, branch_for, parts_in
 from melon_fp.tree.voting import verdicts_of
 
 
@@ -72,7 +72,7 @@ class Gate:
             return _Visit((), rows, np.ones(len(rows)), np.empty_like(rows))
         above = self._splits[frontier.parents.item(node)]
         branch, share = frontier.branches.item(node), frontier.share.item(node)
-        parts = np.where(above.branches == GAP, share, above.branches == branch)
+        parts = parts_in(above.branches, branch, share)
         taken = parts.nonzero()[0]
         fractions = above.fractions[taken] * parts[taken]
         return _Visit((*above.path, branch), above.rows[taken], fractions, np.empty_like(taken))

@@ -1,9 +1,9 @@
 """The choices that shape a tree, and the book's three learners as presets."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from math import inf
 from numbers import Integral, Real
-from typing import Literal, TypeAlias, TypeVar, cast, get_args
+from typing import Literal, Protocol, TypeAlias, cast, get_args
 
 from attrs import field, fields, frozen
 from pyrsistent import pmap
@@ -15,10 +15,14 @@ Branching: TypeAlias = Literal["multiway", "binary"]
 Missing: TypeAlias = Literal["share", "learn"]
 ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
-K = TypeVar("K", bound=Hashable)
+
+class _Weights(Protocol):
+    """Any mapping from classes to weights. `Mapping` would insist on one type of key."""
+
+    def items(self) -> Iterable[tuple[Hashable, float]]: ...
 
 
-def _frozen_weights(weights: Mapping[K, float] | Literal["balanced"] | None) -> ClassWeight:
+def _frozen_weights(weights: _Weights | Literal["balanced"] | None) -> ClassWeight:
     return cast(ClassWeight, pmap(weights) if isinstance(weights, Mapping) else weights)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import Generic, NamedTuple, cast
 
 import numpy as np
 from attrs import define
@@ -12,12 +12,10 @@ from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
-from melon_fp.data.schema import Schema
+from melon_fp.data.schema import Schema, Y_co
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.routing import SHARED, Shortcuts, Tests
-
-Y = TypeVar("Y")
 
 
 class Statistics(NamedTuple):
@@ -32,10 +30,10 @@ class Statistics(NamedTuple):
 
 # No slots, so that a cached property costs no more to read than a field.
 @define(slots=False, eq=False, kw_only=True)
-class Packed(Generic[Y]):
+class Packed(Generic[Y_co]):
     """Nodes numbered from the root, 0, with each node's children in a row, after it."""
 
-    schema: Schema[Y]
+    schema: Schema[Y_co]
     tests: Tests
     first: Ints  # the first child
     share: Floats  # the part that this node gets of a row with a gap at its parent
@@ -44,6 +42,11 @@ class Packed(Generic[Y]):
     # Tested as further columns, after those of the schema.
     combinations: tuple[Linear, ...] = ()
     by_position: bool = True
+
+    @cached_property
+    def features(self) -> tuple[str | Linear, ...]:
+        """What each column that the tests name stands for."""
+        return (*self.schema.names, *self.combinations)
 
     @cached_property
     def labels(self) -> NDArray[np.object_]:
@@ -86,7 +89,7 @@ class Packed(Generic[Y]):
         )
 
     @cached_property
-    def as_lists(self) -> tuple[list[int], list[float], list[int], list[Y]]:
+    def as_lists(self) -> tuple[list[int], list[float], list[int], list[Y_co]]:
         """Columns, numeric thresholds, first children and labels, for one row at a time."""
         thresholds = np.where(self.tests.coded, np.nan, self.tests.threshold)
         columns, first = self.tests.column.tolist(), self.first.tolist()
@@ -116,7 +119,9 @@ class Packed(Generic[Y]):
     def encode(self, rows: Rows) -> Floats:
         """Return the cells of many rows, as rows × columns."""
         cells = encode_rows(self.schema, rows, self.needed, by_position=self.by_position)
-        return self._with_combinations(cells) if self.combinations else cells
+        cells = self._with_combinations(cells) if self.combinations else cells.view()
+        cells.flags.writeable = False  # Writable arrays would be compiled for separately.
+        return cells
 
     def decode(self, targets: Floats) -> NDArray[np.object_]:
         """Return the labels that encoded targets stand for."""
@@ -124,7 +129,7 @@ class Packed(Generic[Y]):
             return targets.astype(object)
         return np.fromiter(self.schema.classes, object).take(targets.astype(np.int64))
 
-    def by_class(self, values: Floats) -> FrozenMap[Y, float]:
+    def by_class(self, values: Floats) -> FrozenMap[Y_co, float]:
         """Return one value per class as a mapping."""
         return FrozenMap(
             zip(self.schema.classes, cast("list[float]", values.tolist()), strict=True)

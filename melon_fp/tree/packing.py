@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from itertools import chain
+from numbers import Real
 from typing import TypeVar, cast
 
 import numpy as np
@@ -19,24 +20,28 @@ Y = TypeVar("Y")
 
 def pack(tree: Tree[Y]) -> Packed[Y]:
     """Return the tree as arrays. They are made once and kept with the tree."""
-    try:
-        packed = tree._packed
-    except AttributeError:
+    packed = getattr(tree, "_packed", None)
+    if packed is None:
+        packed = _pack(checked(tree))
+        object.__setattr__(tree, "_packed", packed)
+    return packed
+
+
+def checked(tree: Tree[Y]) -> Tree[Y]:
+    """Return the argument if it is a tree."""
+    if not isinstance(tree, Leaf | Split | ThresholdSplit):
         raise TreeError(
             f"Expected a tree, such as grow returns, but got {type(tree).__name__}. "
-            "The tree is the first argument."
-        ) from None
-    if packed is None:
-        packed = _pack(tree)
-        object.__setattr__(tree, "_packed", packed)
-    return packed  # type: ignore[return-value]
+            "Check the order of the arguments."
+        )
+    return tree
 
 
 def _pack(tree: Tree[Y]) -> Packed[Y]:
     nodes = [tree]
     for node in nodes:  # Breadth first, which puts each node's children in a row.
         nodes += node.children
-    schema = _schema(nodes, tree.schema)
+    schema = merged_schema(nodes, tree.schema)
     splits = [node for node in nodes if not isinstance(node, Leaf)]
     linears = tuple(dict.fromkeys(s.feature for s in splits if isinstance(s.feature, Linear)))
     tests = _tests(nodes, schema, linears)
@@ -53,7 +58,7 @@ def _pack(tree: Tree[Y]) -> Packed[Y]:
     )
 
 
-def _schema(nodes: Sequence[Tree[Y]], given: Schema[Y] | None) -> Schema[Y]:
+def merged_schema(nodes: Sequence[Tree[Y]], given: Schema[Y] | None) -> Schema[Y]:
     """Return the root's schema, with whatever else the nodes name."""
     known = given or next((node.schema for node in nodes if node.schema), None)
     columns = {column.name: column for column in known.columns} if known else {}
@@ -70,6 +75,13 @@ def _schema(nodes: Sequence[Tree[Y]], given: Schema[Y] | None) -> Schema[Y]:
                 "Use Split for categories, and ThresholdSplit for ordered values."
             )
 
+    for schema in {id(node.schema): node.schema for node in nodes if node.schema}.values():
+        for column in schema.columns:
+            if column.kind == "ordinal" and columns.setdefault(column.name, column) != column:
+                raise TreeError(f"Parts of the tree give column {column.name!r} different levels.")
+            categories.setdefault(column.name, dict.fromkeys(column.categories))
+        if known and schema.task != known.task:
+            raise TreeError("A tree cannot join parts for classification and for regression.")
     for node in nodes:
         match node:
             case Split(feature, groups):
@@ -83,6 +95,8 @@ def _schema(nodes: Sequence[Tree[Y]], given: Schema[Y] | None) -> Schema[Y]:
 
     merged = tuple(Column(name, c.kind, tuple(categories[name])) for name, c in columns.items())
     if known.task == "regression" if known else not any(node.distribution for node in nodes):
+        if odd := [node.label for node in nodes if not isinstance(node.label, Real)]:
+            raise TreeError(f"The labels of a regression tree are numbers, but one is {odd[0]!r}.")
         return Schema(merged, (), "regression")
     named = chain.from_iterable((*node.distribution, node.label) for node in nodes)
     return Schema(merged, tuple(dict.fromkeys(chain(known.classes if known else (), named))))

@@ -148,8 +148,6 @@ def _stop_of(packed: Packed[Y], cells: Sequence[float]) -> int:
 
 def _route(packed: Packed[Y], cells: Floats) -> tuple[Ints, Ints, Floats]:
     """Return where each row stops, which rows are shared, and the blends of those."""
-    cells = cells.view()
-    cells.flags.writeable = False  # Writable arrays would be compiled for separately.
     stops = np.empty(len(cells), np.int64)
     find_stops[3 * len(cells)](packed.tests, packed.first, packed.shortcuts, cells, stops)
     shared = np.flatnonzero(stops == SHARED)

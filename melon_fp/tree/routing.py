@@ -58,6 +58,21 @@ def _branch_for_category(tests: Tests, node: int, code: int) -> int:
     return int(tests.branches[at] if count and tests.codes[at] == code else tests.otherwise[node])
 
 
+@Kernel
+def branches_at(tests: Tests, nodes: Ints, cells: Floats, rows: Ints) -> Ints:
+    """Return the branch that each of `rows` takes at its one of `nodes`; none at a leaf."""
+    branches = np.full(len(rows), NO_BRANCH)
+    for i in range(len(rows)):
+        if tests.width[nodes[i]]:
+            branches[i] = branch_for(tests, nodes[i], cells[rows[i], tests.column[nodes[i]]])
+    return branches
+
+
+def parts_in(branches: Ints, branch: int, share: float) -> Floats:
+    """Return how much of each row goes down `branch`, which has `share` of a row with a gap."""
+    return np.where(branches == GAP, share, branches == branch)
+
+
 class Shortcuts(NamedTuple):
     """What lets a row descend quickly, by node."""
 

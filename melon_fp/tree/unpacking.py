@@ -49,15 +49,16 @@ class _Place(Generic[Y]):
             return _leaf(*common, ())
         first, threshold = packed.first.item(index), tests.threshold.item(index)
         shares = tuple(packed.share[first : first + width].tolist())
-        column = schema.columns[tests.column.item(index)]
+        position = tests.column.item(index)
         if math.isnan(threshold):
+            column = schema.columns[position]
             groups = tuple(
                 [tuple([column.categories[c] for c in group]) for group in self._groups()]
             )
             return _split(*common, column.name, shares, groups)
         low, high = packed.between[index].tolist()
         between = None if math.isnan(high) else (low, high)
-        return _threshold_split(*common, column.name, shares, threshold, between)
+        return _threshold_split(*common, packed.features[position], shares, threshold, between)
 
     def read(self, name: str) -> object:
         packed, index, tests = self.packed, self.index, self.packed.tests

@@ -1,0 +1,85 @@
+"""Reading and changing a tree at a path, for people who know their domain."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from numbers import Integral
+from typing import TypeAlias, TypeVar
+
+from melon_fp.errors import TreeError
+from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, as_leaf, preorder, with_children
+from melon_fp.tree.packing import checked, merged_schema
+
+Y = TypeVar("Y")
+
+# Each step is a branch's position (any whole number), a category, or "≤" or ">".
+Path: TypeAlias = Sequence[Hashable]
+
+_SIDES = {"≤": 0, "<=": 0, ">": 1}
+
+
+def subtree_at(tree: Tree[Y], path: Path) -> Tree[Y]:
+    """Return the node at the end of a path. A step is a position, a category, or "≤" or ">".
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> tree = grow(datasets.watermelon("3.0"), ID3())
+    >>> subtree_at(tree, ["清晰", ">"]) is subtree_at(tree, [0, 1]) is tree.children[0].children[1]
+    True
+    """
+    return follow(tree, path)[1]
+
+
+def replace_at(tree: Tree[Y], path: Path, subtree: Tree[Y]) -> Tree[Y]:
+    """Return the tree with another subtree at a path. The nodes above keep their figures.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> tree = grow(datasets.watermelon("3.0"), ID3())
+    >>> replace_at(tree, ["稍糊"], Leaf("否")).children[1:]
+    (Leaf('否'), Leaf('否'))
+    """
+    steps, _ = follow(tree, path)
+    if steps and tree.schema:
+        merged_schema(list(preorder(checked(subtree))), tree.schema)  # It refuses a misfit.
+    for node, branch in reversed(steps):
+        subtree = with_children(
+            node, (*node.children[:branch], subtree, *node.children[branch + 1 :])
+        )
+    return checked(subtree)
+
+
+def cut_at(tree: Tree[Y], path: Path) -> Tree[Y]:
+    """Return the tree with a leaf in place of the subtree at a path, labelled as its root was.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> cut_at(grow(datasets.watermelon("3.0"), ID3()), ["清晰"]).children[0].counts
+    {'是': 7.0, '否': 2.0}
+    """
+    node = subtree_at(tree, path)
+    return tree if isinstance(node, Leaf) else replace_at(tree, path, as_leaf(node))
+
+
+def follow(tree: Tree[Y], path: Path) -> tuple[list[tuple[Tree[Y], int]], Tree[Y]]:
+    """Return each node that a path passes, with the branch taken there, and the node it ends at."""
+    if isinstance(path, str) or not isinstance(path, Iterable):
+        raise TreeError(f"A path is a list of steps, such as [{path!r}]; got {path!r}.")
+    steps: list[tuple[Tree[Y], int]] = []
+    node = checked(tree)
+    for step in path:
+        if isinstance(node, Leaf):
+            raise TreeError(f"The path {list(path)} reaches a leaf after {len(steps)} steps.")
+        steps.append((node, _branch(node, step)))
+        node = node.children[steps[-1][1]]
+    return steps, node
+
+
+def _branch(split: Split[Y] | ThresholdSplit[Y], step: Hashable) -> int:
+    names: dict[Hashable, int] = dict(_SIDES.items())
+    if isinstance(split, Split):
+        names = {category: i for i, group in enumerate(split.groups) for category in group}
+    if isinstance(step, Integral) and not isinstance(step, bool):
+        if 0 <= int(step) < len(split.children):
+            return int(step)
+    elif isinstance(step, Hashable) and step in names:
+        return names[step]
+    raise TreeError(
+        f"The split on {split.feature!r} has no branch {step!r}. Give a position from 0 to "
+        f"{len(split.children) - 1}, or one of {list(names)[:20]}."
+    )
