@@ -17,10 +17,11 @@ from melon_fp.errors import (
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
-from melon_fp.growth.recipe import C45, CART, ID3, Recipe
+from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
 from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
 from melon_fp.pruning.editing import cut_at, replace_at, subtree_at
 from melon_fp.pruning.forcing import force_split
+from melon_fp.pruning.pessimistic import prune_pessimistic
 from melon_fp.pruning.recounting import recount
 from melon_fp.pruning.reduced_error import post_prune, post_pruning_trace
 from melon_fp.pruning.simplifying import simplify
@@ -62,6 +63,7 @@ __all__ = [
     "Recipe",
     "ID3",
     "C45",
+    "J48",
     "CART",
     "entropy",
     "gini",
@@ -82,6 +84,7 @@ __all__ = [
     "pruning_path",
     "PruningStep",
     "prune_cost_complexity",
+    "prune_pessimistic",
     "simplify",
     # Editing
     "subtree_at",

@@ -11,6 +11,7 @@ from melon_fp.growth.gain import (
     CLASSES,
     COUNT,
     MASS,
+    Least,
     child_gain,
     holds_enough,
     information,
@@ -19,6 +20,7 @@ from melon_fp.growth.gain import (
 )
 from melon_fp.growth.job import Rules
 from melon_fp.growth.ranks import MISSING
+from melon_fp.growth.release8 import least_branch
 from melon_fp.growth.sorting import sort_by
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
@@ -96,10 +98,11 @@ def scan_categories(
                 desk.total[k] = 0.0
             for level in range(count):
                 _add(desk.total, desk.sums[level], 1.0, height)
+            least = Least(rules.min_leaf, shared, least_branch(rules, loads, node))
             if rules.binary:
-                gain, width = _two_groups(desk, rules, height, count, shared, tolerance), 2
+                gain, width = _two_groups(desk, rules, height, count, least, tolerance), 2
             else:
-                gain, apart = _every_category(desk, rules, height, known, count, shared, tolerance)
+                gain, apart = _every_category(desk, rules, height, known, count, least, tolerance)
                 width = 0 if apart else levels[column]
             if gain == -np.inf:
                 continue
@@ -109,7 +112,8 @@ def scan_categories(
                 gap_branch = desk.rank[gap_branch] - 1
             found.gap_branch[column, i] = gap_branch if learning else GAP
             if rules.by_ratio:
-                found.intrinsic_value[column, i] = _intrinsic_value(desk, count)
+                whole = loads.totals[node, MASS] if rules.release8 else desk.total[MASS]
+                found.intrinsic_value[column, i] = _intrinsic_value(desk, count, whole)
             if query.winner_only:
                 floor[i] = max(floor[i], gain)
             if len(groupings.known):
@@ -160,46 +164,48 @@ def _tally(desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: in
 
 
 @helper
-def _intrinsic_value(desk: _Desk, count: int) -> float:
-    """Return the entropy of the branches' masses (equation 4.4)."""
+def _intrinsic_value(desk: _Desk, count: int, whole: float) -> float:
+    """Return the entropy of the branches' masses (equation 4.4) and of the rest of `whole`."""
     for level in range(count):
         desk.key[level] = 0.0
     for level in range(count):
         desk.key[desk.branch[level]] += desk.sums[level, MASS]
-    value = 0.0
+    value = information(whole - desk.total[MASS], whole)
     for branch in range(count):
-        value += information(desk.key[branch], desk.total[MASS])
+        value += information(desk.key[branch], whole)
     return value
 
 
 @helper
 def _every_category(
-    desk: _Desk, rules: Rules, height: int, known: int, count: int, shared: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, known: int, count: int, least: Least, tolerance: float
 ) -> tuple[float, bool]:
     """Score a branch per category, with learning gaps in the best of them.
 
     Also say whether it is better still to part just the gaps from the known values.
     """
     sums, total, joined = desk.sums, desk.total, desk.left
-    gain, small = 0.0, 0
+    gain, small, heavy = 0.0, 0, 0  # No branch may be small, and two must be heavy.
     for level in range(known):
         desk.branch[level] = level
         desk.key[level] = child_gain(sums[level], total, height, rules.entropy)
         gain += desk.key[level]
-        small += int(not _is_large(desk, sums[level], shared, rules))
+        small += int(not _is_large(desk, sums[level], least))
+        heavy += int(sums[level, MASS] >= least.mass)
     if count == known:
-        return -np.inf if small else gain, False
+        return -np.inf if small or heavy < 2 else gain, False
 
     best = -np.inf
     for level in range(known if known > 1 else 0):
         for k in range(height):
             joined[k] = sums[level, k] + sums[known, k]
-        others_small = small - int(not _is_large(desk, sums[level], shared, rules))
-        if not others_small and _is_large(desk, joined, shared, rules):
+        others_small = small - int(not _is_large(desk, sums[level], least))
+        made_heavy = int(sums[level, MASS] < least.mass <= joined[MASS])
+        if not others_small and heavy + made_heavy > 1 and _is_large(desk, joined, least):
             with_gaps = gain - desk.key[level] + child_gain(joined, total, height, rules.entropy)
             if with_gaps > best + tolerance:
                 best, desk.branch[known] = with_gaps, level
-    apart = _score(desk, sums[known], rules, height, shared)
+    apart = _score(desk, sums[known], rules, height, least)
     if apart <= best + tolerance:
         return best, False
     for level in range(count):
@@ -208,21 +214,21 @@ def _every_category(
 
 
 @helper
-def _is_large(desk: _Desk, child: Floats, shared: float, rules: Rules) -> bool:
-    return holds_enough(child[COUNT], child[MASS], desk.total, shared, rules.min_leaf)
+def _is_large(desk: _Desk, child: Floats, least: Least) -> bool:
+    return holds_enough(child[COUNT], child[MASS], desk.total, least)
 
 
 @helper
-def _score(desk: _Desk, left: Floats, rules: Rules, height: int, shared: float) -> float:
+def _score(desk: _Desk, left: Floats, rules: Rules, height: int, least: Least) -> float:
     """Return the gain of parting `left` from the rest, or -inf if either side is too small."""
-    if not leaves_enough(left, left, desk.total, shared, rules.min_leaf):
+    if not leaves_enough(left, left, desk.total, least):
         return -np.inf
     return two_way_gain(left, desk.total, height, rules.entropy)
 
 
 @helper
 def _two_groups(
-    desk: _Desk, rules: Rules, height: int, count: int, shared: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, count: int, least: Least, tolerance: float
 ) -> float:
     """Put the levels in two groups, the first level in the first, and return the gain.
 
@@ -230,8 +236,8 @@ def _two_groups(
     means (Breiman et al., 1984), unless a size limit forbids that cut.
     """
     classes = height - CLASSES
-    if count <= _FEW_LEVELS + 1 and (classes > 2 or rules.min_leaf):
-        return _try_every_grouping(desk, rules, height, count, shared, tolerance)
+    if count <= _FEW_LEVELS + 1 and (classes > 2 or least.rows or least.mass):
+        return _try_every_grouping(desk, rules, height, count, least, tolerance)
     best, total, direction = -np.inf, desk.total, desk.direction
     starts, previous = 1 if classes <= 2 else min(classes, _STARTS), -1
     for attempt in range(starts + (_REFINEMENTS if classes > 2 else 0)):
@@ -242,7 +248,7 @@ def _two_groups(
                 direction[k] = k == previous
             else:  # What tells the two best groups so far apart.
                 direction[k] = desk.best_left[k] / desk.best_left[MASS] - total[k] / total[MASS]
-        gain = _cut_along(desk, rules, height, count, shared, best + tolerance, tolerance)
+        gain = _cut_along(desk, rules, height, count, least, best + tolerance, tolerance)
         best = max(best, gain)
         if attempt >= starts - 1 and (best == -np.inf or (attempt >= starts and gain < best)):
             break
@@ -262,7 +268,7 @@ def _next_heaviest(total: Floats, height: int, previous: int) -> int:
 
 @helper
 def _cut_along(
-    desk: _Desk, rules: Rules, height: int, count: int, shared: float, bar: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, count: int, least: Least, bar: float, tolerance: float
 ) -> float:
     """Order the levels along `direction` and keep the best cut, if it gets over the bar."""
     for level in range(count):
@@ -276,7 +282,7 @@ def _cut_along(
     best, cut = -np.inf, 0
     for i in range(count - 1):
         _add(desk.left, desk.sums[desk.order[i]], 1.0, height)
-        gain = _score(desk, desk.left, rules, height, shared)
+        gain = _score(desk, desk.left, rules, height, least)
         if gain > bar:
             best, cut, bar = gain, i + 1, gain + tolerance
             for k in range(height):
@@ -291,7 +297,7 @@ def _cut_along(
 
 @helper
 def _try_every_grouping(
-    desk: _Desk, rules: Rules, height: int, count: int, shared: float, tolerance: float
+    desk: _Desk, rules: Rules, height: int, count: int, least: Least, tolerance: float
 ) -> float:
     """Walk through the groupings in Gray code order, which moves one level at each step."""
     for k in range(height):
@@ -303,7 +309,7 @@ def _try_every_grouping(
             level += 1
         members ^= 1 << level
         _add(desk.left, desk.sums[level], 1.0 if members >> level & 1 else -1.0, height)
-        gain = _score(desk, desk.left, rules, height, shared)
+        gain = _score(desk, desk.left, rules, height, least)
         if gain > best + tolerance:
             best, best_members = gain, members
     for level in range(count):

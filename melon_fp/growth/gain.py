@@ -6,6 +6,7 @@ so, it is exact near zero, and each term is convex, which lets the search bound 
 """
 
 import math
+from typing import NamedTuple
 
 from melon_fp.arrays import Floats
 from melon_fp.tiers import helper
@@ -84,19 +85,27 @@ def quick_term(amount: float, mass: float, total: float, share: float, entropy: 
     return excess * excess * (on_left + on_right)
 
 
-@helper
-def holds_enough(count: float, mass: float, total: Floats, shared: float, least: float) -> bool:
-    """Say whether a child has `least` rows, with its part of the `shared` rows that have a gap."""
-    return bool(count + shared * mass / total[MASS] >= least)
+class Least(NamedTuple):
+    """How small a branch may be. A limit of 0 is none."""
+
+    rows: float
+    shared: float  # the rows with a gap, of which every branch gets its part
+    mass: float  # without that part
 
 
 @helper
-def leaves_enough(
-    left: Floats, not_right: Floats, total: Floats, shared: float, least: float
-) -> bool:
-    """Say whether `left` has `least` rows, and so has the total without `not_right`."""
+def holds_enough(count: float, mass: float, total: Floats, least: Least) -> bool:
+    """Say whether a child has enough rows, with its part of those that have a gap."""
+    return bool(count + least.shared * mass / total[MASS] >= least.rows)
+
+
+@helper
+def leaves_enough(left: Floats, not_right: Floats, total: Floats, least: Least) -> bool:
+    """Say whether `left` is large enough, and so is the total without `not_right`."""
     count, mass = total[COUNT] - not_right[COUNT], total[MASS] - not_right[MASS]
-    return not least or (
-        holds_enough(left[COUNT], left[MASS], total, shared, least)
-        and holds_enough(count, mass, total, shared, least)
+    if least.mass and min(left[MASS], mass) < least.mass:
+        return False
+    return not least.rows or (
+        holds_enough(left[COUNT], left[MASS], total, least)
+        and holds_enough(count, mass, total, least)
     )

@@ -7,6 +7,7 @@ from typing import TypeAlias, TypeVar
 
 from melon_fp.data.table import Table
 from melon_fp.growth.assembly import Batch, assemble
+from melon_fp.growth.collapsing import collapse
 from melon_fp.growth.frontier import Frontier, Routes, children, root
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.pre_pruning import Gate
@@ -68,7 +69,8 @@ def pre_pruning_trace(
 
 def _grow(job: Job[Y], admit: _Admit) -> Packed[Y]:
     order = _level_by_level if job.recipe.max_leaf_nodes is None else _best_first
-    return assemble(job, order(job, admit))
+    packed = assemble(job, order(job, admit))
+    return collapse(packed, job.rules.case) if job.recipe.collapse else packed
 
 
 def _level_by_level(job: Job[object], admit: _Admit) -> Iterator[Batch]:

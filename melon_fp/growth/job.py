@@ -27,9 +27,13 @@ class Rules(NamedTuple):
 
     entropy: bool  # otherwise Gini or squared error, which have one formula
     by_ratio: bool
+    release8: bool  # whether gains and ratios are those of the "j48" criterion
     binary: bool
     learn: bool
     min_leaf: float  # 0 for no limit
+    min_cases: float
+    case: float  # the weight of one case
+    classes: int  # 1 for regression
 
 
 @frozen(eq=False)
@@ -41,6 +45,7 @@ class Job(Generic[Y_co]):
     rules: Rules
     cells: Floats  # columns × rows
     ranks: Indices  # columns × rows
+    observed: Floats | None  # columns × sorted values, if thresholds must be among them
     targets: Floats
     weights: Floats
     class_weights: Floats
@@ -87,13 +92,18 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         recipe=recipe,
         rules=Rules(
             entropy=classifying and recipe.criterion != "gini",
-            by_ratio=classifying and recipe.criterion in ("gain_ratio", "c45"),
+            by_ratio=classifying and recipe.criterion in ("gain_ratio", "c45", "j48"),
+            release8=classifying and recipe.criterion == "j48",
             binary=recipe.branching == "binary",
             learn=recipe.missing == "learn",
             min_leaf=_least_rows(recipe.min_samples_leaf, len(rows)),
+            min_cases=float(recipe.min_cases),
+            case=case_weight(weighed),
+            classes=max(len(schema.classes), 1),
         ),
         cells=cells,
         ranks=ranks_of(table, threads),
+        observed=np.sort(cells.take(rows, axis=1)) if recipe.thresholds == "observed" else None,
         targets=targets,
         weights=weights,
         class_weights=class_weights,
@@ -109,6 +119,11 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         features_per_node=_features_per_node(recipe, len(schema.columns)),
         threads=threads,
     )
+
+
+def case_weight(weights: Floats) -> float:
+    """Return the weight that C4.5's rules count as one case: 1, unless every row is lighter."""
+    return min(1.0, float(weights.max()))
 
 
 def _least_rows(size: float | None, rows: int) -> float:

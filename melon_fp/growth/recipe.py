@@ -1,4 +1,4 @@
-"""The choices that shape a tree, and the book's three learners as presets."""
+"""The choices that shape a tree, and the classic learners as presets."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from math import inf
@@ -10,9 +10,10 @@ from pyrsistent import pmap
 
 from melon_fp.errors import OptionError
 
-Criterion: TypeAlias = Literal["entropy", "gain_ratio", "c45", "gini"]
+Criterion: TypeAlias = Literal["entropy", "gain_ratio", "c45", "j48", "gini"]
 Branching: TypeAlias = Literal["multiway", "binary"]
 Missing: TypeAlias = Literal["share", "learn"]
+Thresholds: TypeAlias = Literal["midpoint", "observed"]
 ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
 
@@ -42,6 +43,9 @@ class Recipe:
     criterion: Criterion = "gini"
     branching: Branching = "binary"
     missing: Missing = "learn"
+    thresholds: Thresholds = "midpoint"
+    collapse: bool = False
+    min_cases: float = 0
     max_depth: int | None = None
     min_samples_split: float | None = None
     min_samples_leaf: float | None = None
@@ -97,6 +101,23 @@ class C45(Recipe):
 
 
 @frozen(kw_only=True, eq=False, repr=False)
+class J48(Recipe):
+    """C4.5 Release 8, as Weka's J48 grows it. The tree is unpruned: see `prune_pessimistic`.
+
+    >>> from melon_fp import datasets, grow
+    >>> grow(datasets.watermelon("3.0-alpha", language="en"), J48(max_depth=1))
+    ThresholdSplit('sugar', 0.103, (Leaf('no'), Leaf('yes')))
+    """
+
+    criterion: Criterion = "j48"
+    branching: Branching = "multiway"
+    missing: Missing = "share"
+    thresholds: Thresholds = "observed"
+    collapse: bool = True
+    min_cases: float = 2
+
+
+@frozen(kw_only=True, eq=False, repr=False)
 class CART(Recipe):
     """The Gini index, two branches, and each gap sent down the best one (section 4.2.3)."""
 
@@ -138,6 +159,9 @@ _ALLOWED: Mapping[str, _Rule] = {
     "criterion": _one_of(Criterion),
     "branching": _one_of(Branching),
     "missing": _one_of(Missing),
+    "thresholds": _one_of(Thresholds),
+    "collapse": ("True or False", lambda value: isinstance(value, bool)),
+    "min_cases": ("a finite number from 0 up", _is_number),
     "max_depth": _limit(0),
     "min_samples_split": _size(),
     "min_samples_leaf": _size(),

@@ -9,6 +9,7 @@ from melon_fp.growth.categories import Groupings, scan_categories
 from melon_fp.growth.findings import Findings, Query
 from melon_fp.growth.frontier import Entries, Frontier, even_parts
 from melon_fp.growth.job import Job
+from melon_fp.growth.release8 import charge_for_cuts, contenders
 from melon_fp.growth.sampling import turns
 from melon_fp.growth.summary import Loads
 from melon_fp.growth.thresholds import scan_thresholds
@@ -50,7 +51,9 @@ def best_features(job: Job[object], found: Findings, loads: Loads, nodes: Ints) 
     usable = gain > -np.inf
     if not job.rules.by_ratio:
         return cast(Flags, usable & (gain >= gain.max(axis=0) - tolerance))
-    if job.recipe.criterion == "c45":
+    if job.rules.release8:
+        usable = contenders(job, gain, loads, nodes)
+    elif job.recipe.criterion == "c45":
         mean = gain.sum(axis=0, where=usable) / np.maximum(usable.sum(axis=0), 1)
         usable &= gain >= mean - tolerance
     spread = np.maximum(found.intrinsic_value, 1e-150)
@@ -96,6 +99,7 @@ def _scan(
         return
     size, rules = len(entries.rows), job.rules
     by_thresholds = scan_thresholds[size * len(job.ordered)] if len(job.ordered) else None
+    charge = charge_for_cuts[size * len(job.ordered)] if by_thresholds and rules.release8 else None
     by_categories = scan_categories[size * len(job.categorical)] if len(job.categorical) else None
 
     def scan_part(part: tuple[slice, int, int]) -> None:
@@ -103,6 +107,8 @@ def _scan(
         if by_thresholds:
             ordered = job.ordered[columns].copy()
             by_thresholds(job.ranks, ordered, entries, loads, rules, query, found)
+            if charge:
+                charge(job.ranks, ordered, entries, loads, rules, query, found)
         if by_categories:
             categorical = job.categorical[columns].copy()
             by_categories(

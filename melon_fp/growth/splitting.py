@@ -55,7 +55,25 @@ def split(
     splits = Splits(tests, np.zeros((count, 2)), routes)
     if children:
         over_nodes(job, entries, _route, job.cells, job.ranks, entries, loads.mass, choices, splits)
+        if job.observed is not None:
+            _lower_thresholds(job.observed, splits)
     return splits
+
+
+def _lower_thresholds(observed: Floats, splits: Splits) -> None:
+    """Move each midpoint down to the nearest value in the table, which reroutes no entry."""
+    tests, between, _ = splits
+    movable = (tests.width > 0) & (tests.threshold < between[:, 1])
+    for column in set(tests.column[movable].tolist()):
+        nodes, values = (movable & (tests.column == column)).nonzero()[0], observed[column]
+        # The midpoint of 0.1 and 0.7 falls short of 0.4 only by rounding.
+        slack = 2 * np.spacing(np.abs(np.nan_to_num(between[nodes], posinf=0, neginf=0)).max(1) / 2)
+        above = np.minimum(
+            values.searchsorted(tests.threshold[nodes] + slack, "right"),
+            values.searchsorted(between[nodes, 1]),
+        )
+        tests.threshold[nodes] = between[nodes, 0] = values[above - 1] + 0.0
+        between[nodes, 1] = values[above] + 0.0
 
 
 @helper

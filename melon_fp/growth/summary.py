@@ -47,18 +47,19 @@ class Loads(NamedTuple):
     ceiling: Floats  # the most that a two-way split of all the entries can gain
     tolerance: Floats  # gains closer than this are equal
     unit: Floats  # turns a gain into a fall in impurity
+    scale: Floats  # turns a weight into a mass
 
 
 def summarize(job: Job[object], entries: Entries) -> tuple[Summary, Loads]:
     """Add up the entries of each node."""
     size, nodes, classes = len(entries.rows), len(entries.bounds) - 1, len(job.class_weights)
-    count, weight, impurity, mean, cost, ceiling, tolerance, unit = np.zeros((8, nodes))
+    count, weight, impurity, mean, cost, ceiling, tolerance, unit, scale = np.zeros((9, nodes))
     summary = Summary(count, weight, impurity, mean, np.zeros((nodes, classes)))
     mass = np.empty(size)
     amount = mass if classes else np.empty(size)
     slot, slots = np.zeros(size, np.uint32), np.ones(nodes, np.int64)
     totals = np.empty((nodes, CLASSES + max(classes, 1)))
-    loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit)
+    loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit, scale)
     if classes:
         weights = (job.weights, job.class_weights)
         over_nodes(
@@ -116,7 +117,7 @@ def _count_classes(
         for i in range(len(rows)):
             mass[i] = max(mass[i] * class_weights[slot[i]] * scale, _LEAST_MASS)
             slot[i] = slot_of[slot[i]]
-        loads.slots[node] = slots
+        loads.slots[node], loads.scale[node] = slots, scale
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, weight * scale
         summary.impurity[node] = impurity_of(masses[:slots], entropy)
         unit = (1 / math.log(2) if entropy else 1.0) / (weight * scale)
@@ -160,7 +161,7 @@ def _average_targets(
             values[i] = mass[i] * ((values[i] - low) / (high - low))
             amount += values[i]
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, total
-        loads.totals[node, CLASSES] = amount
+        loads.totals[node, CLASSES], loads.scale[node] = amount, scale
         squares, extent = error[0] + error[1], (high - low) * (high - low)
         summary.mean[node] = mean / shrink
         summary.impurity[node] = squares / total / shrink / shrink

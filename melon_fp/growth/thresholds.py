@@ -20,6 +20,7 @@ from melon_fp.growth.gain import (
     COUNT,
     MASS,
     NOISE,
+    Least,
     information,
     leaves_enough,
     quick_term,
@@ -27,6 +28,7 @@ from melon_fp.growth.gain import (
 )
 from melon_fp.growth.job import Rules
 from melon_fp.growth.ranks import MISSING
+from melon_fp.growth.release8 import least_side
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
 from melon_fp.tree.routing import GAP
@@ -75,7 +77,7 @@ class _Task(NamedTuple):
     rules: Rules
     height: int  # the rows of a tally
     tolerance: float
-    shared: float  # the rows that both sides will share
+    least: Least
 
 
 @Kernel
@@ -119,7 +121,9 @@ def scan_thresholds(
                     desk, entries, loads, desk.items[first - start : last - start]
                 )
                 learning = rules.learn and desk.gaps[COUNT] > 0
-                task = _Task(rules, height, tolerance, 0.0 if learning else desk.gaps[COUNT])
+                side = least_side(rules, loads, node, desk.gaps[MASS])
+                least = Least(rules.min_leaf, 0.0 if learning else desk.gaps[COUNT], side)
+                task = _Task(rules, height, tolerance, least)
                 before = best
                 if known:
                     _begin(desk, loads, node, height, learning, gap_branch)
@@ -133,8 +137,9 @@ def scan_thresholds(
                     break
             if rules.by_ratio and best.gain > -np.inf:
                 left, total = best.left_mass, desk.total[MASS]
-                spread = information(left, total) + information(total - left, total)
-                found.intrinsic_value[column, i] = spread
+                whole = loads.totals[node, MASS] if rules.release8 else total
+                spread = information(left, whole) + information(total - left, whole)
+                found.intrinsic_value[column, i] = spread + information(whole - total, whole)
             if query.winner_only:
                 floor[i] = max(floor[i], best.gain)
 
@@ -195,7 +200,7 @@ def _part_gaps(desk: _Desk, task: _Task, best: _Best) -> _Best:
 @helper
 def _offer(desk: _Desk, task: _Task, cut: int, best: _Best) -> _Best:
     """Return the better of `best` and the cut that `desk.left` describes; the lower if equal."""
-    if not leaves_enough(desk.left, desk.left, desk.total, task.shared, task.rules.min_leaf):
+    if not leaves_enough(desk.left, desk.left, desk.total, task.least):
         return best
     gain = two_way_gain(desk.left, desk.total, task.height, task.rules.entropy)
     if gain > best.bar and (gain > best.gain + task.tolerance or cut < best.cut):
@@ -356,9 +361,7 @@ def _mark_promising(desk: _Desk, task: _Task, buckets: int, bar: float) -> bool:
     promising = False
     for b in range(buckets if over else 0):
         desk.fill[b] = -1
-        if score[b] > bar and leaves_enough(
-            sums[:, b + 1], sums[:, b], desk.total, task.shared, task.rules.min_leaf
-        ):
+        if score[b] > bar and leaves_enough(sums[:, b + 1], sums[:, b], desk.total, task.least):
             desk.fill[b], promising = 0, True
     return promising
 
