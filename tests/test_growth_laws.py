@@ -1,6 +1,4 @@
-"""What holds of every grown tree."""
-
-from math import fsum
+"""What holds of every grown tree beyond the public laws: tiers, threads, ordinals and seeds."""
 
 import attrs
 import numpy as np
@@ -11,30 +9,7 @@ from hypothesis import strategies as st
 import melon_fp as mf
 from melon_fp import tiers
 from tests.strategies import NUMBERS, jobs, samples
-from tests.trees import assert_alike, close, nodes, question, splits
-
-
-@given(jobs())
-def test_weight_is_conserved_at_every_split(job):
-    sample, recipe = job
-    tree = mf.grow(sample.table(), recipe)
-    total = fsum(sample.weights) if sample.weights else len(sample.rows)
-    assert (fsum(tree.counts.values()) if tree.counts else tree.weight) == close(total)
-    for split in splits(tree):
-        assert fsum(split.shares) == close(1)
-        assert fsum(child.weight for child in split.children) == close(split.weight)
-        for label, count in split.counts.items():
-            assert fsum(child.counts[label] for child in split.children) == close(count)
-
-
-@given(samples())
-def test_partition_conserves_weight(sample):
-    table = sample.table()
-    for name, column in zip(sample.columns, zip(*sample.rows, strict=True), strict=True):
-        known = [v for v, w in zip(column, table.weights, strict=True) if v is not None and w]
-        if known:
-            parts = mf.partition(table, name, None if isinstance(known[0], str) else 0.5)
-            assert fsum(w for p in parts.values() for w in p.weights) == close(fsum(table.weights))
+from tests.trees import assert_alike, nodes, question, splits
 
 
 @given(jobs(), st.sampled_from([None, 1]), st.integers(0, 9))
@@ -45,31 +20,6 @@ def test_both_tiers_grow_equal_trees(job, max_features, seed):
         plain = mf.grow(sample.table(), recipe)
     with tiers.forced("compiled"):
         assert mf.grow(sample.table(), recipe) == plain
-
-
-@given(jobs(), st.data())
-def test_row_order_changes_nothing(job, data):
-    sample, recipe = job
-    table = sample.table()
-    shuffled = table.take(data.draw(st.permutations(range(len(table)))))
-    assert_alike(mf.grow(shuffled, recipe), mf.grow(table, recipe))
-
-
-@given(jobs(samples(gaps=False), limited=False), st.data())
-def test_weight_k_equals_k_copies(job, data):
-    sample, recipe = job
-    n = len(sample.rows)
-    counts = data.draw(st.lists(st.integers(0, 3), min_size=n, max_size=n).filter(any))
-    copies = sample.table(weights=None).take([i for i, k in enumerate(counts) for _ in range(k)])
-    assert_alike(mf.grow(sample.table(weights=counts), recipe), mf.grow(copies, recipe))
-
-
-@given(jobs())
-def test_weight_zero_equals_leaving_the_row_out(job):
-    sample, recipe = job
-    table = sample.table(weights=[(i + 1) % 3 for i in range(len(sample.rows))])
-    others = table.take([i for i, w in enumerate(table.weights) if w])
-    assert_alike(mf.grow(table, recipe), mf.grow(others, recipe))
 
 
 @given(jobs(samples(kinds=[NUMBERS])))

@@ -65,7 +65,6 @@ def test_probabilities_equal_those_of_a_plain_walk(tier, job, data):
         expected = plain_probabilities(tree, dict(zip(sample.columns, row, strict=True)))
         assert dict(from_batch) == close(expected)
         assert dict(mf.predict_proba(tree, row)) == close(expected)
-        assert sum(from_batch.values()) == close(1)
 
 
 @given(jobs(samples(kinds=[NUMBERS])), st.data())

@@ -1,5 +1,6 @@
 """A tree as lines of text."""
 
+from melon_fp.report.width import cells
 from melon_fp.report.wording import branch_texts, name_of, number
 from melon_fp.tree.nodes import Leaf, Tree
 
@@ -27,11 +28,11 @@ def to_text(tree: Tree[object]) -> str:
     pending = [(tree, "", "all rows", "")]
     while pending:
         node, lead, condition, indent = pending.pop()
-        conditions.append((lead + condition, len(lead) + _cells(condition)))
+        conditions.append((lead + condition, len(lead) + cells(condition)))
         tallies.append(_tally(node))
         if isinstance(node, Leaf):
             label = name_of(node.label) if node.distribution else number(node.label)  # type: ignore[arg-type]
-            verdicts.append((f"→ {label}", 2 + _cells(label)))
+            verdicts.append((f"→ {label}", 2 + cells(label)))
             continue
         verdicts.append(("", 0))
         fork, stem = "└─ ", "   "
@@ -49,11 +50,5 @@ def _tally(node: Tree[object]) -> str:
 
 
 def _padded(column: list[tuple[str, int]]) -> list[str]:
-    widest = max((cells for _, cells in column if cells <= _WIDEST_ALIGNED), default=0)
-    return [text + " " * (widest - cells) for text, cells in column]
-
-
-def _cells(text: str) -> int:
-    from wcwidth import wcswidth
-
-    return len(text) if text.isascii() else int(wcswidth(text))
+    widest = max((width for _, width in column if width <= _WIDEST_ALIGNED), default=0)
+    return [text + " " * (widest - width) for text, width in column]

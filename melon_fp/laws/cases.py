@@ -1,0 +1,91 @@
+"""What a law is tried on, and how that prints."""
+
+from collections.abc import Hashable, Sequence
+from itertools import product
+
+from attrs import frozen
+
+from melon_fp.growth.recipe import Recipe
+from melon_fp.report.width import cells
+from melon_fp.report.wording import name_of
+from melon_fp.strategies import Sample, validations
+
+from hypothesis.strategies import SearchStrategy  # isort: skip
+
+
+@frozen
+class Case:
+    """A table, with validation rows and a recipe for the laws that need them.
+
+    The lists are made anew on each use, so the code under test may change them.
+
+    >>> print(Case(Sample([("青绿", 0.5), (None, 1.0)], ["是", "否"])))
+    色泽  size  label
+    青绿  0.5   是
+    -     1.0   否
+    """
+
+    training: Sample
+    validation: Sample | None = None
+    recipe: Recipe | None = None
+
+    @property
+    def rows(self) -> list[list[Hashable]]:
+        return plain(self.training)[0]
+
+    @property
+    def labels(self) -> list[Hashable]:
+        return list(self.training.labels)
+
+    @property
+    def values(self) -> list[Hashable]:
+        """The first column."""
+        return [row[0] for row in self.training.rows]
+
+    @property
+    def held_out(self) -> Sample:
+        """The validation rows, or the training rows if there are none."""
+        return self.validation or self.training
+
+    @property
+    def grid(self) -> list[list[Hashable]]:
+        """Every complete row that can be made of the training values."""
+        columns = map(dict.fromkeys, zip(*self.training.rows, strict=True))
+        return [list(row) for row in product(*columns) if None not in row]
+
+    def __str__(self) -> str:
+        parts = [_aligned(self.training)]
+        if self.validation:
+            parts = ["training rows:", *parts, "validation rows:", _aligned(self.validation)]
+        return "\n".join(parts + [f"recipe: {self.recipe!r}"] * (self.recipe is not None))
+
+
+def plain(sample: Sample) -> tuple[list[list[Hashable]], list[Hashable]]:
+    """Return a sample's rows and labels as new lists.
+
+    >>> plain(Sample((("a",),), ("是",)))
+    ([['a']], ['是'])
+    """
+    return [list(row) for row in sample.rows], list(sample.labels)
+
+
+def with_validation(training: Sample) -> SearchStrategy[Case]:
+    """Draw a case with validation rows of the training values: the book predicts no others."""
+    held_out = validations(training, gaps=False, unseen=False, weighted=False)
+    return held_out.map(lambda validation: Case(training, validation))
+
+
+def _aligned(sample: Sample) -> str:
+    headings = [*sample.columns, "label"]
+    columns: list[Sequence[object]] = [*zip(*sample.rows, strict=True), sample.labels]
+    if sample.weights:
+        headings.append("weight")
+        columns.append(sample.weights)
+
+    def padded(heading: str, values: Sequence[object]) -> list[str]:
+        texts = [heading, *("-" if value is None else name_of(value) for value in values)]
+        widest = max(map(cells, texts))
+        return [text + " " * (widest - cells(text)) for text in texts]
+
+    lines = zip(*map(padded, headings, columns), strict=True)
+    return "\n".join("  ".join(line).rstrip() for line in lines)

@@ -1,0 +1,75 @@
+"""Cases with recipes, and ways to compare the library's own trees."""
+
+from collections.abc import Callable, Hashable, Mapping
+from math import fsum
+from typing import TypeAlias, cast
+
+import melon_fp as mf
+from melon_fp.laws.cases import Case
+from melon_fp.laws.stating import close, require
+from melon_fp.strategies import Sample, recipes, validations
+from melon_fp.tree.nodes import preorder
+
+from hypothesis import strategies as st  # isort: skip
+
+Tree: TypeAlias = mf.Tree[Hashable]
+Table: TypeAlias = mf.Table[Hashable]
+GrowTree: TypeAlias = Callable[[Table, mf.Recipe], Tree]
+
+
+def jobs(
+    of: st.SearchStrategy[Sample], *, limited: bool = True, validated: bool = False
+) -> st.SearchStrategy[Case]:
+    """Draw a case with a recipe, and with validation rows of every awkward sort if asked."""
+
+    def completed(sample: Sample) -> st.SearchStrategy[Case]:
+        validation = validations(sample) if validated else st.none()
+        return st.builds(Case, st.just(sample), validation, recipes(sample, limited=limited))
+
+    return of.flatmap(completed)
+
+
+def recipe_of(case: Case) -> mf.Recipe:
+    return case.recipe or mf.ID3()
+
+
+def grown(case: Case, grow_tree: GrowTree = mf.grow) -> Tree:
+    return grow_tree(case.training.table(), recipe_of(case))
+
+
+def loss(tree: Tree, table: Table) -> float:
+    """Return the share of the weight that is labelled wrongly, or the mean squared error."""
+    if table.schema.task == "classification":
+        return 1 - mf.accuracy(tree, table)
+    triples = zip(mf.predict_many(tree, table), table.labels, table.weights, strict=True)
+    errors = (w * (cast(float, said) - cast(float, y)) ** 2 for said, y, w in triples)
+    return fsum(errors) / fsum(table.weights)
+
+
+def require_nested(inner: Tree, outer: Tree, *, thresholds: bool = True) -> None:
+    """Require that cutting subtrees of `outer` gives `inner`, up to rounding in weights."""
+    pending = [(inner, outer)]
+    while pending:
+        one, other = pending.pop()
+        fields = ["label", "weight", "distribution"]
+        if one.children:
+            fields += ["feature", "groups", "shares", *["threshold"] * thresholds]
+        for name in fields:
+            a, b = getattr(one, name, None), getattr(other, name, None)
+            require(_alike(a, b), f"A node's {name} is {a!r} in one tree and {b!r} in the other.")
+        if one.children:
+            pending += zip(one.children, other.children, strict=True)
+
+
+def require_alike(one: Tree, other: Tree, *, thresholds: bool = True) -> None:
+    require_nested(one, other, thresholds=thresholds)
+    sizes = [sum(1 for _ in preorder(tree)) for tree in (one, other)]
+    require(sizes[0] == sizes[1], f"One tree has {sizes[0]} nodes and the other {sizes[1]}.")
+
+
+def _alike(one: object, other: object) -> bool:
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return _alike(tuple(one.items()), tuple(other.items()))
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return len(one) == len(other) and all(map(_alike, one, other))
+    return close(one, other)

@@ -1,0 +1,118 @@
+"""Laws of the library's pruners, under every recipe and both tasks."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Protocol
+
+import melon_fp as mf
+from melon_fp.laws.cases import Case
+from melon_fp.laws.jobs import (
+    Table,
+    Tree,
+    grown,
+    jobs,
+    loss,
+    recipe_of,
+    require_alike,
+    require_nested,
+)
+from melon_fp.laws.stating import close, law, require, require_within
+from melon_fp.pruning.reduced_error import Ties
+from melon_fp.strategies import samples
+
+
+class PostPrune(Protocol):
+    def __call__(self, tree: Tree, validation: Table, /, *, ties: Ties) -> Tree: ...
+
+
+class GrowValidated(Protocol):
+    def __call__(self, table: Table, recipe: mf.Recipe, /, *, validation: Table) -> Tree: ...
+
+
+_ANY = samples(task=None)
+_VALIDATED = jobs(_ANY, limited=False, validated=True)
+_TIES: tuple[Ties, ...] = ("keep", "cut")
+
+
+@law(_VALIDATED, gaps=True, numbers=True)
+def post_pruning_never_lowers_validation_accuracy(
+    case: Case, post_prune: PostPrune = mf.post_prune
+) -> None:
+    """Under either tie rule, validation accuracy never falls nor squared error rises, even with
+    gaps, weights, unseen values and unseen classes."""
+    tree, validation = grown(case), case.held_out.table()
+    for ties in _TIES:
+        after = loss(post_prune(tree, validation, ties=ties), validation)
+        require_within(f"With ties={ties!r}, the error", after, 0, loss(tree, validation))
+
+
+@law(_VALIDATED, gaps=True, numbers=True)
+def a_post_pruned_tree_is_nested_in_its_source(
+    case: Case, post_prune: PostPrune = mf.post_prune
+) -> None:
+    """Post-pruning only turns subtrees into leaves, which keep their training label and weight."""
+    tree = grown(case)
+    for ties in _TIES:
+        require_nested(post_prune(tree, case.held_out.table(), ties=ties), tree)
+
+
+@law(jobs(samples(), limited=False, validated=True), gaps=True, numbers=True)
+def keeping_ties_cuts_only_for_a_gain(case: Case, post_prune: PostPrune = mf.post_prune) -> None:
+    """With `ties="keep"`, post-pruning raises validation accuracy or leaves the tree as it was."""
+    tree, validation = grown(case), case.held_out.table()
+    pruned = post_prune(tree, validation, ties="keep")
+    if close(loss(pruned, validation), loss(tree, validation)):
+        require_alike(pruned, tree)
+
+
+@law(_VALIDATED, gaps=True, numbers=True)
+def a_pre_pruned_tree_is_nested_in_the_full_one(
+    case: Case, grow_validated: GrowValidated = mf.grow
+) -> None:
+    """With no size limits, pre-pruning gives the full tree with some subtrees turned to leaves."""
+    table, validation = case.training.table(), case.held_out.table()
+    require_nested(grow_validated(table, recipe_of(case), validation=validation), grown(case))
+
+
+@law(jobs(_ANY), gaps=True, numbers=True)
+def alphas_rise_as_leaves_fall(
+    case: Case, pruning_path: Callable[[Tree], Sequence[mf.PruningStep]] = mf.pruning_path
+) -> None:
+    """The cost-complexity path runs from alpha 0 to one leaf, each step dearer and smaller."""
+    path = pruning_path(grown(case))
+    require(path[0].alpha == 0 and path[-1].n_leaves == 1, f"The path is {path}.")
+    for one, after in pairwise(path):
+        require(one.alpha < after.alpha and one.n_leaves > after.n_leaves, f"{after} after {one}.")
+
+
+@law(jobs(_ANY), gaps=True, numbers=True)
+def a_greater_alpha_gives_a_nested_tree(
+    case: Case, prune_cost_complexity: Callable[[Tree, float], Tree] = mf.prune_cost_complexity
+) -> None:
+    """Each tree on the cost-complexity path is nested in the one before, and so in the source."""
+    tree = grown(case)
+    chain = [tree, *(prune_cost_complexity(tree, step.alpha) for step in mf.pruning_path(tree))]
+    for outer, inner in pairwise(chain):
+        require_nested(inner, outer)
+
+
+@law(jobs(samples(gaps=False)), numbers=True)
+def simplifying_keeps_complete_predictions(
+    case: Case, simplify: Callable[[Tree], Tree] = mf.simplify
+) -> None:
+    """Simplifying changes the class of no complete row of training values."""
+    tree, rows = grown(case), case.grid
+    labels = mf.predict_many(tree, rows), mf.predict_many(simplify(tree), rows)
+    for row, before, after in zip(rows, *labels, strict=True):
+        require(before == after, f"{row} gets {before!r} before and {after!r} after.")
+
+
+@law(jobs(samples(), limited=False), gaps=True, numbers=True)
+def pessimistic_pruning_adds_no_leaf(
+    case: Case, prune_pessimistic: Callable[[Tree, Table], Tree] = mf.prune_pessimistic
+) -> None:
+    """Pessimistic pruning of a classifier on its training rows adds neither leaves nor depth."""
+    tree = grown(case)
+    pruned = prune_pessimistic(tree, case.training.table())
+    require_within("The number of leaves", len(mf.leaves(pruned)), 1, len(mf.leaves(tree)))
+    require_within("The depth", mf.depth(pruned), 0, mf.depth(tree))
