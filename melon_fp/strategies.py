@@ -192,7 +192,7 @@ def class_weights(labels: Sequence[Hashable]) -> st.SearchStrategy[ClassWeight]:
 
 
 def recipes(suiting: Sample | None = None, *, limited: bool = True) -> st.SearchStrategy[Recipe]:
-    """Draw any of the book's methods, with up to two of `LIMITS` and, given a sample, its class weights."""
+    """Draw a method of the book's, with up to two of `LIMITS` or the sample's class weights."""
     extras: dict[str, st.SearchStrategy[object]] = dict(LIMITS) if limited else {}
     if suiting is not None and suiting.task == "classification":
         extras["class_weight"] = class_weights(suiting.labels)
