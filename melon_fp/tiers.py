@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast
@@ -102,10 +102,16 @@ def _compiled(function: FunctionType) -> object:
     # numba's disk cache sees edits only to the kernel's own file: name it after its helpers too.
     renamed = FunctionType(function.__code__, function.__globals__)
     renamed.__qualname__ = f"{function.__name__}_{_register_helpers():08x}"
+    compiler = partial(
+        cast("Callable[..., Callable[[object], object]]", njit),
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+    )
     try:
-        return njit(cache=True, nogil=True, error_model="numpy")(renamed)
+        return compiler(cache=True)(renamed)
     except RuntimeError:  # No folder can hold the cache.
-        return njit(nogil=True, error_model="numpy")(renamed)
+        return compiler()(renamed)
 
 
 @cache

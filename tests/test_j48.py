@@ -5,9 +5,11 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import melon_fp as mf
+from melon_fp import tiers
 from tests.trees import assert_alike, nodes, outline, splits
 
 
@@ -197,3 +199,13 @@ def test_wekas_trees(data_folder, name, unpruned, pruned, root):
     for tree, size in ((grown, unpruned), (mf.prune_pessimistic(grown, table), pruned)):
         assert (len(mf.leaves(tree)), len(list(nodes(tree)))) == size
         assert (tree.feature, getattr(tree, "threshold", None)) == root
+
+
+@pytest.mark.parametrize("tier", ["plain", "compiled"])
+def test_a_part_of_a_table_that_was_already_ranked(tier):
+    rows = np.random.default_rng(0).normal(size=(400, 2))
+    table = mf.table(rows, rows[:, 0] > 0)
+    before = mf.grow(table.take(range(30)), mf.J48())
+    mf.grow(table, mf.CART(max_depth=1))
+    with tiers.forced(tier):
+        assert mf.grow(table.take(range(30)), mf.J48()) == before

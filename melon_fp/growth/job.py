@@ -34,6 +34,7 @@ class Rules(NamedTuple):
     min_cases: float
     case: float  # the weight of one case
     classes: int  # 1 for regression
+    top_rank: int  # only for Release 8; a part of a table keeps the ranks of the whole
 
 
 @frozen(eq=False)
@@ -86,6 +87,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
             "Give weights and class weights whose total is above 0 and finite."
         )
     levels = np.array([len(c.categories) * (c.kind == "categorical") for c in schema.columns], int)
+    ranks = ranks_of(table, threads)
     classifying = schema.task == "classification"
     return Job(
         schema=schema,
@@ -100,9 +102,10 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
             min_cases=float(recipe.min_cases),
             case=case_weight(weighed),
             classes=max(len(schema.classes), 1),
+            top_rank=int(ranks.max(initial=0)) if recipe.criterion == "j48" else 0,
         ),
         cells=cells,
-        ranks=ranks_of(table, threads),
+        ranks=ranks,
         observed=np.sort(cells.take(rows, axis=1)) if recipe.thresholds == "observed" else None,
         targets=targets,
         weights=weights,

@@ -57,7 +57,7 @@ def charge_for_cuts(
     found: Findings,
 ) -> None:
     """Take log2(allowed cuts) / cases from each threshold's gain, and drop those left with none."""
-    mass_at = np.zeros(ranks.shape[1] + 2)  # By rank, and all zero between uses.
+    mass_at = np.zeros(rules.top_rank + 1)  # By rank, and all zero between uses.
     distinct = np.empty(len(mass_at), np.uint32)
     for column in columns:
         for i in range(query.start, query.stop):

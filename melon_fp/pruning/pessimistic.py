@@ -57,7 +57,7 @@ def prune_pessimistic(
     if tree.schema:
         packed = evolve(packed, tests=_open_groups(packed))
     job = counting_job(packed, table)
-    weights = _row_weights(job, packed)
+    weights = job.weights * job.class_weights[job.targets.astype(np.int64)]
     task = _task(packed, job, table, float(confidence), raising)
     nodes, kept = _walk(task, packed, weights / case_weight(weights), len(job.class_weights))
     pruned = _repack(packed, job, nodes._replace(counts=nodes.counts * case_weight(weights)), kept)
@@ -74,17 +74,6 @@ def _open_groups(packed: Packed[Y]) -> Tests:
     otherwise = tests.otherwise.copy()
     otherwise[nodes] = is_heavier & (on_right[stop] > on_right[start])  # Never the gaps' own.
     return tests._replace(otherwise=otherwise)
-
-
-def _row_weights(job: Job[Y], packed: Packed[Y]) -> Floats:
-    """Return each row's weight times that of its class."""
-    labels, counted = job.targets.astype(np.int64), packed.statistics.counts[0]
-    totals = np.bincount(labels, job.weights, len(counted)).astype(np.float64)
-    factors = job.class_weights.copy()
-    # If the root counted these very rows but for some classes, then those had a weight of 0.
-    if counted.any() and _close(totals[: len(counted)], counted)[counted > 0].all():
-        factors[: len(counted)] *= counted > 0
-    return np.asarray(job.weights * factors[labels])
 
 
 def _task(
@@ -129,7 +118,8 @@ def _repack(packed: Packed[Y], job: Job[Y], nodes: Nodes, kept: Ints) -> Packed[
     """Return the nodes that are left as a packed tree."""
     source, width, weighed = nodes.source[kept], nodes.width[kept], nodes.counts[kept]
     weight, tests = weighed.sum(axis=1), tests_at(packed.tests, source, width > 0)
-    summary = Summary(weight, weight, nodes.impurity[kept], weight, weighed / job.class_weights)
+    counts = weighed / np.where(job.class_weights, job.class_weights, 1.0)
+    summary = Summary(weight, weight, nodes.impurity[kept], weight, counts)
     parent = np.append(-1, np.arange(len(kept)).repeat(width))
     return evolve(
         packed,

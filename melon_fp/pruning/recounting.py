@@ -76,6 +76,11 @@ def counting_job(packed: Packed[Y], table: Table[Y]) -> Job[Y]:
         for label, share, count in zip(known, shares, counts, strict=True)
         if count
     }
+    # If the root counted these very rows but for some classes, then those had a weight of 0.
+    if counts.any():
+        totals = np.bincount(targets.astype(np.int64), arrays(table).weights, len(known))
+        if np.allclose(totals[: len(known)][counts > 0], counts[counts > 0], rtol=1e-9, atol=0):
+            boosts = dict.fromkeys(known, 0.0) | boosts
     entropy = impurity_of(shares, True)
     by_entropy = entropy > 0 and math.isclose(statistics.impurity[0], entropy)
     recipe = Recipe(criterion="entropy" if by_entropy else "gini", class_weight=boosts or None)

@@ -128,3 +128,9 @@ def test_simplify_merges_node_5_of_figure_4_7():
 def test_simplify_follows_the_leaves_after_an_edit():
     edited = mf.replace_at(tree, ["清晰", ">"], mf.Leaf("否"))
     assert mf.simplify(edited).children[0].label == "否"
+
+
+def test_recounting_keeps_a_class_weight_of_zero():
+    table = mf.table([(1,), (2,), (3,), (3,), (3,)], list("abccc"))
+    grown = mf.grow(table, mf.CART(class_weight={"c": 0}))
+    assert [leaf.label for leaf in mf.leaves(mf.recount(grown, table))] == ["a", "b"]
