@@ -6,6 +6,8 @@ from melon_fp.data.csv_file import read_csv
 from melon_fp.data.schema import Column, Schema
 from melon_fp.data.sources import Row, Rows
 from melon_fp.data.table import Table
+from melon_fp.drawing.dot import to_dot
+from melon_fp.drawing.svg import to_svg
 from melon_fp.errors import (
     DataError,
     KindError,
@@ -14,6 +16,8 @@ from melon_fp.errors import (
     TreeError,
     UnknownColumnError,
 )
+from melon_fp.export.json_document import FormatError
+from melon_fp.export.saving import from_json, load, save, to_json
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
@@ -25,7 +29,12 @@ from melon_fp.pruning.pessimistic import prune_pessimistic
 from melon_fp.pruning.recounting import recount
 from melon_fp.pruning.reduced_error import post_prune, post_pruning_trace
 from melon_fp.pruning.simplifying import simplify
+from melon_fp.report.conditions import Condition
+from melon_fp.report.explanation import Explanation, explain
+from melon_fp.report.importance import importances, permutation_importances
+from melon_fp.report.rules import Rule, Rules, to_rules
 from melon_fp.report.text import to_text
+from melon_fp.report.worksheet import worksheet
 from melon_fp.tree.judge import Decision
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
@@ -94,9 +103,27 @@ __all__ = [
     "recount",
     # Reading
     "to_text",
+    "worksheet",
+    "to_rules",
+    "Rules",
+    "Rule",
+    "Condition",
+    "explain",
+    "Explanation",
+    "importances",
+    "permutation_importances",
+    # Drawing
+    "to_svg",
+    "to_dot",
+    # Saving
+    "to_json",
+    "from_json",
+    "save",
+    "load",
     # Errors
     "MelonError",
     "DataError",
+    "FormatError",
     "KindError",
     "OptionError",
     "TreeError",

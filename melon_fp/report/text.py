@@ -1,21 +1,29 @@
-"""A tree as lines of text."""
+"""A tree as lines of text, read from its packed form so that no node need be made."""
 
+from collections.abc import Sequence
+from functools import cache
+
+from melon_fp.report.options import check_whole
+from melon_fp.report.questions import questions
 from melon_fp.report.width import cells
-from melon_fp.report.wording import branch_texts, name_of, number
-from melon_fp.tree.nodes import Leaf, Tree
+from melon_fp.report.wording import Language, conditions_of, name_of, number, say
+from melon_fp.tree.nodes import Tree
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
 
 # A wider cell runs over, so that one long line does not stretch all the others.
 _WIDEST_ALIGNED = 72
 
 
-def to_text(tree: Tree[object]) -> str:
+def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Language = "en") -> str:
     """Return one line per node: its condition, a leaf's label, and the rows that reached it.
 
-    Columns line up in a terminal, where a Chinese character takes two cells.
+    A split at `max_depth` says how many leaves it hides. Columns line up in a terminal, where a
+    Chinese character takes two cells.
 
     >>> from melon_fp import ID3, datasets, grow
-    >>> print(to_text(grow(datasets.watermelon("3.0"), ID3())))
-    all rows                   (是 8, 否 9)
+    >>> print(to_text(grow(datasets.watermelon("3.0"), ID3()), language="zh"))
+    全部样本                   (是 8, 否 9)
     ├─ 纹理 = 清晰             (是 7, 否 2)
     │  ├─ 密度 ≤ 0.3815  → 否  (否 2)
     │  └─ 密度 > 0.3815  → 是  (是 7)
@@ -24,31 +32,86 @@ def to_text(tree: Tree[object]) -> str:
     │  └─ 触感 = 软粘    → 是  (是 1)
     └─ 纹理 = 模糊       → 否  (否 3)
     """
-    conditions, verdicts, tallies = [], [], []
-    pending = [(tree, "", "all rows", "")]
-    while pending:
-        node, lead, condition, indent = pending.pop()
-        conditions.append((lead + condition, len(lead) + cells(condition)))
-        tallies.append(_tally(node))
-        if isinstance(node, Leaf):
-            label = name_of(node.label) if node.distribution else number(node.label)  # type: ignore[arg-type]
-            verdicts.append((f"→ {label}", 2 + cells(label)))
-            continue
-        verdicts.append(("", 0))
-        fork, stem = "└─ ", "   "
-        for child, text in zip(node.children[::-1], branch_texts(node)[::-1], strict=True):
-            pending.append((child, indent + fork, text, indent + stem))
-            fork, stem = "├─ ", "│  "
+    packed = pack(tree)
+    if max_depth is not None:
+        check_whole("max_depth", max_depth, 0)
+    first, width = packed.first.tolist(), packed.tests.width.tolist()
+    nodes, leads, opened = _outline(first, width, max_depth)
+
+    conditions = [say(language, "all rows", "全部样本")] * len(first)
+    for node, question in zip(opened, questions(packed, opened), strict=True):
+        conditions[first[node] : first[node] + width[node]] = conditions_of(question, language)
+    texts = [conditions[node] for node in nodes]
+    sizes = [len(lead) + cells(text) for lead, text in zip(leads, texts, strict=True)]
+
+    classes = [name_of(label) for label in packed.schema.classes]
+    verdict = cache(lambda target: "→ " + (classes[int(target)] if classes else number(target)))
+    targets = packed.statistics.target.tolist()
+    verdicts = ["" if width[node] else verdict(targets[node]) for node in nodes]
+    if max_depth is not None:
+        leaves, shown = _leaf_counts(packed), set(opened)
+        hidden = say(language, "… {} leaves", "… {} 个叶结点")
+        for line, node in enumerate(nodes):
+            if width[node] and node not in shown:
+                verdicts[line] = hidden.format(leaves[node])
+    # The arrow and the dots take one cell, and would slow the look-up.
+    size_of = {text: bool(text) + cells(text[1:]) for text in set(verdicts)}
+    widest, longest = _widest(sizes), _widest(list(size_of.values()))
+    padded = {text: f"  {text}{' ' * (longest - size)}  " for text, size in size_of.items()}
+
+    tallies = _tallies(packed, nodes, classes, say(language, "no rows", "无样本"))
+    lines = zip(leads, texts, sizes, verdicts, tallies, strict=True)
     return "\n".join(
-        map("  ".join, zip(_padded(conditions), _padded(verdicts), tallies, strict=True))
+        [
+            f"{lead}{text}{' ' * (widest - n)}{padded[v]}({tally})"
+            for lead, text, n, v, tally in lines
+        ]
     )
 
 
-def _tally(node: Tree[object]) -> str:
-    counts = ", ".join(f"{name_of(y)} {number(count)}" for y, count in node.counts.items() if count)
-    return f"({counts or (number(node.weight) if node.weight else 'no rows')})"
+def _outline(
+    first: Sequence[int], width: Sequence[int], max_depth: int | None
+) -> tuple[list[int], list[str], list[int]]:
+    """Return the nodes in reading order, the lines drawn before each, and the splits opened."""
+    nodes, leads, opened = [], [], []
+    pending = [(0, "", "", 0)]
+    while pending:
+        node, lead, indent, depth = pending.pop()
+        nodes.append(node)
+        leads.append(lead)
+        if width[node] and depth != max_depth:
+            opened.append(node)
+            last = first[node] + width[node] - 1
+            pending.append((last, indent + "└─ ", indent + "   ", depth + 1))
+            for child in range(last - 1, first[node] - 1, -1):
+                pending.append((child, indent + "├─ ", indent + "│  ", depth + 1))
+    return nodes, leads, opened
 
 
-def _padded(column: list[tuple[str, int]]) -> list[str]:
-    widest = max((width for _, width in column if width <= _WIDEST_ALIGNED), default=0)
-    return [text + " " * (widest - width) for text, width in column]
+def _leaf_counts(packed: Packed[object]) -> list[int]:
+    counts: list[int] = (packed.tests.width == 0).astype(int).tolist()
+    parents = packed.parent.tolist()
+    for node in range(len(counts) - 1, 0, -1):
+        counts[parents[node]] += counts[node]
+    return counts
+
+
+def _tallies(
+    packed: Packed[object], nodes: list[int], classes: Sequence[str], nothing: str
+) -> list[str]:
+    """Return the count of each class at each node, or for regression the weight."""
+    counts, written = packed.statistics.counts[nodes], cache(number)
+    tallies = [""] * len(nodes)
+    for name, column in zip(classes, counts.T, strict=True):
+        lines = column.nonzero()[0]
+        for line, count in zip(lines.tolist(), column[lines].tolist(), strict=True):
+            tallies[line] += f", {name} {written(count)}"
+    weights = packed.statistics.weight[nodes].tolist()
+    return [
+        tally[2:] or (written(weight) if weight else nothing)
+        for tally, weight in zip(tallies, weights, strict=True)
+    ]
+
+
+def _widest(sizes: Sequence[int]) -> int:
+    return max([size for size in sizes if size <= _WIDEST_ALIGNED], default=0)

@@ -1,5 +1,7 @@
 """How wide text is in a terminal."""
 
+from functools import lru_cache
+
 
 def cells(text: str) -> int:
     """Return the cells that printable text takes. A Chinese character takes two.
@@ -7,6 +9,12 @@ def cells(text: str) -> int:
     >>> cells("色泽 a")
     6
     """
+    # The commonest sign in a tree is not worth a look-up.
+    return len(text) if text.replace("≤", "").isascii() else _looked_up(text)
+
+
+@lru_cache(maxsize=4096)
+def _looked_up(text: str) -> int:
     from wcwidth import wcswidth
 
-    return len(text) if text.isascii() else int(wcswidth(text))
+    return int(wcswidth(text))

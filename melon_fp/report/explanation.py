@@ -1,0 +1,201 @@
+"""Why a tree gives one row its prediction."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Generic, Literal, TypeAlias, TypeVar, cast
+
+from attrs import evolve, field, frozen
+
+from melon_fp.data.encoding import Row, decode
+from melon_fp.data.schema import Y_co
+from melon_fp.data.sources import access_of, as_dict
+from melon_fp.frozen_map import FrozenMap
+from melon_fp.report.conditions import Condition, clause, narrowed
+from melon_fp.report.questions import question_of
+from melon_fp.report.wording import Language, feature_text, name_of, outcome_text, percent, say
+from melon_fp.tree.nodes import Leaf, Tree
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import predict, predict_proba
+from melon_fp.tree.routing import GAP, NO_BRANCH, branch_for
+
+Y = TypeVar("Y")
+
+Reason: TypeAlias = Literal["leaf", "unseen", "no branch"]
+# For each step, the step before it (-1 at the root) and its branch. All paths share it, since a
+# tuple for each would take quadratic space on a deep tree.
+_Trail: TypeAlias = tuple[tuple[int, int], ...]
+
+
+@frozen
+class _Place:
+    share: float
+    _trail: _Trail = field(repr=False, eq=False)
+    _step: int = field(repr=False)
+
+    @property
+    def path(self) -> tuple[int, ...]:
+        """The branch positions from the root to the node reached."""
+        branches, step = [], self._step
+        while step >= 0:
+            step, branch = self._trail[step]
+            branches.append(branch)
+        return tuple(reversed(branches))
+
+
+@frozen
+class Step(_Place):
+    """A branch that `share` of the row takes, to the node at `path`.
+
+    `condition` is the branch's own, and `missing` says that the row had a gap there.
+    """
+
+    condition: Condition
+    missing: bool
+
+
+@frozen
+class Stop(_Place, Generic[Y_co]):
+    """The node at `path`, where `share` of the row ends, and what that node predicts.
+
+    It ends at a split if its `category` of that `feature` was unseen, or has no branch there.
+    """
+
+    label: Y_co
+    reason: Reason
+    feature: str | None
+    category: Hashable
+
+
+@frozen
+class Explanation(Generic[Y_co]):
+    """A prediction, with the branches that led to it in reading order. `str` gives the sentence."""
+
+    label: Y_co
+    distribution: Mapping[Y_co, float]
+    steps: tuple[Step, ...]
+    stops: tuple[Stop[Y_co], ...]
+    _language: Language = field(repr=False, eq=False)
+
+    def __str__(self) -> str:
+        return "\n".join(_lines(self, self._language))
+
+
+def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanation[Y]:
+    """Return the prediction for a row, and the way to it.
+
+    A row with a gap may take several branches, each with a share. The shares of the stops sum to 1.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> tree = grow(datasets.watermelon("3.0", language="en"), ID3())
+    >>> print(explain(tree, {"texture": "clear", "density": 0.7, "touch": None}))
+    yes, because texture is clear and density > 0.3815.
+    """
+    packed = pack(tree)
+    say(language, "", "")  # Refuse an unknown language now, not when the sentence is printed.
+    cells, tests = packed.encode_row(row), packed.tests_as_lists
+    trail: list[tuple[int, int]] = []
+    steps: list[tuple[float, Condition, bool]] = []
+    stops: list[tuple[float, int, Y, Reason, str | None, Hashable]] = []
+    pending: list[tuple[Tree[Y], int, float, tuple[int, int, Condition, bool] | None]]
+    pending = [(tree, 0, 1.0, None)]
+    while pending:
+        node, index, share, arrival = pending.pop()
+        if arrival:
+            trail.append(arrival[:2])
+            steps.append((share, *arrival[2:]))
+        step = len(trail) - 1
+        if isinstance(node, Leaf):
+            stops.append((share, step, node.label, "leaf", None, None))
+            continue
+        question, cell = question_of(node, packed.schema), cells[tests.column[index]]
+        taken = branch_for(tests, index, cell)
+        if taken == NO_BRANCH:
+            name = question.column.name
+            reason: Reason = "unseen" if cell < 0 else "no branch"
+            value = _given(packed, row, name) if cell < 0 else decode(question.column, cell)
+            stops.append((share, step, node.label, reason, name, value))
+            continue
+        conditions, first = narrowed(None, question), packed.first.item(index)
+        parts = list(enumerate(node.shares)) if taken == GAP else [(taken, 1.0)]
+        for branch, part in reversed(parts):
+            if part > 0:
+                arrival = step, branch, conditions[branch], taken == GAP
+                pending.append((node.children[branch], first + branch, share * part, arrival))
+    shared = tuple(trail)
+    return Explanation(
+        predict(tree, row),
+        predict_proba(tree, row) if packed.schema.classes else FrozenMap(),
+        tuple(Step(step[0], shared, i, *step[1:]) for i, step in enumerate(steps)),
+        tuple(Stop(stop[0], shared, *stop[1:]) for stop in stops),
+        language,
+    )
+
+
+def _given(packed: Packed[object], row: Row, name: str) -> Hashable:
+    """Return a cell as the caller wrote it, since encoding forgets an unseen category."""
+    if getattr(getattr(row, "dtype", None), "names", None):
+        return cast("Mapping[str, Hashable]", row)[name]
+    if access_of(type(row)) == "name":
+        return as_dict(row)[name]
+    return list(cast("Sequence[Hashable]", row))[packed.schema.names.index(name)]
+
+
+def _lines(explanation: Explanation[object], language: Language) -> Iterator[str]:
+    """Yield a line for the prediction, and one for each branch that a gap shares the row with."""
+    steps, distribution = explanation.steps, explanation.distribution
+    stop_after = {stop._step: stop for stop in explanation.stops}
+    after: dict[int, list[int]] = {}
+    for index, step in enumerate(steps):
+        after.setdefault(step._trail[index][0], []).append(index)
+
+    def verdict(label: object) -> str:
+        text = outcome_text(label, bool(distribution))
+        return say(language, text, f"判为“{text}”" if distribution else f"预测值为 {text}")
+
+    pending = [(-1, 0)]
+    while pending:
+        start, depth = pending.pop()
+        at, clauses = start, []
+        while len(following := after.get(at, [])) == 1:
+            clauses.append(_step_clause(steps[at := following[0]], language))
+        pending += [(step, depth + 1) for step in reversed(following)]
+        if following:
+            feature = feature_text(steps[following[0]].condition.feature)
+            shared = " is missing, so the row is shared", "缺失，样本按比例进入各分支"
+            clauses.append(feature + say(language, *shared))
+        elif stop_after[at].reason != "leaf":
+            clauses.append(_stop_clause(stop_after[at], language))
+        reasons = say(language, " and ", "，且").join(clauses)
+        end = say(language, ":", "：") if following else say(language, ".", "。")
+        if depth:
+            if not following:
+                end = say(language, ": ", "，") + verdict(stop_after[at].label) + end
+            lead = f"{'  ' * (depth - 1)}- {percent(steps[start].share)}"
+            supposed = clause(steps[start].condition, language)
+            lead += say(language, f" as if {supposed}", f" 按「{supposed}」处理")
+            yield lead + say(language, ", where ", "，此时") * bool(reasons) + reasons + end
+        else:
+            lead, sure = verdict(explanation.label), distribution.get(explanation.label, 1.0)
+            if percent(sure) != "100%":
+                lead += say(language, " ({})", "（概率 {}）").format(percent(sure))
+            reasons = reasons or say(language, "the tree is a single leaf", "这棵树只有一个叶结点")
+            yield lead + say(language, ", because ", "，因为") + reasons + end
+
+
+def _step_clause(step: Step, language: Language) -> str:
+    """Say what the row has, which is either the gap or a value, whatever else the branch takes."""
+    if step.missing:
+        return feature_text(step.condition.feature) + say(language, " is missing", "缺失")
+    return clause(evolve(step.condition, missing=False), language)
+
+
+def _stop_clause(stop: Stop[object], language: Language) -> str:
+    feature, category = name_of(stop.feature), name_of(stop.category)
+    why = say(language, "has no branch there", "没有对应的分支")
+    if stop.reason == "unseen":
+        why = say(language, "was unseen in training", "未在训练集中出现")
+    return say(
+        language,
+        f"{feature} is {category}, which {why}, so the row stops at that split",
+        f"{feature}为“{category}”，该取值{why}，样本停在此结点",
+    )
