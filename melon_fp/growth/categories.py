@@ -67,9 +67,12 @@ def scan_categories(
     rules: Rules,
     query: Query,
     found: Findings,
-    groupings: Groupings,
+    groupings: Groupings | None,
 ) -> None:
-    """Find the best split of each column at each node, and fill `groupings` unless it is empty."""
+    """Find the best split of each column at each node, and fill `groupings` unless it is empty.
+
+    Multiway splits have `None` for it, which lets numba compile only the half that a recipe uses.
+    """
     size = most = 0
     for node in query.nodes:
         size = max(size, entries.bounds[node + 1] - entries.bounds[node])
@@ -99,7 +102,7 @@ def scan_categories(
             for level in range(count):
                 _add(desk.total, desk.sums[level], 1.0, height)
             least = Least(rules.min_leaf, shared, least_branch(rules, loads, node))
-            if rules.binary:
+            if groupings is not None:
                 gain, width = _two_groups(desk, rules, height, count, least, tolerance), 2
             else:
                 gain, apart = _every_category(desk, rules, height, known, count, least, tolerance)
@@ -108,7 +111,7 @@ def scan_categories(
                 continue
             found.gain[column, i], found.cut[column, i] = gain, width
             gap_branch = desk.branch[known]
-            if width and not rules.binary and learning:
+            if groupings is None and width and learning:
                 gap_branch = desk.rank[gap_branch] - 1
             found.gap_branch[column, i] = gap_branch if learning else GAP
             if rules.by_ratio:
@@ -116,7 +119,7 @@ def scan_categories(
                 found.intrinsic_value[column, i] = _intrinsic_value(desk, count, whole)
             if query.winner_only:
                 floor[i] = max(floor[i], gain)
-            if len(groupings.known):
+            if groupings is not None and len(groupings.known):
                 groupings.known[node] = known
                 for level in range(known):
                     groupings.codes[entries.bounds[node] + level] = desk.rank[level] - 1

@@ -120,7 +120,7 @@ def _scan(
                 rules,
                 query,
                 found,
-                _NO_GROUPINGS,
+                _NO_GROUPINGS if rules.binary else None,
             )
 
     in_threads(scan_part, _parts(job, entries, nodes))
