@@ -1,0 +1,74 @@
+"""Reading a file of bounded size, and replacing one in a single step."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from errno import EACCES, EINVAL
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from melon_fp.data.csv_file import MissingFileError, UnreadableFileError
+from melon_fp.errors import MelonError, OptionError
+from melon_fp.export.json_document import LIMITS, check_limit
+
+_CHUNK = 2**20
+
+
+class UnwritableFileError(MelonError, OSError):
+    """A file cannot be written."""
+
+
+def read_file(path: str | PathLike[str]) -> bytes:
+    """Return the bytes of a file, unless there are more than a document may have."""
+    with _explained(path, "read", UnreadableFileError), open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        check_limit("bytes", size)
+        chunks = [file.read(size)]
+        # A pipe has no size, and may have no end.
+        while len(chunks) <= LIMITS["bytes"] // _CHUNK + 1 and (chunk := file.read(_CHUNK)):
+            chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def replace_file(path: str | PathLike[str], data: bytes) -> None:
+    """Write a file whole or not at all. A link is followed, and permissions are kept."""
+    with _explained(path, "write", UnwritableFileError):
+        target = Path(os.path.realpath(path))
+        old = target.stat() if os.path.lexists(target) else None
+        # Renaming would get past both of these.
+        if old and not target.is_file():
+            raise OSError(EINVAL, "it is not a regular file")
+        if old and not os.access(target, os.W_OK):
+            raise OSError(EACCES, "it is read-only")
+        # In a private folder the draft can have a new file's usual mode, and yet be seen by no one.
+        with TemporaryDirectory(prefix=".melon_fp-", dir=target.parent) as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if old:
+                _hand_over(draft, old)
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+
+
+def _hand_over(draft: Path, old: os.stat_result) -> None:
+    """Keep the group and the owner, each as far as the system lets this user."""
+    if hasattr(os, "chown"):
+        for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+            with suppress(OSError):
+                os.chown(draft, owner, group)
+
+
+@contextmanager
+def _explained(path: str | PathLike[str], verb: str, kind: type[OSError]) -> Iterator[None]:
+    if not isinstance(path, str | PathLike) or "\0" in os.fsdecode(path):
+        raise OptionError(f"path is a {type(path).__name__} that names no file. Pass a path.")
+    try:
+        yield
+    except OSError as error:
+        reason = f"Cannot {verb} {os.fspath(path)[:500]!r}: {error.strerror}. Check the path."
+        raise (MissingFileError if isinstance(error, FileNotFoundError) else kind)(reason) from None

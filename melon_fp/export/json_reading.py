@@ -1,0 +1,212 @@
+"""A tree from the schemas and nodes of a document."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import chain
+from typing import get_args
+
+import numpy as np
+
+from melon_fp.data.schema import Column, Kind, Schema, Task
+from melon_fp.errors import TreeError, UnknownColumnError
+from melon_fp.export.json_checking import Checked, Field, checked_nodes
+from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields, items
+from melon_fp.export.json_values import ValueReader
+from melon_fp.tree.linear import Linear
+from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
+from melon_fp.tree.packed import Packed, Statistics
+from melon_fp.tree.packing import pack
+from melon_fp.tree.routing import NO_BRANCH, Tests
+from melon_fp.tree.unpacking import unpack
+
+_CODED = ("categorical", "ordinal")
+_ORDERED = ("numeric", "ordinal", "date", "datetime")
+
+
+def tree_of(body: Json, reader: ValueReader) -> Tree[Hashable]:
+    """Return the tree, which is then sure to predict."""
+    written, records = fields(body, ("schemas", "nodes"), "The document")
+    schemas = [_schema(schema, reader) for schema in items(written, "'schemas'")]
+    nodes = checked_nodes(items(records, "'nodes'"), [len(schema.classes) for schema in schemas])
+    if len(schemas) == 1 and (packed := _as_arrays(nodes, schemas[0], written[0], reader)):
+        check_limit("nodes × classes", packed.statistics.counts.size)
+        return unpack(packed)
+    try:
+        tree = _as_nodes(nodes, schemas, reader)
+        pack(tree)  # It refuses tests and labels that do not fit the schemas.
+    except (TreeError, UnknownColumnError, OverflowError) as error:
+        raise FormatError(f"The nodes do not fit together. {error}") from None
+    return tree
+
+
+def _schema(written: Json, reader: ValueReader) -> Schema[Hashable]:
+    task, classes, listed = fields(written, ("task", "classes", "columns"), "A schema")
+    if task not in get_args(Task):
+        raise damaged("A schema's task", task, f"one of {get_args(Task)}")
+    if task == "regression" and classes:
+        raise damaged("The list of classes", classes, "empty for regression")
+    columns = tuple(_column(column, reader) for column in items(listed, "'columns'"))
+    _distinct([column.name for column in columns], reader.value, "The list of columns")
+    return Schema(columns, _distinct(classes, reader.label, "The list of classes"), task)
+
+
+def _column(written: Json, reader: ValueReader) -> Column:
+    name, kind, categories = fields(written, ("name", "kind", "categories"), "A column")
+    if type(name) is not str:
+        raise damaged("A column's name", name, "text")
+    if kind not in get_args(Kind):
+        raise damaged(f"The kind of column {name!r}", kind, f"one of {get_args(Kind)}")
+    place = f"The list of categories of column {name!r}"
+    if categories and kind not in _CODED:
+        raise damaged(place, categories, f"empty, as the column is {kind}")
+    return Column(name, kind, _distinct(categories, reader.value, place))
+
+
+def _distinct(written: Json, read: Callable[[Json], Hashable], place: str) -> tuple[Hashable, ...]:
+    values = tuple(map(read, items(written, place)))
+    if len(set(values)) < len(values):
+        raise damaged(place, written, "free of repeats")
+    return values
+
+
+def _as_nodes(
+    nodes: Checked, schemas: list[Schema[Hashable]], reader: ValueReader
+) -> Tree[Hashable]:
+    """Build any tree, from the last node back to the root."""
+    built: dict[int, Tree[Hashable]] = {}
+    classes = set(chain.from_iterable(schema.classes for schema in schemas))
+    for index in reversed(range(len(nodes.records))):
+        record = nodes.records[index]
+        schema = None if record["schema"] is None else schemas[record["schema"]]
+        common: Json = {
+            "label": reader.label(record["label"]),
+            "weight": nodes.weight.item(index),
+            "impurity": nodes.impurity.item(index),
+            "distribution": _by_class(record["distribution"], schema, reader),
+            "counts": _by_class(record["counts"], schema, reader),
+            "schema": schema,
+        }
+        if classes or common["distribution"]:
+            classes.update(common["distribution"], [common["label"]])
+            check_limit("nodes × classes", len(nodes.records) * len(classes))
+        if record["node"] == "leaf":
+            built[index] = Leaf(**common)
+            continue
+        common["children"] = tuple(map(built.pop, record["children"]))
+        common["shares"] = tuple(map(float, record["shares"]))
+        feature = _feature(record["feature"], index)
+        if record["node"] == "threshold":
+            common["between"] = record["between"] and tuple(map(float, record["between"]))
+            built[index] = ThresholdSplit(feature, nodes.threshold.item(index), **common)
+        elif isinstance(feature, str):
+            groups = tuple(tuple(map(reader.value, group)) for group in record["groups"])
+            built[index] = Split(feature, groups, **common)
+        else:
+            raise damaged(f"In node {index}, 'feature'", feature, "a column's name")
+    if built[0].schema is None and classes:  # Then even labels with no distribution are classes.
+        classes.update(reader.label(record["label"]) for record in nodes.records)
+        check_limit("nodes × classes", len(nodes.records) * len(classes))
+    return built[0]
+
+
+def _by_class(
+    written: Json, schema: Schema[Hashable] | None, reader: ValueReader
+) -> Mapping[Hashable, float]:
+    classes = schema.classes if schema else ()
+    if type(written) is dict:
+        classes = _distinct(written["classes"], reader.label, "A node's list of classes")
+        written = written["values"]
+    return dict(zip(classes, map(float, written), strict=True))
+
+
+def _feature(written: Json, index: int) -> str | Linear:
+    if type(written) is str:
+        return written
+    place = f"In node {index}, 'feature'"
+    if type(written) is not dict:
+        raise damaged(place, written, "a column's name or a linear sum")
+    terms = items(fields(written, ("linear",), place)[0], place)
+    if not all(type(term) is list and len(term) == 2 and type(term[0]) is str for term in terms):
+        raise damaged(place, terms, "a list of [column, coefficient] pairs")
+    names = [name for name, _ in terms]
+    _distinct(names, str, place)
+    factors = Field("a coefficient", [factor for _, factor in terms], np.full(len(terms), index))
+    return Linear(dict(zip(names, factors.numbers().tolist(), strict=True)))
+
+
+def _as_arrays(
+    nodes: Checked, schema: Schema[Hashable], written: Json, reader: ValueReader
+) -> Packed[Hashable] | None:
+    """Return a tree that is as regular as a grown one without making its nodes, or else None."""
+    records, count = nodes.records, len(nodes.records)
+    if (
+        nodes.distribution is None
+        or nodes.counts is None
+        or (nodes.children != np.arange(1, count)).any()
+        or any(record["schema"] is None for record in records)
+    ):
+        return None
+    labels = [record["label"] for record in records]
+    if schema.task == "regression":
+        if set(map(type, labels)) != {float} or type(reader.label(labels[0])) is not float:
+            return None
+    else:
+        labels = list(map(_positions(written["classes"]).get, map(repr, labels)))
+    if None in labels or (tests := _tests(nodes, schema, written)) is None:
+        return None
+    shape = count, len(schema.classes)
+    return Packed(
+        schema=schema,
+        tests=tests,
+        first=1 + nodes.width.cumsum() - nodes.width,
+        share=np.append(1.0, nodes.shares),
+        between=nodes.between,
+        statistics=Statistics(
+            target=np.array(labels, np.float64),
+            weight=nodes.weight,
+            impurity=nodes.impurity,
+            distribution=nodes.distribution.reshape(shape),
+            counts=nodes.counts.reshape(shape),
+        ),
+    )
+
+
+def _tests(nodes: Checked, schema: Schema[Hashable], written: Json) -> Tests | None:
+    """Return the tests if each suits a column, and lists that column's categories in order."""
+    testable = {
+        node: {c.name: place for place, c in enumerate(schema.columns) if c.kind in kinds}
+        for node, kinds in (("split", _CODED), ("threshold", _ORDERED))
+    }
+    code_of = [_positions(column["categories"]) for column in written["columns"]]
+    column, sizes = np.full(len(nodes.width), -1), np.zeros_like(nodes.width)
+    listed: list[tuple[int, int]] = []
+    for index in nodes.width.nonzero()[0].tolist():
+        record = nodes.records[index]
+        feature = record["feature"]
+        if type(feature) is not str or (place := testable[record["node"]].get(feature)) is None:
+            return None
+        column[index] = place
+        if "groups" in record:
+            groups = [[code_of[place].get(repr(c), -1) for c in g] for g in record["groups"]]
+            branch_of = {code: branch for branch, group in enumerate(groups) for code in group}
+            repeats = len(branch_of) < sum(map(len, groups))
+            if repeats or -1 in branch_of or groups != list(map(sorted, groups)):
+                return None
+            listed += sorted(branch_of.items())
+            sizes[index] = len(branch_of)
+    codes, branches = np.array(listed, np.int64).reshape(-1, 2).T.copy()
+    return Tests(
+        column=column,
+        threshold=nodes.threshold,
+        coded=np.isin(column, list(testable["split"].values())),
+        width=nodes.width,
+        start=sizes.cumsum() - sizes,
+        stop=sizes.cumsum(),
+        otherwise=np.full(len(column), NO_BRANCH),
+        codes=codes,
+        branches=branches,
+    )
+
+
+def _positions(values: Iterable[Json]) -> dict[str, int]:
+    """Index written values by their text, which tells true from 1 and 1 from 1.0."""
+    return {repr(value): position for position, value in enumerate(values)}

@@ -1,0 +1,159 @@
+"""A tree as the schemas and nodes of a document."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import SupportsFloat
+
+from melon_fp.data.schema import Schema
+from melon_fp.data.values import show
+from melon_fp.export.json_document import FormatError, Json, check_limit
+from melon_fp.export.json_values import ValueWriter
+from melon_fp.tree.linear import Linear
+from melon_fp.tree.nodes import Leaf, Split, Tree
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
+from melon_fp.tree.unpacking import code_groups
+
+
+def body_of(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
+    """Return the schemas, and the nodes breadth first."""
+    # Only a root that was read out of arrays is sure to hold nothing that the arrays lack.
+    if getattr(tree._origin, "index", None) == 0:
+        return _from_arrays(pack(tree), writer)
+    return _from_nodes(tree, writer)
+
+
+def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
+    nodes = [tree]
+    for node in nodes:
+        nodes += node.children
+        check_limit("nodes", len(nodes))
+    shared = {id(node.schema): node.schema for node in nodes if node.schema}
+    schemas = {key: _schema(schema, writer) for key, schema in shared.items()}
+    # Their text tells apart what `==` does not, such as 1 and 1.0.
+    distinct = {repr(schema): schema for schema in schemas.values()}
+    numbers = {text: number for number, text in enumerate(distinct)}
+    number_of = {key: numbers[repr(schema)] for key, schema in schemas.items()}
+    classes_of = {key: repr(schema["classes"]) for key, schema in schemas.items()}
+
+    def by_class(figures: Mapping[object, float], schema: Schema[object] | None) -> Json:
+        classes, values = list(map(writer.value, figures)), list(map(_number, figures.values()))
+        if repr(classes) == classes_of.get(id(schema), "[]"):
+            return values
+        return {"classes": classes, "values": values}
+
+    records, first = [], 1
+    for node in nodes:
+        record = {
+            "node": "leaf",
+            "schema": number_of.get(id(node.schema)),
+            "label": writer.value(node.label),
+            "weight": _number(node.weight),
+            "impurity": _number(node.impurity),
+            "distribution": by_class(node.distribution, node.schema),
+            "counts": by_class(node.counts, node.schema),
+        }
+        records.append(record)
+        if isinstance(node, Leaf):
+            continue
+        _add_branches(record, _feature(node.feature), first, list(map(_number, node.shares)))
+        first += len(node.children)
+        if isinstance(node, Split):
+            _add_groups(record, [list(map(writer.value, group)) for group in node.groups])
+        else:
+            _add_threshold(record, node.threshold, node.between)
+    return {"schemas": list(distinct.values()), "nodes": records}
+
+
+def _from_arrays(packed: Packed[object], writer: ValueWriter) -> dict[str, Json]:
+    """Return what `_from_nodes` would, without the cost of making the nodes."""
+    check_limit("nodes", len(packed.first))
+    check_limit("nodes × classes", packed.statistics.counts.size)
+    schema, tests = _schema(packed.schema, writer), packed.tests
+    classes, features = schema["classes"], list(map(_feature, packed.features))
+    records = [
+        {
+            "node": "leaf",
+            "schema": 0,
+            "label": classes[int(target)] if classes else writer.value(target),
+            "weight": weight,
+            "impurity": _number(impurity),
+            "distribution": distribution,
+            "counts": counts,
+        }
+        for target, weight, impurity, distribution, counts in zip(
+            *(figures.tolist() for figures in packed.statistics), strict=True
+        )
+    ]
+    columns, thresholds, widths, firsts, shares, lows, highs = (
+        part.tolist()
+        for part in (
+            *(tests.column, tests.threshold, tests.width),
+            *(packed.first, packed.share, *packed.between.T),
+        )
+    )
+    # Beside each node, the codes that can still reach it in each column.
+    order: list[int] = [0]
+    reach: list[Mapping[int, Sequence[int]]] = [{}]
+    for index, reachable in zip(order, reach, strict=True):
+        if not (width := widths[index]):
+            continue
+        record, column, first = records[index], columns[index], firsts[index]
+        _add_branches(record, features[column], len(order), shares[first : first + width])
+        order += range(first, first + width)
+        if not math.isnan(threshold := thresholds[index]):
+            between = None if math.isnan(highs[index]) else (lows[index], highs[index])
+            _add_threshold(record, threshold, between)
+            reach += [reachable] * width
+            continue
+        categories = schema["columns"][column]["categories"]
+        groups = code_groups(tests, index, reachable.get(column, range(len(categories))))
+        _add_groups(record, [[categories[code] for code in group] for group in groups])
+        narrows = tests.otherwise[index] >= 0
+        reach += [{**reachable, column: group} if narrows else reachable for group in groups]
+    return {"schemas": [schema], "nodes": [records[index] for index in order]}
+
+
+def _add_branches(record: Json, feature: Json, first: int, shares: list[Json]) -> None:
+    record["feature"] = feature
+    record["children"] = list(range(first, first + len(shares)))
+    record["shares"] = shares
+
+
+def _add_groups(record: Json, groups: list[list[Json]]) -> None:
+    record["node"], record["groups"] = "split", groups
+
+
+def _add_threshold(record: Json, threshold: float, between: Sequence[float] | None) -> None:
+    record["node"], record["threshold"] = "threshold", _number(threshold)
+    record["between"] = list(map(_number, between)) if between else None
+
+
+def _schema(schema: Schema[object], writer: ValueWriter) -> Json:
+    return {
+        "task": schema.task,
+        "classes": list(map(writer.value, schema.classes)),
+        "columns": [
+            {
+                "name": writer.value(column.name),
+                "kind": column.kind,
+                "categories": list(map(writer.value, column.categories)),
+            }
+            for column in schema.columns
+        ],
+    }
+
+
+def _feature(feature: str | Linear) -> Json:
+    if isinstance(feature, Linear):
+        # Pairs, since the order of the sum matters and many parsers forget that of an object.
+        return {"linear": [[_feature(name), x] for name, x in feature.coefficients.items()]}
+    return ValueWriter().value(feature)
+
+
+def _number(figure: object) -> float | str:
+    if type(figure) is not float:
+        if not isinstance(figure, SupportsFloat) or float(figure) != figure:
+            raise FormatError(f"A node has the figure {show(figure)}. Give it a float instead.")
+        figure = float(figure)
+    return figure if math.isfinite(figure) else repr(figure)
