@@ -1,18 +1,20 @@
 """How much each feature matters: by the impurity it removes, or by the harm of shuffling it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import Flags, Floats, Ints
 from melon_fp.data.table import Arrays, Table
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.report.options import check_whole
 from melon_fp.tree.judge import validation_rows
+from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predict_targets
+from melon_fp.tree.routing import SHARED, find_stops
 
 
 def importances(tree: Tree[object]) -> Mapping[str, float]:
@@ -31,7 +33,7 @@ def importances(tree: Tree[object]) -> Mapping[str, float]:
     gains = np.bincount(packed.tests.column[splits], _falls(packed)[splits], len(packed.features))
     by_name = dict.fromkeys(packed.schema.names, 0.0)
     for feature, gain in zip(packed.features, (gains / (gains.sum() or 1)).tolist(), strict=True):
-        names = [feature] if isinstance(feature, str) else feature.coefficients
+        names = _columns_of(feature)
         for name in names:
             by_name[name] += gain / len(names)
     return FrozenMap(by_name)
@@ -54,25 +56,44 @@ def permutation_importances(
     check_whole("repeats", repeats, 1)
     check_whole("seed", seed, 0)
     schema, (truth, weights) = packed.schema, validation_rows(packed.schema, table)
-    cells = np.array(packed.encode(table).T[: len(schema.columns)], order="C")
-    # A table in the tree's own encoding, through which the shuffling of `cells` shows.
-    shuffled = Table(schema, Arrays(cells.view(), truth, weights))
+    encoded, stops = packed.encode(table), np.empty(len(table), np.int64)
+    find_stops[3 * len(table)](packed.tests, packed.first, packed.shortcuts, encoded, stops)
+    columns, by_stop = encoded.T[: len(schema.columns)], stops.argsort(kind="stable")
+    random = np.random.default_rng(seed)
+    orders = [random.permutation(len(table)) for _ in range(repeats)]
 
-    def loss() -> float:
-        errors = predict_targets(packed, shuffled) - truth
-        return float((weights * (errors != 0 if schema.classes else errors * errors)).sum())
+    def harm(place: int, name: str) -> float:
+        if name not in packed.needed:
+            return 0.0
+        # Only rows that meet a test of the column can change. Those that go alike go together.
+        rows = by_stop[((stops == SHARED) | _below_a_test_of(packed, name)[stops])[by_stop]]
+        cells = columns.take(rows, axis=1)
+        # A table in the tree's own encoding, through which changes to `cells` show.
+        part = Table(schema, Arrays(cells.view(), targets := truth[rows], shares := weights[rows]))
 
-    unshuffled, random = loss(), np.random.default_rng(seed)
-    tested = [place for place, name in enumerate(schema.names) if name in packed.needed]
-    harm = np.zeros(len(cells))
-    for _ in range(repeats):
-        order = random.permutation(len(table))
-        for place in tested:
-            column = cells[place].copy()
-            cells[place] = column.take(order)
-            harm[place] += loss() - unshuffled
-            cells[place] = column
-    return FrozenMap(zip(schema.names, (harm / repeats).tolist(), strict=True))
+        def loss(sources: Ints) -> float:
+            cells[place] = columns[place].take(sources)
+            errors = predict_targets(packed, part) - targets
+            return float((shares * (errors != 0 if schema.classes else errors * errors)).sum())
+
+        unshuffled = loss(rows)
+        return sum(loss(order[rows]) - unshuffled for order in orders) / repeats
+
+    return FrozenMap((name, harm(place, name)) for place, name in enumerate(schema.names))
+
+
+def _below_a_test_of(packed: Packed[object], name: str) -> Flags:
+    """Return for each node whether it, or one above it, tests a column."""
+    uses = [name in _columns_of(feature) for feature in packed.features]
+    below: Flags = np.array([*uses, False])[packed.tests.column]
+    above = np.maximum(packed.parent, 0)
+    while above.any():  # Each round looks twice as far up.
+        below, above = below | below[above], above[above]
+    return below | below.item(0)
+
+
+def _columns_of(feature: str | Linear) -> Collection[str]:
+    return [feature] if isinstance(feature, str) else feature.coefficients
 
 
 def _falls(packed: Packed[object]) -> Floats:

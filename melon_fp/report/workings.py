@@ -100,10 +100,10 @@ def cuts(node: Node, worked: Workings) -> Floats:
     below, above = worked.by_value.cumsum(axis=0), worked.by_value[::-1].cumsum(axis=0)[::-1]
     sides = np.stack([below[:-1], above[1:]])
     if worked.gap_branch < 0:
-        return np.asarray(sides)
+        return sides
     left, right = (sides + worked.gaps * side[:, None, None] for side in np.eye(2))
     goes_left = node.fall(left, node.by_entropy) >= node.fall(right, node.by_entropy)
-    return np.where(goes_left[:, None], left, right)
+    return np.asarray(np.where(goes_left[:, None], left, right))
 
 
 def _learnt_branch(node: Node, branches: Floats, gaps: Floats, candidate: Candidate) -> int:
