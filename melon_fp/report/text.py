@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
+from operator import add
 
 from melon_fp.report.options import check_whole
 from melon_fp.report.questions import questions
-from melon_fp.report.width import cells
+from melon_fp.report.width import cells, is_narrow
 from melon_fp.report.wording import Language, conditions_of, name_of, number, say
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
@@ -42,7 +43,9 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     for node, question in zip(opened, questions(packed, opened), strict=True):
         conditions[first[node] : first[node] + width[node]] = conditions_of(question, language)
     texts = [conditions[node] for node in nodes]
-    sizes = [len(lead) + cells(text) for lead, text in zip(leads, texts, strict=True)]
+    # Most trees have no wide character, which one look at all the text can tell.
+    measure = len if is_narrow("".join(texts)) else cells
+    sizes = list(map(add, map(len, leads), map(measure, texts)))
 
     classes = [name_of(label) for label in packed.schema.classes]
     verdict = cache(lambda target: "→ " + (classes[int(target)] if classes else number(target)))

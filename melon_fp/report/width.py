@@ -9,8 +9,12 @@ def cells(text: str) -> int:
     >>> cells("色泽 a")
     6
     """
-    # The commonest sign in a tree is not worth a look-up.
-    return len(text) if text.replace("≤", "").isascii() else _looked_up(text)
+    return len(text) if is_narrow(text) else _looked_up(text)
+
+
+def is_narrow(text: str) -> bool:
+    """Say whether text is plainly one cell a character: ASCII, and a tree's commonest sign."""
+    return text.replace("≤", "").isascii()
 
 
 @lru_cache(maxsize=4096)

@@ -16,6 +16,7 @@ from melon_fp.tree.nodes import Split, ThresholdSplit, Tree
 Language: TypeAlias = Literal["en", "zh"]
 
 _LEAST_DIGITS = 4
+_FORMS = tuple(f"%.{digits}g" for digits in range(17))
 _DAY = 86400
 _FIRST_SECOND, _LAST_SECOND = seconds(datetime.min), seconds(datetime.max)
 
@@ -104,6 +105,9 @@ def answers_of(question: Question, language: Language) -> tuple[str, ...]:
 def conditions_of(question: Question, language: Language) -> tuple[str, ...]:
     """Return the answers with the feature's name."""
     feature = feature_text(question.feature)
+    if question.groups is None and question.gap_branch < 0:  # Nearly all of a large tree.
+        limit = limit_text(question.column, question.threshold, question.low, question.high)
+        return f"{feature} ≤ {limit}", f"{feature} > {limit}"
     if question.parts_gaps:
         link = say(language, " is ", " ")
         return tuple([feature + link + answer for answer in answers_of(question, language)])
@@ -141,8 +145,8 @@ def limit_text(column: Column, threshold: float, low: float, high: float) -> str
             return name_of(column.categories[int(threshold)])
         if column.kind in ("date", "datetime") and _FIRST_SECOND <= threshold <= _LAST_SECOND:
             return _moment_text(column, threshold, low)
-    for digits in range(_least_digits(threshold), 17):
-        if low <= float(text := f"{threshold:.{digits}g}") < high:
+    for form in _FORMS[_least_digits(threshold) :]:
+        if low <= float(text := form % threshold) < high:
             return text
     return repr(threshold)
 
