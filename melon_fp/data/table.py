@@ -136,6 +136,11 @@ class Table(Generic[Y_co]):
     def __reduce__(self) -> tuple[object, ...]:
         return Table, (self.schema, self._arrays)
 
+    def _repr_html_(self) -> str:
+        from melon_fp.drawing.notebook import table_html
+
+        return table_html(self)
+
     def __repr__(self) -> str:
         names, classes = self.columns, self.schema.classes
         listed = ", ".join(names[:_SHOWN_NAMES]) + (", …" if len(names) > _SHOWN_NAMES else "")

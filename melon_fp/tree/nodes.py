@@ -93,6 +93,16 @@ class _Node(Generic[Y_co]):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def _repr_svg_(self) -> str:
+        from melon_fp.drawing.notebook import tree_svg
+
+        return tree_svg(cast("Tree[Y_co]", self))
+
+    def _repr_html_(self) -> str:
+        from melon_fp.drawing.notebook import tree_html
+
+        return tree_html(cast("Tree[Y_co]", self))
+
     def __repr__(self) -> str:
         """Show the tests and labels as they would be written by hand."""
         parts: list[str] = []

@@ -1,0 +1,81 @@
+"""The words that pictures add to a tree's own."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from melon_fp.report.wording import Language, number, say
+
+
+class Phrases(NamedTuple):
+    """Templates in one language."""
+
+    title: str = "Decision tree"
+    no_rows: str = "no rows"
+    one_row: str = "1 row"
+    rows: str = "{} rows"
+    mean: str = "mean {}"
+    one_leaf: str = "+ 1 leaf"
+    leaves: str = "+ {} leaves"
+    branches: str = "{} more branches"
+    classes: str = "+ {} more"
+    cut: str = "pruned → {}"
+    hidden: str = "Drawn to depth {}; leaves hidden: {} of {}"
+    pruned: str = "Dashed: cut by pruning, {} → {} leaves"
+    row: str = "The row's path → {}"
+    n_leaves: str = "leaves"
+    accuracy: str = "accuracy"
+    error: str = "root mean squared error"
+    training: str = "training"
+    validation: str = "validation"
+    unpruned: str = "unpruned"
+    pre_pruning: str = "pre-pruning"
+    post_pruning: str = "post-pruning"
+    importance: str = "importance"
+    largest: str = "{} (the largest {} of {})"
+
+
+_PHRASES = {
+    "en": Phrases(),
+    "zh": Phrases(
+        title="决策树",
+        no_rows="无样本",
+        one_row="1 个样本",
+        rows="{} 个样本",
+        mean="均值 {}",
+        one_leaf="+ 1 个叶结点",
+        leaves="+ {} 个叶结点",
+        branches="另有 {} 个分支",
+        classes="另有 {} 类",
+        cut="剪枝 → {}",
+        hidden="画到第 {0} 层；{2} 个叶结点中有 {1} 个未画出",
+        pruned="虚线为剪去的部分，叶结点 {} → {}",
+        row="该样本的路径 → {}",
+        n_leaves="叶结点数",
+        accuracy="精度",
+        error="均方根误差",
+        training="训练集",
+        validation="验证集",
+        unpruned="未剪枝",
+        pre_pruning="预剪枝",
+        post_pruning="后剪枝",
+        importance="重要性",
+        largest="{0}（{2} 个属性中最大的 {1} 个）",
+    ),
+}
+
+
+def phrases(language: Language) -> Phrases:
+    """Return the templates of a language."""
+    return _PHRASES[say(language, "en", "zh")]
+
+
+@lru_cache(maxsize=1024)
+def count(weight: float) -> str:
+    """Return a number of rows, which gaps and weights can make fractional.
+
+    >>> count(24720.0), count(7 / 15)
+    ('24,720', '0.47')
+    """
+    if not 0.01 <= weight < 1e15:
+        return f"{weight:.1g}" if weight < 1 else number(weight)
+    return f"{round(weight):,}" if weight >= 100 else f"{round(weight, 2 if weight < 10 else 1):g}"

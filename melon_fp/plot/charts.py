@@ -1,0 +1,176 @@
+"""Charts of pruning and of importances."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+
+from melon_fp.data.table import Table
+from melon_fp.drawing.palette import class_colour
+from melon_fp.drawing.phrases import Phrases, phrases
+from melon_fp.errors import OptionError
+from melon_fp.growth.grower import grow, pre_pruning_trace
+from melon_fp.growth.recipe import Recipe
+from melon_fp.plot.axes import add_legend, axes_or_new, lettering, short
+from melon_fp.pruning import cost_complexity
+from melon_fp.pruning.editing import subtree_at
+from melon_fp.pruning.reduced_error import post_pruning_trace
+from melon_fp.report.importance import importances as importances_of
+from melon_fp.report.wording import Language, name_of
+from melon_fp.tree.judge import Decision, validation_rows
+from melon_fp.tree.nodes import Tree, as_leaf
+from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import accuracy, predict_targets
+
+_MOST_STEPS = 60
+_MOST_BARS = 30
+
+
+def pruning_path(
+    tree: Tree[object],
+    validation: Table[object],
+    *,
+    training: Table[object] | None = None,
+    ax: Axes | None = None,
+    language: Language = "en",
+) -> Axes:
+    """Plot leaves against accuracy for the trees that cost-complexity pruning gives.
+
+    Regression shows the root mean squared error. Of a long path, up to 60 trees are scored.
+
+    >>> from matplotlib.figure import Figure
+    >>> from melon_fp import CART, datasets, grow
+    >>> melons = datasets.watermelon("3.0-alpha")
+    >>> ax = pruning_path(grow(melons, CART()), melons, ax=Figure().subplots())
+    >>> ax.lines[0].get_xdata().tolist()
+    [1, 2, 3, 5]
+    """
+    words, steps = phrases(language), cost_complexity.pruning_path(tree)[::-1]
+    font = lettering(words)
+    if len(steps) > _MOST_STEPS:
+        places = np.unique(np.geomspace(1, len(steps), _MOST_STEPS).round().astype(int)) - 1
+        steps = tuple(steps[place] for place in places)
+    tables = {words.validation: validation} | (
+        {} if training is None else {words.training: training}
+    )
+    trees = (cost_complexity.prune_cost_complexity(tree, step.alpha) for step in steps)
+    scores = np.array([[_score(each, table) for table in tables.values()] for each in trees])
+    sizes, ax = np.array([step.n_leaves for step in steps]), axes_or_new(ax)
+    entries: list[tuple[Artist, str]] = []
+    for i, name in enumerate(tables):
+        [line] = ax.plot(sizes, scores[:, i], ("o-", "s--")[i], color=class_colour(i), markersize=4)
+        entries.append((line, name))
+    add_legend(ax, entries, font)
+    _label_axes(ax, tree, words, font)
+    return ax
+
+
+def pre_and_post_pruning(
+    training: Table[object],
+    validation: Table[object],
+    recipe: Recipe,
+    *,
+    ax: Axes | None = None,
+    language: Language = "en",
+) -> Axes:
+    """Plot leaves against validation accuracy as pre-pruning splits and as post-pruning cuts.
+
+    One line starts from a lone leaf and the other from the whole tree. Each ends at a large mark.
+
+    >>> from matplotlib.figure import Figure
+    >>> from melon_fp import ID3, datasets
+    >>> ax = pre_and_post_pruning(*datasets.watermelon_split(), ID3(), ax=Figure().subplots())
+    >>> [line.get_xdata().tolist() for line in ax.lines]
+    [[1, 3], [11, 9, 7], [11]]
+    """
+    words = phrases(language)
+    font, whole = lettering(words), grow(training, recipe)
+    early = grow(training, recipe, validation=validation)
+    splits = [step for step in pre_pruning_trace(training, recipe, validation) if step.made]
+    cuts = [step for step in post_pruning_trace(whole, validation) if step.made]
+    gained = [len(subtree_at(early, step.path).children) - 1 for step in splits]
+    n_leaves, unpruned = int((pack(whole).tests.width == 0).sum()), _score(whole, validation)
+    courses = [
+        (words.pre_pruning, "o-", [1, *gained], _score(as_leaf(whole), validation), splits),
+        (words.post_pruning, "s--", [n_leaves, *_leaves_lost(whole, cuts)], unpruned, cuts),
+        (words.unpruned, "D", [n_leaves], unpruned, []),
+    ]
+    ax = axes_or_new(ax)
+    entries: list[tuple[Artist, str]] = []
+    for i, (name, form, changes, start, steps) in enumerate(courses):
+        sizes, scores = np.array([*accumulate(changes)]), [start, *(step.after for step in steps)]
+        [line] = ax.plot(sizes, scores, form, color=class_colour(i), markersize=9, markevery=[-1])
+        entries.append((line, name))
+    add_legend(ax, entries, font)
+    _label_axes(ax, whole, words, font)
+    return ax
+
+
+def importances(
+    source: Tree[object] | Mapping[str, float], *, ax: Axes | None = None, language: Language = "en"
+) -> Axes:
+    """Plot a bar for each of the 30 largest importances of a tree, or values of a mapping.
+
+    >>> from matplotlib.figure import Figure
+    >>> ax = importances({"touch": 0.2, "texture": 0.8}, ax=Figure().subplots())
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['texture', 'touch']
+    """
+    words = phrases(language)
+    values = source if isinstance(source, Mapping) else importances_of(source)
+    if not all(map(math.isfinite, values.values())):
+        raise OptionError("Importances must be finite numbers. Leave out those that are not.")
+    ranked = sorted(values, key=lambda name: -values[name])[:_MOST_BARS]
+    names, title = [short(name_of(name)) for name in ranked], words.importance
+    if len(ranked) < len(values):
+        title = words.largest.format(title, len(ranked), len(values))
+    font, ax = lettering([*names, title]), axes_or_new(ax, (6.4, 1.2 + 0.34 * len(ranked)))
+    bars = ax.barh(range(len(ranked)), [values[name] for name in ranked], color=class_colour(0))
+    ax.bar_label(bars, fmt="%.3f", padding=3)
+    ax.set_yticks(range(len(ranked)), names, **font)
+    ax.set_xlabel(title, **font)
+    ax.margins(x=0.14, y=0.02)
+    ax.yaxis.set_inverted(True)
+    return ax
+
+
+def _score(tree: Tree[object], table: Table[object]) -> float:
+    packed = pack(tree)
+    if packed.schema.classes:
+        return accuracy(tree, table)
+    truth, shares = validation_rows(packed.schema, table)
+    return math.sqrt(shares @ (predict_targets(packed, table) - truth) ** 2)
+
+
+def _leaves_lost(tree: Tree[object], cuts: Sequence[Decision]) -> Iterator[int]:
+    """Yield the change in the number of leaves that each cut makes, after those before it."""
+    gone: set[int] = set()
+    for cut in cuts:
+        pending, change = [subtree_at(tree, cut.path)], 0
+        for node in pending:
+            if node.children and id(node) not in gone:
+                gone.add(id(node))
+                pending += node.children
+                change -= len(node.children) - 1
+        yield change
+
+
+def _label_axes(ax: Axes, tree: Tree[object], words: Phrases, font: dict[str, Any]) -> None:
+    classifies = bool(pack(tree).schema.classes)
+    ax.set_xlabel(words.n_leaves, **font)
+    ax.set_ylabel(words.accuracy if classifies else words.error, **font)
+    if classifies:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    if ax.dataLim.xmax > 50:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.xaxis.set_major_formatter("{x:,g}")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.grid(alpha=0.3)
