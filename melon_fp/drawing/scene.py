@@ -9,10 +9,12 @@ import numpy as np
 from melon_fp.data.sources import Row
 from melon_fp.drawing.palette import N_COLOURS, Mark, class_colour, value_colour
 from melon_fp.drawing.phrases import Phrases, count, phrases
-from melon_fp.drawing.selection import leaf_counts, shares_of_row, shown_branches, survivors
+from melon_fp.drawing.selection import shares_of_row, shown_branches, survivors
+from melon_fp.report.questions import questions
+from melon_fp.report.text import _leaf_counts
 from melon_fp.report.wording import (
     Language,
-    branch_answers,
+    answers_of,
     feature_text,
     label_text,
     name_of,
@@ -22,7 +24,7 @@ from melon_fp.report.wording import (
 )
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import checked, pack
+from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predict
 
 # A colour, and the part of a node's bar that it fills.
@@ -67,10 +69,10 @@ def scene_of(
     """Return the cards for a tree, under the options of `to_svg`."""
     packed, words = pack(tree), phrases(language)
     path: Mapping[int, float] = {} if row is None else shares_of_row(tree, row)
-    kept = None if pruned is None else survivors(tree, checked(pruned))
+    kept = None if pruned is None else survivors(tree, pruned)
     opened, depth = shown_branches(packed, max_depth, max_nodes, path)
     paint = (_Classes if packed.schema.classes else _Values)(packed, words)
-    n_leaves = leaf_counts(packed)
+    n_leaves = _leaf_counts(packed)
 
     def mark_of(index: int) -> Mark:
         if kept is not None and index not in kept:
@@ -83,50 +85,49 @@ def scene_of(
     def hiding(leaves: int) -> str:
         return words.one_leaf if leaves == 1 else words.leaves.format(f"{leaves:,}")
 
+    # The arrays are read directly, since making the nodes would double the time.
+    asked = dict(zip(opened, questions(packed, list(opened)), strict=True))
+    tested, weights = packed.tests.column.item, packed.statistics.weight
+    is_class = bool(packed.schema.classes)
     cards: list[Card] = []
     others: list[Card] = []
-    queue = [(0, tree, -1, "")]
-    for index, node, parent, answer in queue:
-        is_leaf = isinstance(node, Leaf)
+    queue = [(0, -1, "")]
+    for here, (index, parent, answer) in enumerate(queue):
+        is_leaf, label = tested(index) < 0, packed.labels[index]
         details, mix, tally = paint.describe(index, is_leaf)
-        title = label_text(node) if isinstance(node, Leaf) else feature_text(node.feature)
-        colour = paint.colour(node.label) if is_leaf else None
+        if is_leaf:
+            title, colour = outcome_text(label, is_class), paint.colour(label)
+        else:
+            title, colour = feature_text(packed.features[tested(index)]), None
         after = kept.get(index) if kept else None
-        if isinstance(after, Leaf) and not (is_leaf and after.label == node.label):
+        if isinstance(after, Leaf) and not (is_leaf and after.label == label):
             details = [*details, words.cut.format(label_text(after))]
             colour = paint.colour(after.label)
         if hides := not is_leaf and index not in opened:
             details = [*details, hiding(n_leaves[index])]
         if (share := path.get(index, 1.0)) < 1 - 1e-9:
             answer += f" ({percent(share)})"
-        here, flow, mark = len(cards), flow_of(node.weight), mark_of(index)
+        flow, mark = flow_of(weights.item(index)), mark_of(index)
         cards.append(Card(parent, answer, flow, title, details, mix, tally, colour, mark, hides))
-        if hides or isinstance(node, Leaf):
+        if index not in opened:
             continue
-        answers, first, branches = (
-            branch_answers(node, language),
-            packed.first.item(index),
-            opened[index],
-        )
-        queue += [(first + b, node.children[b], here, answers[b]) for b in branches]
-        if len(branches) < len(answers):
-            rest = [first + b for b in sorted(set(range(len(answers))).difference(branches))]
-            weight = float(packed.statistics.weight[rest].sum())
-            title = words.branches.format(f"{len(rest):,}")
+        answers, first = answers_of(asked[index], language), packed.first.item(index)
+        queue += [(first + branch, here, answers[branch]) for branch in opened[index]]
+        if len(opened[index]) < len(answers):
+            rest = [first + b for b in sorted(set(range(len(answers))).difference(opened[index]))]
+            weight, title = float(weights[rest].sum()), words.branches.format(f"{len(rest):,}")
             details = [paint.rows(weight), hiding(sum(n_leaves[child] for child in rest))]
-            mark = mark_of(rest[0])
-            others.append(
-                Card(here, "…", flow_of(weight), title, details, [], "", None, mark, True)
-            )
+            flow, mark = flow_of(weight), mark_of(rest[0])
+            others.append(Card(here, "…", flow, title, details, [], "", None, mark, True))
 
     captions = []
-    if hidden := n_leaves[0] - sum(isinstance(node, Leaf) for _, node, _, _ in queue):
+    if hidden := n_leaves[0] - sum(tested(index) < 0 for index, _, _ in queue):
         captions.append(words.hidden.format(depth, f"{hidden:,}", f"{n_leaves[0]:,}"))
     if kept is not None:
         left = sum(isinstance(node, Leaf) for node in kept.values())
         captions.append(words.pruned.format(f"{n_leaves[0]:,}", f"{left:,}"))
     if row is not None:
-        verdict = outcome_text(predict(tree, row), bool(packed.schema.classes))
+        verdict = outcome_text(predict(tree, row), is_class)
         captions.append(words.row.format(verdict))
     return Scene(cards + others, paint.legend(), captions)
 

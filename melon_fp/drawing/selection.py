@@ -58,15 +58,6 @@ def shown_branches(
     return opened, depth
 
 
-def leaf_counts(packed: Packed[object]) -> list[int]:
-    """Return the number of leaves under each node."""
-    counts: list[int] = (packed.tests.width == 0).astype(int).tolist()
-    parents = packed.parent.tolist()
-    for node in range(len(counts) - 1, 0, -1):
-        counts[parents[node]] += counts[node]
-    return counts
-
-
 def shares_of_row(tree: Tree[object], row: Row) -> Mapping[int, float]:
     """Return the part of a row that reaches each node on its way."""
     first, shares = pack(tree).first.item, {0: 1.0}
@@ -85,7 +76,9 @@ class _Place(NamedTuple):
 
 def survivors(tree: Tree[object], pruned: Tree[object]) -> Mapping[int, Tree[object]]:
     """Return what pruning made of each node that it kept."""
-    first = pack(tree).first.item
+    first, schema, other = pack(tree).first.item, pack(tree).schema, pack(pruned).schema
+    if schema.task != other.task or not set(other.classes) <= set(schema.classes):
+        raise TreeError("pruned= has labels that the tree lacks. Pass a pruned form of this tree.")
 
     def children(place: _Place) -> list[_Place]:
         return [_Place(*child) for child in enumerate(place.node.children, first(place.at))]

@@ -100,7 +100,9 @@ def test_a_raised_subtree_is_kept_and_its_parent_is_cut():
     tree = mf.ThresholdSplit("outer", 0, (mf.Leaf("c"), raised))
     assert dashed(mf.to_svg(tree, pruned=raised)) == ["outer", "c"]
     with pytest.raises(mf.TreeError, match="whole tree first"):
-        mf.to_svg(raised, pruned=tree)
+        mf.to_svg(fan("pqr", "abc"), pruned=tree)
+    with pytest.raises(mf.TreeError, match="labels that the tree lacks"):
+        mf.to_svg(tree, pruned=mf.Leaf(0.5))
 
 
 @given(tables())
