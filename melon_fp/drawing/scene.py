@@ -11,7 +11,6 @@ from melon_fp.drawing.palette import N_COLOURS, Mark, class_colour, value_colour
 from melon_fp.drawing.phrases import Phrases, count, phrases
 from melon_fp.drawing.selection import shares_of_row, shown_branches, survivors
 from melon_fp.report.questions import questions
-from melon_fp.report.text import _leaf_counts
 from melon_fp.report.wording import (
     Language,
     answers_of,
@@ -72,7 +71,7 @@ def scene_of(
     kept = None if pruned is None else survivors(tree, pruned)
     opened, depth = shown_branches(packed, max_depth, max_nodes, path)
     paint = (_Classes if packed.schema.classes else _Values)(packed, words)
-    n_leaves = _leaf_counts(packed)
+    n_leaves = packed.leaf_counts
 
     def mark_of(index: int) -> Mark:
         if kept is not None and index not in kept:

@@ -12,13 +12,12 @@ from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.unpacking import code_groups
+from melon_fp.tree.unpacking import code_groups, is_unpacked
 
 
 def body_of(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
     """Return the schemas, and the nodes breadth first."""
-    # Only a root that was read out of arrays is sure to hold nothing that the arrays lack.
-    if getattr(tree._origin, "index", None) == 0:
+    if is_unpacked(tree):
         return _from_arrays(pack(tree), writer)
     return _from_nodes(tree, writer)
 

@@ -1,5 +1,6 @@
 """Overruling the grower at one node."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -46,9 +47,7 @@ def force_split(
         raise OptionError("max_leaf_nodes is a budget for a whole tree. Regrow under max_depth.")
     [column] = places_of([feature], table.columns)
     steps, _ = follow(tree, path)
-    cells, node = packed.encode(table), 0
-    for _, branch in steps:
-        job, node = _below(job, packed, cells, node, branch), packed.first.item(node) + branch
+    job = job_at(job, packed, packed.encode(table), (branch for _, branch in steps))
     if not len(job.rows):
         raise TreeError(f"No row of the table reaches the path {list(path)}, so nothing can grow.")
 
@@ -62,18 +61,21 @@ def force_split(
         )
     depth = None if recipe.max_depth is None else max(0, recipe.max_depth - len(steps) - 1)
     job, cells = evolve(job, recipe=evolve(recipe, max_depth=depth)), pack(stump).encode(table)
-    parts = (_below(job, pack(stump), cells, 0, branch) for branch in range(len(stump.children)))
+    parts = (job_at(job, pack(stump), cells, [branch]) for branch in range(len(stump.children)))
     grown = zip(parts, stump.children, strict=True)
     below = tuple(grow_job(part) if len(part.rows) else empty for part, empty in grown)
     return replace_at(tree, path, with_children(stump, below))
 
 
-def _below(job: Job[Y], packed: Packed[Y], cells: Floats, node: int, branch: int) -> Job[Y]:
-    """Return the job of the rows that a node sends down a branch."""
-    rows = job.rows.astype(np.int64)
-    branches = branches_at[len(rows)](packed.tests, np.full(len(rows), node), cells, rows)
-    parts = parts_in(branches, branch, packed.share[packed.first[node] + branch])
-    return evolve(job, rows=job.rows[parts > 0], fractions=(job.fractions * parts)[parts > 0])
+def job_at(job: Job[Y], packed: Packed[Y], cells: Floats, branches: Iterable[int]) -> Job[Y]:
+    """Return the job of the rows that a tree sends down some branches, one after another."""
+    node, rows, fractions = 0, job.rows.astype(np.int64), job.fractions
+    for branch in branches:
+        taken = branches_at[len(rows)](packed.tests, np.full(len(rows), node), cells, rows)
+        node = packed.first.item(node) + branch
+        fractions = fractions * parts_in(taken, branch, packed.share[node])
+        rows, fractions = rows[fractions > 0], fractions[fractions > 0]
+    return evolve(job, rows=rows.astype(np.uint32), fractions=fractions)
 
 
 def _best_stump(job: Job[Y], column: int) -> Tree[Y]:

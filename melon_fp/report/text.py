@@ -52,7 +52,7 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     targets = packed.statistics.target.tolist()
     verdicts = ["" if width[node] else verdict(targets[node]) for node in nodes]
     if max_depth is not None:
-        leaves, shown = _leaf_counts(packed), set(opened)
+        leaves, shown = packed.leaf_counts, set(opened)
         hidden = say(language, "… {} leaves", "… {} 个叶结点")
         for line, node in enumerate(nodes):
             if width[node] and node not in shown:
@@ -89,14 +89,6 @@ def _outline(
             for child in range(last - 1, first[node] - 1, -1):
                 pending.append((child, indent + "├─ ", indent + "│  ", depth + 1))
     return nodes, leads, opened
-
-
-def _leaf_counts(packed: Packed[object]) -> list[int]:
-    counts: list[int] = (packed.tests.width == 0).astype(int).tolist()
-    parents = packed.parent.tolist()
-    for node in range(len(counts) - 1, 0, -1):
-        counts[parents[node]] += counts[node]
-    return counts
 
 
 def _tallies(

@@ -14,6 +14,7 @@ from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
 from melon_fp.pruning.editing import Path, follow
+from melon_fp.pruning.forcing import job_at
 from melon_fp.report.markdown import Markdown, escaped, grid
 from melon_fp.report.options import check_whole
 from melon_fp.report.sheet import Sheet, amount
@@ -21,7 +22,6 @@ from melon_fp.report.wording import Language, branch_texts, label_text, name_of,
 from melon_fp.report.workings import Node, Workings, workings
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packing import pack
-from melon_fp.tree.routing import branches_at, parts_in
 
 
 def worksheet(
@@ -75,14 +75,8 @@ def _rows_at(
     job: Job[object], table: Table[object], tree: Tree[object], path: Sequence[int]
 ) -> tuple[Ints, Floats]:
     """Return the rows that reach a node, and the weight that each has left."""
-    packed, rows, node = pack(tree), job.rows.astype(np.int64), 0
-    cells, weights = packed.encode(table), job.weights[rows]
-    for branch in path:
-        taken = branches_at[len(rows)](packed.tests, np.full(len(rows), node), cells, rows)
-        node = packed.first.item(node) + branch
-        weights = weights * parts_in(taken, branch, packed.share[node])
-        rows, weights = rows[weights > 0], weights[weights > 0]
-    return rows, weights
+    there = job_at(job, pack(tree), pack(tree).encode(table), path)
+    return there.rows.astype(np.int64), job.weights[there.rows] * there.fractions
 
 
 def _as_at_root(job: Job[object]) -> Recipe:

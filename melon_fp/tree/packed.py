@@ -68,6 +68,14 @@ class Packed(Generic[Y_co]):
         return np.append(-1, np.repeat(splits, self.tests.width[splits]))
 
     @cached_property
+    def leaf_counts(self) -> tuple[int, ...]:
+        """The number of leaves in each node's subtree."""
+        counts, parents = (self.tests.width == 0).astype(int).tolist(), self.parent.tolist()
+        for node in range(len(counts) - 1, 0, -1):
+            counts[parents[node]] += counts[node]
+        return tuple(counts)
+
+    @cached_property
     def gap_child(self) -> Ints:
         """The child that gets the whole of a row with a gap, or `SHARED`."""
         whole = 1 + np.flatnonzero(self.share[1:] == 1)

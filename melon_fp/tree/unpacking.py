@@ -25,6 +25,11 @@ def unpack(packed: Packed[Y]) -> Tree[Y]:
     return root
 
 
+def is_unpacked(tree: Tree[object]) -> bool:
+    """Say whether a tree came from `unpack`, and so holds nothing that its arrays lack."""
+    return isinstance(tree._origin, _Place) and tree._origin.index == 0
+
+
 @define
 class _Place(Generic[Y]):
     """A node of a packed tree, with the codes that can still reach it in each column."""

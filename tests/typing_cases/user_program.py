@@ -88,3 +88,10 @@ def mistakes(tree: mf.Tree[str], table: mf.Table[str]) -> int:
     tree.label = "no"  # type: ignore[misc]
     print(tree.threshold)  # type: ignore[union-attr]
     return mf.predict(tree, ("clear",))  # type: ignore[return-value]
+
+
+def later_steps_keep_the_label_type(tree: mf.Tree[Ripeness], table: mf.Table[Ripeness]) -> None:
+    assert_type(mf.post_prune(tree, table), mf.Tree[Ripeness])
+    assert_type(mf.prune_pessimistic(mf.simplify(tree), table), mf.Tree[Ripeness])
+    assert_type(mf.load("tree.json", label_type=Ripeness), mf.Tree[Ripeness])
+    mf.grow(table, mf.CART(class_weight=dict.fromkeys(Ripeness, 2.0)))
