@@ -27,6 +27,11 @@ def _frozen_weights(weights: _Weights | Literal["balanced"] | None) -> ClassWeig
     return cast(ClassWeight, pmap(weights) if isinstance(weights, Mapping) else weights)
 
 
+def _in_order(value: object) -> object:
+    """Return a field for showing. A `pmap`'s own order changes with the hash seed."""
+    return dict(sorted(value.items(), key=repr)) if isinstance(value, Mapping) else value
+
+
 @frozen(kw_only=True, eq=False, repr=False)
 class Recipe:
     """How to grow a tree. Recipes with equal fields are equal, whatever their preset.
@@ -34,8 +39,8 @@ class Recipe:
     The limits are off by default, and mean what they mean in scikit-learn. The two `min_samples`
     count rows, a shared row by its fraction; a float is a share of the table's rows.
 
-    >>> CART(max_depth=3)
-    CART(max_depth=3)
+    >>> CART(max_depth=3, class_weight={"b": 2, "c": 1, "a": 3})
+    CART(max_depth=3, class_weight={'a': 3, 'b': 2, 'c': 1})
     >>> CART(criterion="entropy", branching="multiway", missing="share") == ID3()
     True
     """
@@ -69,7 +74,7 @@ class Recipe:
     def __repr__(self) -> str:
         values = ((option, getattr(self, option.name)) for option in fields(type(self)))
         changed = (
-            f"{option.name}={dict(value) if isinstance(value, Mapping) else value!r}"
+            f"{option.name}={_in_order(value)!r}"
             for option, value in values
             if value != option.default
         )
