@@ -101,7 +101,7 @@ def scan_categories(
                 desk.total[k] = 0.0
             for level in range(count):
                 _add(desk.total, desk.sums[level], 1.0, height)
-            least = Least(rules.min_leaf, shared, least_branch(rules, loads, node))
+            least = Least(rules.min_leaf, shared, least_branch(rules, loads.scale[node]))
             if groupings is not None:
                 gain, width = _two_groups(desk, rules, height, count, least, tolerance), 2
             else:
@@ -193,7 +193,7 @@ def _every_category(
         desk.branch[level] = level
         desk.key[level] = child_gain(sums[level], total, height, rules.entropy)
         gain += desk.key[level]
-        small += int(not _is_large(desk, sums[level], least))
+        small += int(not _is_large(total, sums[level], least))
         heavy += int(sums[level, MASS] >= least.mass)
     if count == known:
         return -np.inf if small or heavy < 2 else gain, False
@@ -202,13 +202,13 @@ def _every_category(
     for level in range(known if known > 1 else 0):
         for k in range(height):
             joined[k] = sums[level, k] + sums[known, k]
-        others_small = small - int(not _is_large(desk, sums[level], least))
+        others_small = small - int(not _is_large(total, sums[level], least))
         made_heavy = int(sums[level, MASS] < least.mass <= joined[MASS])
-        if not others_small and heavy + made_heavy > 1 and _is_large(desk, joined, least):
+        if not others_small and heavy + made_heavy > 1 and _is_large(total, joined, least):
             with_gaps = gain - desk.key[level] + child_gain(joined, total, height, rules.entropy)
             if with_gaps > best + tolerance:
                 best, desk.branch[known] = with_gaps, level
-    apart = _score(desk, sums[known], rules, height, least)
+    apart = _score(desk.total, sums[known], rules, height, least)
     if apart <= best + tolerance:
         return best, False
     for level in range(count):
@@ -217,16 +217,16 @@ def _every_category(
 
 
 @helper
-def _is_large(desk: _Desk, child: Floats, least: Least) -> bool:
-    return holds_enough(child[COUNT], child[MASS], desk.total, least)
+def _is_large(total: Floats, child: Floats, least: Least) -> bool:
+    return holds_enough(child[COUNT], child[MASS], total, least)
 
 
 @helper
-def _score(desk: _Desk, left: Floats, rules: Rules, height: int, least: Least) -> float:
+def _score(total: Floats, left: Floats, rules: Rules, height: int, least: Least) -> float:
     """Return the gain of parting `left` from the rest, or -inf if either side is too small."""
-    if not leaves_enough(left, left, desk.total, least):
+    if not leaves_enough(left, left, total, least):
         return -np.inf
-    return two_way_gain(left, desk.total, height, rules.entropy)
+    return two_way_gain(left, total, height, rules.entropy)
 
 
 @helper
@@ -285,7 +285,7 @@ def _cut_along(
     best, cut = -np.inf, 0
     for i in range(count - 1):
         _add(desk.left, desk.sums[desk.order[i]], 1.0, height)
-        gain = _score(desk, desk.left, rules, height, least)
+        gain = _score(desk.total, desk.left, rules, height, least)
         if gain > bar:
             best, cut, bar = gain, i + 1, gain + tolerance
             for k in range(height):
@@ -312,7 +312,7 @@ def _try_every_grouping(
             level += 1
         members ^= 1 << level
         _add(desk.left, desk.sums[level], 1.0 if members >> level & 1 else -1.0, height)
-        gain = _score(desk, desk.left, rules, height, least)
+        gain = _score(desk.total, desk.left, rules, height, least)
         if gain > best + tolerance:
             best, best_members = gain, members
     for level in range(count):

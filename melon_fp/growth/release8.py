@@ -21,19 +21,19 @@ _BITS_BELOW_MEAN = 1e-3
 
 
 @helper
-def least_branch(rules: Rules, loads: Loads, node: int) -> float:
+def least_branch(rules: Rules, scale: float) -> float:
     """Return the mass that two branches of a split on categories must reach."""
-    return float(rules.min_cases * rules.case * loads.scale[node] * (1 - ROW_TOLERANCE))
+    return float(rules.min_cases * rules.case * scale * (1 - ROW_TOLERANCE))
 
 
 @helper
-def least_side(rules: Rules, loads: Loads, node: int, gaps: float) -> float:
-    """Return the mass that both sides of a threshold must reach, given the mass of the gaps."""
+def least_side(rules: Rules, scale: float, known: float) -> float:
+    """Return the mass that both sides of a threshold must reach, given the known mass."""
     if not rules.min_cases:
         return 0.0
-    least = least_branch(rules, loads, node)
-    wanted = _SIDE_SHARE * (loads.totals[node, MASS] - gaps) / rules.classes
-    capped = min(wanted, _SIDE_CAP * rules.case * loads.scale[node])
+    least = least_branch(rules, scale)
+    wanted = _SIDE_SHARE * known / rules.classes
+    capped = min(wanted, _SIDE_CAP * rules.case * scale)
     return float(max(least, capped * (1 - ROW_TOLERANCE)))
 
 
@@ -68,7 +68,8 @@ def charge_for_cuts(
                 distinct[count] = rank = ranks[column, entries.rows[entry]]
                 count += int((mass_at[rank] == 0) & (rank != MISSING))
                 mass_at[rank] += loads.mass[entry]
-            least, cuts = least_side(rules, loads, node, mass_at[MISSING]), count - 1
+            known = loads.totals[node, MASS] - mass_at[MISSING]
+            least, cuts = least_side(rules, loads.scale[node], known), count - 1
             for sign in (1, -1):
                 cuts -= _too_light(distinct[:count], mass_at, sign, least)
             mass_at[MISSING] = 0.0

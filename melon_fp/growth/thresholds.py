@@ -62,6 +62,15 @@ class _Desk(NamedTuple):
     share: Floats  # and each class's share of it
 
 
+class _Rows(NamedTuple):
+    """What each entry adds to a tally. Helpers compile faster with no more than they need."""
+
+    fractions: Floats
+    mass: Floats
+    amount: Floats
+    slot: Indices
+
+
 class _Best(NamedTuple):
     """The best cut so far."""
 
@@ -101,6 +110,7 @@ def scan_thresholds(
         *(np.empty(buckets, np.int64), np.empty((stack, 2), np.int64), np.empty((stack, height))),
         *(tallies[0], tallies[1], tallies[2], tallies[3]),
     )
+    rows = _Rows(entries.fractions, loads.mass, loads.amount, loads.slot)
     floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
     for column in columns:
         start = stop = 0  # The entries that are fetched.
@@ -117,17 +127,17 @@ def scan_thresholds(
                 if last > stop or not gap_branch:
                     start, stop = first, max(last, first + _AHEAD)
                     _fetch(desk.items, ranks[column], entries.rows[start:stop], start)
-                known = _set_gaps_aside(
-                    desk, entries, loads, desk.items[first - start : last - start]
-                )
+                known = _set_gaps_aside(desk, rows, desk.items[first - start : last - start])
                 learning = rules.learn and desk.gaps[COUNT] > 0
-                side = least_side(rules, loads, node, desk.gaps[MASS])
+                side = least_side(
+                    rules, loads.scale[node], loads.totals[node, MASS] - desk.gaps[MASS]
+                )
                 least = Least(rules.min_leaf, 0.0 if learning else desk.gaps[COUNT], side)
                 task = _Task(rules, height, tolerance, least)
                 before = best
                 if known:
-                    _begin(desk, loads, node, height, learning, gap_branch)
-                    best = _search(desk, entries, loads, task, first - start, known, best)
+                    _begin(desk, loads.totals[node], height, learning, gap_branch)
+                    best = _search(desk, rows, task, first - start, known, best)
                 if known and learning and gap_branch:
                     best = _part_gaps(desk, task, best)
                 if best.gain != before.gain or best.cut != before.cut:
@@ -152,7 +162,7 @@ def _fetch(items: Ints, ranks: Indices, rows: Indices, first: int) -> None:
 
 
 @helper
-def _set_gaps_aside(desk: _Desk, entries: Entries, loads: Loads, items: Ints) -> int:
+def _set_gaps_aside(desk: _Desk, rows: _Rows, items: Ints) -> int:
     """Tally the items with no value, move the others to the front, and return their number."""
     if desk.gaps[COUNT]:
         for k in range(len(desk.gaps)):
@@ -166,24 +176,24 @@ def _set_gaps_aside(desk: _Desk, entries: Entries, loads: Loads, items: Ints) ->
         item = items[np.uint64(known)] = desk.spare[np.uint64(i - known)] = items[i]
         known += int(item >> _HALF != MISSING)
     for i in range(gaps):
-        _add(desk.gaps, entries, loads, desk.spare[i])
+        _add(desk.gaps, rows, desk.spare[i])
     return known
 
 
 @helper
-def _add(tally: Floats, entries: Entries, loads: Loads, item: int) -> None:
+def _add(tally: Floats, rows: _Rows, item: int) -> None:
     entry = np.uint32(item & _ENTRY)
-    tally[COUNT] += entries.fractions[entry]
-    tally[MASS] += loads.mass[entry]
-    tally[CLASSES + loads.slot[entry]] += loads.amount[entry]
+    tally[COUNT] += rows.fractions[entry]
+    tally[MASS] += rows.mass[entry]
+    tally[CLASSES + rows.slot[entry]] += rows.amount[entry]
 
 
 @helper
-def _begin(desk: _Desk, loads: Loads, node: int, height: int, learning: bool, side: int) -> None:
+def _begin(desk: _Desk, totals: Floats, height: int, learning: bool, side: int) -> None:
     """Set the total, which leaves out gaps that are shared, and what lies left of all items."""
-    mass = max(loads.totals[node, MASS] - (0.0 if learning else desk.gaps[MASS]), NOISE)
+    mass = max(totals[MASS] - (0.0 if learning else desk.gaps[MASS]), NOISE)
     for k in range(height):
-        desk.total[k] = max(loads.totals[node, k] - (0.0 if learning else desk.gaps[k]), 0.0)
+        desk.total[k] = max(totals[k] - (0.0 if learning else desk.gaps[k]), 0.0)
         desk.share[k] = desk.total[k] / mass
         desk.bases[0, k] = 0.0 if side else desk.gaps[k]
     desk.total[MASS] = mass
@@ -194,24 +204,22 @@ def _part_gaps(desk: _Desk, task: _Task, best: _Best) -> _Best:
     """Try the cut after every rank, which parts the known values from the gaps."""
     for k in range(task.height):
         desk.left[k] = desk.total[k] - desk.gaps[k]
-    return _offer(desk, task, _ENTRY >> 1, best)
+    return _offer(desk.left, desk.total, task, _ENTRY >> 1, best)
 
 
 @helper
-def _offer(desk: _Desk, task: _Task, cut: int, best: _Best) -> _Best:
-    """Return the better of `best` and the cut that `desk.left` describes; the lower if equal."""
-    if not leaves_enough(desk.left, desk.left, desk.total, task.least):
+def _offer(left: Floats, total: Floats, task: _Task, cut: int, best: _Best) -> _Best:
+    """Return the better of `best` and the cut that `left` describes; the lower if equal."""
+    if not leaves_enough(left, left, total, task.least):
         return best
-    gain = two_way_gain(desk.left, desk.total, task.height, task.rules.entropy)
+    gain = two_way_gain(left, total, task.height, task.rules.entropy)
     if gain > best.bar and (gain > best.gain + task.tolerance or cut < best.cut):
-        return _Best(gain, cut, desk.left[MASS], max(best.bar, gain - task.tolerance))
+        return _Best(gain, cut, left[MASS], max(best.bar, gain - task.tolerance))
     return best
 
 
 @helper
-def _search(
-    desk: _Desk, entries: Entries, loads: Loads, task: _Task, start: int, known: int, best: _Best
-) -> _Best:
+def _search(desk: _Desk, rows: _Rows, task: _Task, start: int, known: int, best: _Best) -> _Best:
     """Return the best cut between the items, or `best` if that is no worse."""
     desk.spans[0, 0], desk.spans[0, 1], pending = start, start + known, 1
     while pending:
@@ -225,11 +233,11 @@ def _search(
         if span == 0:
             continue
         if len(items) <= _FEW and 2 * span >= len(items):
-            best = _try_each(desk, entries, loads, task, items, base, best)
+            best = _try_each(desk, rows, task, items, base, best)
             continue
         shift = _bucket_bits(span, len(items))
         buckets = (span >> shift) + 1
-        _tally(desk, entries, loads, task, items, base, low, shift, buckets)
+        _tally(desk, rows, task, items, base, low, shift, buckets)
         best = _try_edges(desk, task, low, shift, buckets, best)
         if shift and _mark_promising(desk, task, buckets, best.bar):
             pending = _open_marked(desk, task, items, start, low, shift, buckets, pending)
@@ -238,7 +246,7 @@ def _search(
 
 @helper
 def _try_each(
-    desk: _Desk, entries: Entries, loads: Loads, task: _Task, items: Ints, base: Floats, best: _Best
+    desk: _Desk, rows: _Rows, task: _Task, items: Ints, base: Floats, best: _Best
 ) -> _Best:
     """Put a few items in order, and try the cut after each value."""
     ordered, left = desk.spare, desk.left
@@ -250,7 +258,7 @@ def _try_each(
     for k in range(task.height):
         left[k] = base[k]
     for i in range(len(items) - 1):
-        _add(left, entries, loads, ordered[i])
+        _add(left, rows, ordered[i])
         score, k = 0.0, CLASSES
         while k < task.height:
             score += quick_term(
@@ -258,7 +266,7 @@ def _try_each(
             )
             k += 1
         if score > best.bar and ordered[i] >> _HALF != ordered[i + 1] >> _HALF:
-            best = _offer(desk, task, ordered[i] >> _HALF, best)
+            best = _offer(desk.left, desk.total, task, ordered[i] >> _HALF, best)
     return best
 
 
@@ -277,8 +285,7 @@ def _bucket_bits(span: int, size: int) -> int:
 @helper
 def _tally(
     desk: _Desk,
-    entries: Entries,
-    loads: Loads,
+    rows: _Rows,
     task: _Task,
     items: Ints,
     base: Floats,
@@ -287,22 +294,22 @@ def _tally(
     buckets: int,
 ) -> None:
     """Sum the items by bucket, then from left to right."""
-    sums, rows = desk.sums, range(COUNT if task.rules.min_leaf else MASS, task.height)
+    sums, tallied = desk.sums, range(COUNT if task.rules.min_leaf else MASS, task.height)
     regression = task.height == CLASSES + 1
-    for k in rows:
+    for k in tallied:
         for b in range(buckets):
             sums[np.uint64(k), b + 1] = 0.0
     for i in range(len(items)):
         entry, edge = np.uint32(items[i] & _ENTRY), _bucket(items[i], low, shift) + np.uint64(1)
-        sums[CLASSES + loads.slot[entry], edge] += loads.amount[entry]
+        sums[CLASSES + rows.slot[entry], edge] += rows.amount[entry]
         if regression:
-            sums[MASS, edge] += loads.mass[entry]
+            sums[MASS, edge] += rows.mass[entry]
         if task.rules.min_leaf:
-            sums[COUNT, edge] += entries.fractions[entry]
+            sums[COUNT, edge] += rows.fractions[entry]
     for k in range(CLASSES, CLASSES if regression else task.height):
         for b in range(buckets):
             sums[MASS, b + 1] += sums[k, b + 1]
-    for k in rows:
+    for k in tallied:
         sums[k, 0] = running = base[k]
         for b in range(buckets):
             running += sums[k, b + 1]
@@ -334,7 +341,7 @@ def _try_edges(desk: _Desk, task: _Task, low: int, shift: int, buckets: int, bes
         if score[b] > best.bar and turn != top:
             for k in range(task.height):
                 desk.left[k] = sums[k, b]
-            best = _offer(desk, task, low + (b << shift) - 1, best)
+            best = _offer(desk.left, desk.total, task, low + (b << shift) - 1, best)
     return best
 
 
