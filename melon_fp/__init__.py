@@ -22,6 +22,7 @@ from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
+from melon_fp.pipeline import pipe, step
 from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
 from melon_fp.pruning.editing import cut_at, replace_at, subtree_at
 from melon_fp.pruning.forcing import force_split
@@ -120,6 +121,9 @@ __all__ = [
     "from_json",
     "save",
     "load",
+    # Pipelines
+    "pipe",
+    "step",
     # Errors
     "MelonError",
     "DataError",

@@ -95,3 +95,31 @@ def later_steps_keep_the_label_type(tree: mf.Tree[Ripeness], table: mf.Table[Rip
     assert_type(mf.prune_pessimistic(mf.simplify(tree), table), mf.Tree[Ripeness])
     assert_type(mf.load("tree.json", label_type=Ripeness), mf.Tree[Ripeness])
     mf.grow(table, mf.CART(class_weight=dict.fromkeys(Ripeness, 2.0)))
+
+
+def pipes_keep_the_label_type(table: mf.Table[Ripeness], held: mf.Table[Ripeness]) -> None:
+    rules = mf.pipe(table, mf.step(mf.grow, mf.CART()), mf.step(mf.post_prune, held), mf.to_rules)
+    assert_type(rules, mf.Rules[Ripeness])
+    assert_type(mf.pipe(table, mf.step(mf.grow, mf.ID3(), threads=1)), mf.Tree[Ripeness])
+    assert_type(mf.pipe(table, mf.step(mf.grow, mf.ID3()), mf.step(mf.predict, ("a",))), Ripeness)
+    assert_type(mf.pipe(table, mf.step(mf.grow, mf.ID3()), mf.step(mf.accuracy, held)), float)
+    pruned = mf.pipe(table, mf.step(mf.grow, mf.J48()), mf.step(mf.prune_pessimistic, table))
+    assert_type(pruned, mf.Tree[Ripeness])
+    assert_type(mf.pipe(pruned, mf.simplify, mf.to_text, len), int)
+    assert_type(mf.pipe(" 12", str.strip, int, float), float)
+
+
+def a_kept_step_serves_any_labels(words: mf.Table[str], numbers: mf.Table[float]) -> None:
+    learn = mf.step(mf.grow, mf.CART())
+    assert_type(learn(words), mf.Tree[str])
+    assert_type(mf.pipe(numbers, learn, mf.simplify, mf.leaves), tuple[mf.Leaf[float], ...])
+
+
+def mistakes_in_pipes(table: mf.Table[str]) -> None:
+    mf.pipe(table, mf.step(mf.post_prune, table), mf.step(mf.grow, mf.CART()))  # type: ignore
+    mf.pipe(table, mf.step(mf.grow, mf.CART()), mf.to_text, mf.to_rules)  # type: ignore
+    mf.pipe(table, mf.grow)  # type: ignore
+    mf.step(mf.grow)  # type: ignore[arg-type]
+    mf.step(mf.grow, table)  # type: ignore[arg-type]
+    mf.step(mf.post_prune, table, ties="drop")  # type: ignore[arg-type]
+    mf.step(mf.to_text, depth=2)  # type: ignore[call-arg]

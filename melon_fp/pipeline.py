@@ -1,0 +1,163 @@
+"""Pipelines: a value passed through steps, with the types followed from first to last."""
+
+from collections.abc import Callable
+from typing import Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, overload
+
+from attrs import frozen
+
+from melon_fp.data.values import show
+from melon_fp.errors import OptionError
+from melon_fp.tree.nodes import Tree
+
+P = ParamSpec("P")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+F = TypeVar("F")
+G = TypeVar("G")
+Y = TypeVar("Y")
+
+_Make: TypeAlias = Callable[[A], Tree[Y]]
+_Edit: TypeAlias = Callable[[Tree[Y]], Tree[Y]]
+_Read: TypeAlias = Callable[[Tree[Y]], B]
+
+
+@frozen(repr=False)
+class _Step(Generic[A, B]):
+    """A call that waits for its subject. Unlike a closure, it pickles, compares and hashes."""
+
+    function: Callable[..., B]
+    arguments: tuple[object, ...]
+    options: tuple[tuple[str, object], ...]
+
+    def __call__(self, subject: A, /) -> B:
+        return self.function(subject, *self.arguments, **dict(self.options))
+
+    def __repr__(self) -> str:
+        name = getattr(self.function, "__name__", None) or repr(self.function)
+        options = (f"{option}={value!r}" for option, value in self.options)
+        return f"step({', '.join((name, *map(repr, self.arguments), *options))})"
+
+
+# The result is declared a plain callable: only that can stay generic in the label type.
+def step(
+    function: Callable[Concatenate[A, P], B], /, *arguments: P.args, **options: P.kwargs
+) -> Callable[[A], B]:
+    """Return `function` with every argument given but the first, which comes later.
+
+    A step pickles and hashes whenever its function and arguments do.
+
+    >>> from melon_fp import CART, grow
+    >>> step(grow, CART(max_depth=3), threads=1)
+    step(grow, CART(max_depth=3), threads=1)
+    >>> step(round, 2)(3.14159)
+    3.14
+    """
+    _check_callable(function, "The first argument of step")
+    return _Step(function, arguments, tuple(sorted(options.items())))
+
+
+# mypy cannot carry a generic union from one step to the next, so the trees are spelled out.
+@overload
+def pipe(subject: A, b: _Make[A, Y], c: _Read[Y, B], /) -> B: ...
+@overload
+def pipe(subject: A, b: _Make[A, Y], c: _Edit[Y], d: _Read[Y, B], /) -> B: ...
+@overload
+def pipe(subject: A, b: _Make[A, Y], c: _Edit[Y], d: _Edit[Y], e: _Read[Y, B], /) -> B: ...
+@overload
+def pipe(
+    subject: A, b: _Make[A, Y], c: _Edit[Y], d: _Edit[Y], e: _Edit[Y], f: _Read[Y, B], /
+) -> B: ...
+@overload
+def pipe(
+    subject: A,
+    b: _Make[A, Y],
+    c: _Edit[Y],
+    d: _Edit[Y],
+    e: _Edit[Y],
+    f: _Edit[Y],
+    g: _Read[Y, B],
+    /,
+) -> B: ...
+@overload
+def pipe(subject: A, b: _Make[A, Y], c: _Read[Y, B], d: Callable[[B], C], /) -> C: ...
+@overload
+def pipe(subject: A, b: _Make[A, Y], c: _Edit[Y], d: _Read[Y, B], e: Callable[[B], C], /) -> C: ...
+@overload
+def pipe(
+    subject: A, b: _Make[A, Y], c: _Edit[Y], d: _Edit[Y], e: _Read[Y, B], f: Callable[[B], C], /
+) -> C: ...
+@overload
+def pipe(
+    subject: A,
+    b: _Make[A, Y],
+    c: _Edit[Y],
+    d: _Edit[Y],
+    e: _Edit[Y],
+    f: _Read[Y, B],
+    g: Callable[[B], C],
+    /,
+) -> C: ...
+@overload
+def pipe(subject: A, /) -> A: ...
+@overload
+def pipe(subject: A, b: Callable[[A], B], /) -> B: ...
+@overload
+def pipe(subject: A, b: Callable[[A], B], c: Callable[[B], C], /) -> C: ...
+@overload
+def pipe(subject: A, b: Callable[[A], B], c: Callable[[B], C], d: Callable[[C], D], /) -> D: ...
+@overload
+def pipe(
+    subject: A,
+    b: Callable[[A], B],
+    c: Callable[[B], C],
+    d: Callable[[C], D],
+    e: Callable[[D], E],
+    /,
+) -> E: ...
+@overload
+def pipe(
+    subject: A,
+    b: Callable[[A], B],
+    c: Callable[[B], C],
+    d: Callable[[C], D],
+    e: Callable[[D], E],
+    f: Callable[[E], F],
+    /,
+) -> F: ...
+@overload
+def pipe(
+    subject: A,
+    b: Callable[[A], B],
+    c: Callable[[B], C],
+    d: Callable[[C], D],
+    e: Callable[[D], E],
+    f: Callable[[E], F],
+    g: Callable[[F], G],
+    /,
+) -> G: ...
+def pipe(subject: object, /, *steps: Callable[..., object]) -> object:
+    """Pass `subject` to the first step, its result to the second, and so on.
+
+    Type checkers follow up to six steps. For more, pipe the result again.
+
+    >>> from melon_fp import ID3, accuracy, datasets, grow, post_prune
+    >>> train, held = datasets.watermelon_split()
+    >>> pipe(train, step(grow, ID3()), step(post_prune, held), step(accuracy, held)) == 5 / 7
+    True
+    """
+    for place, function in enumerate(steps, 1):
+        _check_callable(function, f"Step {place} of the pipe")
+    for function in steps:
+        subject = function(subject)
+    return subject
+
+
+def _check_callable(function: object, title: str) -> None:
+    if not callable(function):
+        raise OptionError(
+            f"{title} is {show(function)}, which is not a function. "
+            "Give the function and its other arguments, as in step(grow, CART())."
+        )
