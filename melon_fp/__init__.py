@@ -17,7 +17,10 @@ from melon_fp.errors import (
     UnknownColumnError,
 )
 from melon_fp.export.json_document import FormatError
+from melon_fp.export.plan import Probability
+from melon_fp.export.python import to_python
 from melon_fp.export.saving import from_json, load, save, to_json
+from melon_fp.export.sql import to_sql
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
@@ -117,6 +120,9 @@ __all__ = [
     "to_svg",
     "to_dot",
     # Saving
+    "to_sql",
+    "to_python",
+    "Probability",
     "to_json",
     "from_json",
     "save",

@@ -1,0 +1,151 @@
+"""A tree as one SQL expression."""
+
+from collections.abc import Iterator, Sequence
+from math import floor
+from typing import NamedTuple, TypeVar
+
+from melon_fp.data.values import show
+from melon_fp.errors import OptionError
+from melon_fp.export.plan import Output, Plan, Test, check_distinct, plan_of, stand_in
+from melon_fp.export.sql_blend import blend
+from melon_fp.export.sql_cells import Cell, cells_of, one_kind
+from melon_fp.export.sql_dialects import DIALECTS, Dialect, DialectName
+from melon_fp.tree.nodes import Tree
+
+Y = TypeVar("Y")
+
+# Before 3.46, SQLite's parser holds 100 symbols, and each nested CASE takes six.
+_MOST_NESTING = 8
+
+
+def to_sql(tree: Tree[Y], *, dialect: DialectName, output: Output[Y] = "label") -> str:
+    """Return an expression over the columns that equals `predict`, also for gaps and new values.
+
+    `output` may instead be `Probability(a_class)`, or "leaf" for the position in `leaves(tree)`,
+    which is NULL unless the row ends in one leaf. Where a split shares gaps among its branches,
+    the expression ends in a subquery that blends them.
+
+    >>> from melon_fp import Leaf, ThresholdSplit
+    >>> tree = ThresholdSplit("sugar", 0.25, (Leaf("no"), Leaf("yes")), shares=(0, 1))
+    >>> print(to_sql(tree, dialect="sqlite"))
+    CASE
+      WHEN CAST(`sugar` AS REAL) <= 0.25 THEN 'no'
+      ELSE 'yes'
+    END
+    """
+    if not isinstance(dialect, str) or dialect not in DIALECTS:
+        raise OptionError(f"dialect must be one of {list(DIALECTS)}; got {show(dialect)}.")
+    engine, plan = DIALECTS[dialect], plan_of(tree, output)
+    classes = list(map(stand_in, plan.classes))
+    one_kind(classes, "classes", engine)
+    answers = [
+        "NULL" if answer is None and output == "leaf" else engine.literal(stand_in(answer))
+        for answer, _ in plan.ends
+    ]
+    cells = cells_of(plan, engine)
+    whole = _Descent(plan, cells, answers, _nestings(plan), engine).expression(plan.root, 0, 0)
+    text = f"COALESCE({whole},\n{blend(plan, cells, engine)})" if plan.blends else whole
+    check_distinct(classes, "classes")
+    return text
+
+
+def _nestings(plan: Plan) -> dict[int, int]:
+    """Return how deep the CASEs of each test nest if its deepest branch is not nested.
+
+    This is the Strahler number, which is at most log₂ of the number of ends.
+    """
+    nestings: dict[int, int] = {}
+    for node in reversed(range(len(plan.tests))):
+        below = [nestings.get(to, 0) for to in _targets(plan.tests[node])]
+        *_, second, first = 0, *sorted(below)
+        nestings[node] = max(first, second + 1)
+    return nestings
+
+
+def _targets(test: Test) -> dict[int, None]:
+    """Return where a whole row can go."""
+    return dict.fromkeys(test.targets if test.gap is None else (*test.targets, test.gap))
+
+
+class _Descent(NamedTuple):
+    """Writes the CASEs that take a row down one path. They give NULL for a row that is shared.
+
+    One CASE follows a whole path, with a WHEN for each branch that leaves it. `known` has a bit
+    for each feature whose gaps have already gone another way.
+    """
+
+    plan: Plan
+    cells: Sequence[Cell]
+    answers: Sequence[str]
+    nestings: dict[int, int]
+    dialect: Dialect
+
+    def expression(self, node: int, known: int, level: int) -> str:
+        if node < 0:
+            return self.answers[~node]
+        indent = "\n" + "  " * level
+        *clauses, (_, otherwise) = self._clauses(node, known, level + 1)
+        whens = "".join(f"{indent}  WHEN {test} THEN {result}" for test, result in clauses)
+        return f"CASE{whens}{indent}  ELSE {otherwise}{indent}END" if whens else otherwise
+
+    def _clauses(self, node: int, known: int, level: int) -> Iterator[tuple[str, str]]:
+        """Yield conditions with their results. The last condition is empty, and always holds."""
+        while node >= 0:
+            test = self.plan.tests[node]
+            cell, bit = self.cells[test.feature], 1 << test.feature
+            onward = max(reversed(_targets(test)), key=lambda to: self._rank(test, to))
+            gap = None if known & bit else test.gap
+            if test.gap is None and not known & bit:
+                yield cell.gap, "NULL"
+            for to, condition in self._exits(test, onward, gap):
+                below = known if to == gap else known | bit
+                if level < _MOST_NESTING:
+                    yield condition, self.expression(to, below, level)
+                else:
+                    for further, result in self._clauses(to, below, level):
+                        yield f"{condition} AND {further}" if further else condition, result
+            node, known = onward, known if onward == gap else known | bit
+        yield "", self.answers[~node]
+
+    def _rank(self, test: Test, to: int) -> tuple[int, bool]:
+        """Order branches for staying in the CASE. A stop is best left to ELSE: it has no list."""
+        is_stop = self.cells[test.feature].categories is not None and to == test.targets[0]
+        return self.nestings.get(to, 0), is_stop
+
+    def _exits(self, test: Test, onward: int, gap: int | None) -> Iterator[tuple[int, str]]:
+        """Yield the targets other than `onward`, with conditions to be tried in that order."""
+        cell = self.cells[test.feature]
+        conditions = self._conditions(test, onward)
+        if gap is not None and gap != onward:
+            own = conditions.pop(gap, None)
+            # First, since a NaN would pass for a large number or an unseen category.
+            yield gap, f"({cell.gap} OR {own})" if own else cell.gap
+        for to, condition in conditions.items():
+            guarded = gap == onward and cell.may_be_nan
+            yield to, f"NOT {cell.gap} AND {condition}" if guarded else condition
+
+    def _conditions(self, test: Test, onward: int) -> dict[int, str]:
+        """Return what a known value must satisfy to reach each target but `onward`."""
+        cell = self.cells[test.feature]
+        if cell.categories is None:
+            limit = self.dialect.real(test.limits[0])
+            signs = zip(test.targets, ("<=", ">"), strict=True)
+            return {to: f"{cell.value} {sign} {limit}" for to, sign in signs if to != onward}
+        stop, start = test.targets[0], 0
+        groups: dict[int, list[str]] = {}
+        for high, to in zip(test.limits, test.targets, strict=True):
+            end = floor(min(high + 1, len(cell.categories)))
+            if to != stop and end > start:
+                groups.setdefault(to, []).extend(cell.categories[start:end])
+            start = end
+        conditions = {to: _among(cell, group) for to, group in groups.items() if to != onward}
+        if onward != stop:
+            # The stop comes last, so it need only rule out the group that goes on.
+            rest = groups.get(onward)
+            conditions[stop] = f"NOT {_among(cell, rest)}" if rest else f"NOT {cell.gap}"
+        return conditions
+
+
+def _among(cell: Cell, group: Sequence[str]) -> str:
+    listed = ", ".join(group)
+    return f"{cell.value} = {listed}" if len(group) == 1 else f"{cell.value} IN ({listed})"

@@ -1,0 +1,92 @@
+"""How SQL reads the features that a tree tests."""
+
+from collections.abc import Sequence
+from datetime import date
+from math import nan
+from typing import NamedTuple, cast
+
+from melon_fp.data.codebook import UNSEEN
+from melon_fp.data.schema import Column
+from melon_fp.data.values import Family, family_of, seconds, show
+from melon_fp.export.plan import Plan, check_distinct, is_coded, stand_in
+from melon_fp.export.sql_dialects import Dialect
+from melon_fp.tree.linear import Linear
+
+
+class Cell(NamedTuple):
+    """A feature in SQL."""
+
+    value: str
+    gap: str  # true where the value is missing, and never NULL
+    categories: tuple[str, ...] | None  # the literals that the value is compared with
+    may_be_nan: bool  # which, unlike NULL, counts as greater than every number
+
+    def encoded(self) -> str:
+        """Return the cell that the plan's limits apply to, NULL for a gap."""
+        if self.categories is None:
+            known = f"ELSE {self.value}"
+        else:
+            cases = "".join(f" WHEN {each} THEN {i}" for i, each in enumerate(self.categories))
+            unseen = int(UNSEEN)
+            known = (
+                f"ELSE CASE {self.value}{cases} ELSE {unseen} END" if cases else f"ELSE {unseen}"
+            )
+        return f"CASE WHEN {self.gap} THEN NULL {known} END"
+
+
+def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
+    """Return the cell of each of the plan's features."""
+    from toolz import groupby
+
+    namesakes = groupby(dialect.name_key, plan.schema.names)
+
+    def reference(name: str) -> str:
+        if len(same := namesakes[dialect.name_key(name)]) > 1:
+            limit = f"{dialect.name_limit}, so {show(same[0])} and {show(same[1])} are one column"
+            raise dialect.refusal(limit, "Rename one of them")
+        return dialect.name(name)
+
+    def cell(value: str, categories: tuple[str, ...] | None = None, *, numeric: bool) -> Cell:
+        if numeric and dialect.has_nan:
+            gap = f"({value} IS NULL OR {value} = {dialect.real(nan)})"
+            return Cell(value, gap, categories, True)
+        return Cell(value, f"{value} IS NULL", categories, False)
+
+    def combination(linear: Linear) -> Cell:
+        if (count := len(linear.coefficients)) > dialect.most_terms:
+            limit = f"{dialect.depth_limit} leaves room for {dialect.most_terms} terms in a sum"
+            raise dialect.refusal(f"{limit}, and a Linear has {count}", "Combine fewer columns")
+        terms = (
+            f"{dialect.as_number(reference(name))} * {dialect.real(factor)}"
+            for name, factor in linear.coefficients.items()
+        )
+        return cell(f"({' + '.join(terms)})", numeric=True)
+
+    def single(column: Column) -> Cell:
+        value = reference(column.name)
+        if column.kind == "numeric":
+            return cell(dialect.as_number(value), numeric=True)
+        if not is_coded(column):
+            return cell(dialect.as_seconds(value), numeric=False)
+        title = f"categories of {show(column.name)}"
+        categories = list(map(stand_in, column.categories))
+        families = one_kind(categories, title, dialect)
+        if families == {"date"}:
+            value = dialect.as_seconds(value)
+            categories = [seconds(cast(date, each)) for each in categories]
+        elif "text" in families:
+            value = dialect.as_text(value)
+        literals = tuple(map(dialect.literal, categories))
+        check_distinct(categories, title)
+        return cell(value, literals, numeric=families == {"number"})
+
+    return [combination(f) if isinstance(f, Linear) else single(f) for f in plan.features]
+
+
+def one_kind(values: Sequence[object], title: str, dialect: Dialect) -> set[Family]:
+    """Return the families of values that are to share a column, if the engine lets them."""
+    families = {family_of(type(value)) for value in values}
+    if len(families) > 1 and not dialect.mixes_kinds:
+        limit = f"a column has one type, but the {title} mix {' and '.join(sorted(families))}"
+        raise dialect.refusal(limit, "Convert them to one kind")
+    return families
