@@ -2,10 +2,11 @@
 
 from melon_fp import datasets
 from melon_fp.data.build import table
-from melon_fp.data.csv_file import read_csv
+from melon_fp.data.csv_file import read_csv, read_rows
 from melon_fp.data.schema import Column, Schema
 from melon_fp.data.sources import Row, Rows
 from melon_fp.data.table import Table
+from melon_fp.data.unlabelled import Unlabelled
 from melon_fp.drawing.dot import to_dot
 from melon_fp.drawing.svg import to_svg
 from melon_fp.errors import (
@@ -55,6 +56,8 @@ __all__ = [
     # Data
     "table",
     "read_csv",
+    "read_rows",
+    "Unlabelled",
     "datasets",
     "Table",
     "Schema",

@@ -9,10 +9,12 @@ from melon_fp.arrays import Floats
 from melon_fp.data.codebook import Codebook
 from melon_fp.data.fold import Reader, fold_cells
 from melon_fp.data.labels import check_targets, check_weights, refuse_measurements
+from melon_fp.data.limits import CLASSES, COLUMNS
 from melon_fp.data.options import ColumnOptions, Options, SchemaLike, checked_options
+from melon_fp.data.row_ids import refuse_ids
 from melon_fp.data.schema import Column, Schema, Task
 from melon_fp.data.sources import ArrayLike, Rows, Source, source_of, vector_of
-from melon_fp.data.table import Arrays, Table, places_of
+from melon_fp.data.table import Arrays, Table, arrays, places_of
 from melon_fp.errors import DataError, OptionError
 
 Y = TypeVar("Y")
@@ -96,11 +98,15 @@ def table(
     """
     checked = checked_options(classes, task, schema, label_type, **options)
     same_keys = checked.columns is None and checked.schema is None
-    return build(source_of(rows, same_keys=same_keys), labels, checked)
+    built = build(source_of(rows, same_keys=same_keys), labels, checked)
+    if checked.schema is None and not isinstance(rows, Table):
+        refuse_ids(built.schema.columns, arrays(built).cells, tuple(checked.declared))
+    return built
 
 
 def build(source: Source, labels: object, options: Options) -> Table[object]:
     """Return the table of a source."""
+    COLUMNS.check(source.width or 0, "The table")
     label_book = options.label_codebook()
     weight_book = Codebook(Column("weight", "numeric"), "add", title="the weights")
     roles = ((labels, label_book), (options.weights, weight_book))
@@ -128,6 +134,7 @@ def build(source: Source, labels: object, options: Options) -> Table[object]:
     classes = label_book.column().categories
     if options.classes is None and options.schema is None:
         refuse_measurements(classes, length)
+    CLASSES.check(len(classes), "The table")
     columns = tuple([reader.codebook.column() for reader in features])
     schema = Schema(columns, classes, "regression" if options.regression else "classification")
     return Table(schema, Arrays(cells, targets, weights))

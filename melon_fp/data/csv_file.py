@@ -1,39 +1,44 @@
-"""`read_csv`: from a file to columns of text, then to values, then on as any other source."""
+"""`read_csv` and `read_rows`: a sheet's columns as values, then on as any other source."""
 
-import csv
-import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
-from datetime import date, datetime
-from io import StringIO
+from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
-from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar, Unpack, cast, overload
+from typing import Literal, TypedDict, TypeVar, Unpack, cast, overload
+
+import numpy as np
+from attrs import evolve
 
 from melon_fp.data.build import build
-from melon_fp.data.labels import refuse_measurements, spellings
-from melon_fp.data.options import ColumnOptions, Options, SchemaLike, checked_options
-from melon_fp.data.schema import Column, Task
+from melon_fp.data.csv_columns import CellOptions, Interpreter
+from melon_fp.data.labels import refuse_measurements
+from melon_fp.data.options import ColumnOptions, Options, SchemaLike, checked_options, schema_of
+from melon_fp.data.schema import Column, Schema, Task
+from melon_fp.data.sheet import Sheet, distinct, read_sheet
 from melon_fp.data.sources import Chunk, Source
 from melon_fp.data.table import Table, distinct_names
-from melon_fp.data.vectors import Coded, factorize
-from melon_fp.errors import DataError, MelonError, OptionError
+from melon_fp.data.unlabelled import Unlabelled
+from melon_fp.data.vectors import Vector
+from melon_fp.data.written_numbers import OTHER_MARK, number
+from melon_fp.errors import DataError, OptionError, UnknownColumnError, unknown_column
 
 Y = TypeVar("Y")
 
-_NUMBER = re.compile(
-    r"[+-]?(?:(?P<whole>\d{1,400})|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)",
-    re.I | re.A,
-)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?", re.A)
+_TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计"}
 
 
-class UnreadableFileError(MelonError, OSError):
-    """A file cannot be opened."""
+class LayoutOptions(TypedDict, total=False):
+    """The options that say where a file's cells are."""
+
+    encoding: str | None
+    separator: str | None
+    header_line: int | None
 
 
-class MissingFileError(UnreadableFileError, FileNotFoundError):
-    """There is no file at a path."""
+class FileOptions(LayoutOptions, CellOptions, total=False):
+    """The options that say how a file is written."""
+
+
+class CsvOptions(FileOptions, ColumnOptions, total=False):
+    """The options of `read_csv` that have no bearing on the type of the labels."""
 
 
 @overload
@@ -42,9 +47,8 @@ def read_csv(
     target: str,
     *,
     task: Literal["regression"],
-    encoding: str | None = None,
     schema: SchemaLike[object] | None = None,
-    **options: Unpack[ColumnOptions],
+    **options: Unpack[CsvOptions],
 ) -> Table[float]: ...
 @overload
 def read_csv(
@@ -52,22 +56,20 @@ def read_csv(
     target: str,
     *,
     label_type: type[Y],
-    encoding: str | None = None,
     classes: Iterable[Y] | None = None,
     task: Literal["classification"] = "classification",
     schema: SchemaLike[object] | None = None,
-    **options: Unpack[ColumnOptions],
+    **options: Unpack[CsvOptions],
 ) -> Table[Y]: ...
 @overload
 def read_csv(
     path: str | PathLike[str],
     target: str,
     *,
-    encoding: str | None = None,
     classes: Iterable[str] | None = None,
     task: Literal["classification"] = "classification",
     schema: None = None,
-    **options: Unpack[ColumnOptions],
+    **options: Unpack[CsvOptions],
 ) -> Table[str]: ...
 @overload
 def read_csv(
@@ -75,111 +77,170 @@ def read_csv(
     target: str,
     *,
     schema: SchemaLike[Y],
-    encoding: str | None = None,
     classes: Iterable[Y] | None = None,
     task: Task = "classification",
-    **options: Unpack[ColumnOptions],
+    **options: Unpack[CsvOptions],
 ) -> Table[Y]: ...
 @overload
 def read_csv(
     path: str | PathLike[str],
     target: str,
     *,
-    encoding: str | None = None,
     classes: Iterable[Hashable] | None = None,
     task: Task = "classification",
     schema: SchemaLike[object] | None = None,
-    **options: Unpack[ColumnOptions],
+    **options: Unpack[CsvOptions],
 ) -> Table[Hashable]: ...
 def read_csv(
     path: str | PathLike[str],
     target: str,
     *,
-    encoding: str | None = None,
     classes: Iterable[object] | None = None,
     task: Task = "classification",
     schema: SchemaLike[object] | None = None,
     label_type: type | None = None,
-    **options: Unpack[ColumnOptions],
+    **options: Unpack[CsvOptions],
 ) -> Table[object]:
-    """Read a comma-separated file with a header, whose column `target` holds the labels.
+    """Read a file as a spreadsheet saves it, with the labels in the column `target`.
 
-    A blank cell is missing. A column is numeric, or of dates, if all its other cells are numbers,
-    or ISO dates. Labels stay text. The encoding is UTF-8 unless given; other options are `table`'s.
+    Row ids are set aside, and labels stay text. What the file leaves in doubt is an error that
+    names the option to settle it: `encoding`, `separator`, `header_line`, `missing`, `decimal`,
+    `date_order` or `merge_spellings`. The other options are `table`'s.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "melons.csv")
-    ...     _ = path.write_text("color,density,good\\ngreen,0.7,yes\\ndark,,no\\n")
+    ...     _ = path.write_text("id;color;density;good\\n1;green;0,7;yes\\n2;dark;?;no\\n")
     ...     read_csv(path, "good").rows
     (('green', 0.7), ('dark', None))
     """
-    checked = checked_options(classes, task, schema, label_type, **options)
+    _refuse_unknown(options, CsvOptions.__optional_keys__, "classes, task, schema, label_type")
+    shared = cast(ColumnOptions, _among(options, ColumnOptions.__optional_keys__))
+    checked = checked_options(classes, task, schema, label_type, **shared)
     if not isinstance(target, str):
         raise OptionError(f"target is {target!r}. Pass the name of the column with the labels.")
-    sheet = _split(_read_text(path, encoding))
-    width, length = len(sheet.names), len(sheet.lines)
-    known = _known_columns(target, checked)
-
-    def vector(place: int) -> Coded:
-        texts, codes = factorize(sheet.cells[place::width])
-        return Coded(_parse(cast("list[str]", texts), known.get(sheet.names[place])), codes)
-
-    def locate(row: int) -> str:
-        return f"Line {sheet.lines[row]}"
-
-    source = Source(sheet.names, width, length, [Chunk(0, length, vector)], locate=locate)
-    read = build(source, target, checked)
-    if classes is None and schema is None and label_type is None:
-        refuse_measurements([_number(str(label)) for label in read.schema.classes], length)
-    return read
-
-
-class _Sheet(NamedTuple):
-    """The header, the cells row after row, and the line on which each row ends."""
-
-    names: tuple[str, ...]
-    cells: list[str]
-    lines: list[int]
+    expected = [target, *(checked.schema.names if checked.schema else ())]
+    sheet = _sheet(path, expected, options)
+    names = _names(sheet, expected)
+    if target not in names:
+        raise _no_such_column(target, names)
+    _refuse_totals(sheet)
+    vectors, ids = _vectors(Interpreter(sheet, options), names, target, checked)
+    read = build(
+        _source(sheet, names, vectors), target, checked._replace(ignore=(*checked.ignore, *ids))
+    )
+    if classes is None and schema is None and label_type is None and not checked.regression:
+        for mark in options.get("decimal") or OTHER_MARK:
+            refuse_measurements(
+                [number(str(each), mark) for each in read.schema.classes], len(read)
+            )
+    return evolve(read, set_aside=tuple(ids))
 
 
-def _read_text(path: str | PathLike[str], encoding: str | None) -> str:
-    if not isinstance(path, str | PathLike):
-        raise OptionError(f"path is a {type(path).__name__}. Pass the path of a file.")
-    try:
-        return Path(path).read_bytes().decode(encoding or "utf-8").removeprefix("\ufeff")
-    except OSError as error:
-        reason = f"Cannot read {str(path)!r}: {error.strerror}. Check the path."
-        missing = isinstance(error, FileNotFoundError)
-        raise (MissingFileError if missing else UnreadableFileError)(reason) from None
-    except LookupError:
-        raise OptionError(f'encoding is {encoding!r}. Use a name like "utf-8" or "gbk".') from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise DataError(
-            f'Line {line} is not {error.encoding} text. Pass the file\'s encoding=, such as "gbk".'
-        ) from None
+def read_rows(
+    path: str | PathLike[str], *, schema: SchemaLike[object], **options: Unpack[FileOptions]
+) -> Unlabelled:
+    """Read a file's rows for `predict_many`, with the kinds that the model `schema` knows.
+
+    The file needs no labels, and only the columns that the model tests.
+
+    >>> import pathlib, tempfile, melon_fp as mf
+    >>> tree = mf.grow(mf.table([("007",), ("7",)], ["spy", "clerk"], columns=["code"]), mf.ID3())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "new.csv")
+    ...     _ = path.write_text("name,code\\nJames,007\\n")
+    ...     list(mf.predict_many(tree, read_rows(path, schema=tree)))
+    ['spy']
+    """
+    _refuse_unknown(options, FileOptions.__optional_keys__, "schema")
+    fixed = schema_of(schema)
+    return rows_of(_sheet(path, fixed.names, options), fixed, options)
 
 
-def _split(text: str) -> _Sheet:
-    reader = csv.reader(StringIO(text, newline=""), strict=True)
-    rows = filter(None, reader)
-    try:
-        header = next(rows, None)
-        if header is None:
-            raise DataError("The file is empty. It needs a header line, then one line per row.")
-        names, cells, lines = distinct_names(header, "the header"), [], []
-        for row in rows:
-            if len(row) != len(names):
+def rows_of(sheet: Sheet, schema: Schema[object], options: CellOptions) -> Unlabelled:
+    """Return a sheet's rows, in those of the schema's columns that it has."""
+    names, reader = _names(sheet, schema.names), Interpreter(sheet, options)
+    places = {name: place for place, name in enumerate(names)}
+    present = tuple(each for each in schema.columns if each.name in places and each.kind != "empty")
+    if schema.columns and places.keys().isdisjoint(schema.names):
+        raise _no_such_column(schema.names[0], names)
+    vectors = {
+        places[each.name]: reader.read_as(places[each.name], each, verbatim=False)
+        for each in present
+    }
+    checked = checked_options(None, "regression", Schema(present, (), "regression"), None)
+    return Unlabelled(build(_source(sheet, names, vectors), np.zeros(len(sheet.lines)), checked))
+
+
+def _among(options: Mapping[str, object], names: frozenset[str]) -> dict[str, object]:
+    return {name: value for name, value in options.items() if name in names}
+
+
+def _refuse_unknown(options: Mapping[str, object], names: frozenset[str], others: str) -> None:
+    if unknown := options.keys() - names:
+        known = ", ".join([*sorted(names), others])
+        raise OptionError(f"There is no option {min(unknown)!r}. The options are: {known}.")
+
+
+def _sheet(path: str | PathLike[str], expected: Iterable[str], options: FileOptions) -> Sheet:
+    layout = cast(LayoutOptions, _among(options, LayoutOptions.__optional_keys__))
+    return read_sheet(path, expected=expected, **layout)
+
+
+def _names(sheet: Sheet, expected: Iterable[str]) -> tuple[str, ...]:
+    """Return the header, spelled as `expected` where only case differs, and with no blank."""
+    names = [name or f"x{place}" for place, name in enumerate(sheet.names)]
+    wanted = dict.fromkeys(expected)
+    for name in sorted(wanted.keys() - names):
+        key = name.strip().casefold()
+        alike = [each for each in names if each.casefold() == key and each not in wanted]
+        if len(alike) == 1:
+            names[names.index(alike[0])] = name
+    return distinct_names(names, "the header")
+
+
+def _no_such_column(name: str, names: tuple[str, ...]) -> UnknownColumnError:
+    advice = "If the header is misread, pass encoding=, separator= or header_line=."
+    return UnknownColumnError(f"{unknown_column(name, names)} {advice}")
+
+
+def _refuse_totals(sheet: Sheet) -> None:
+    if len(sheet.lines) > 2:
+        [last] = distinct(sheet.columns[0][-1:]).texts
+        if last.casefold().rstrip(":：") in _TOTALS:
+            texts, codes = distinct(sheet.columns[0])
+            if texts.index(last) not in codes[:-1]:
                 raise DataError(
-                    f"Line {reader.line_num} has {len(row)} cells, but the header has {len(names)}."
-                    " Leave missing cells blank, and quote those that hold a comma."
+                    f"{sheet.locate(-1)} holds totals ({last!r}), not a row. Delete it."
                 )
-            cells += row
-            lines.append(reader.line_num)
-    except csv.Error as error:
-        raise DataError(f"Line {reader.line_num} is not CSV: {error}. Check its quotes.") from None
-    return _Sheet(names, cells, lines)
+
+
+def _vectors(
+    reader: Interpreter, names: tuple[str, ...], target: str, options: Options
+) -> tuple[dict[int, Vector], list[str]]:
+    """Return the values of the columns that the table will take, and the names of row ids."""
+    known = _known_columns(target, options)
+    picked = options.schema.names if options.schema else options.columns
+    wanted = {*(names if picked is None else picked), *known}.difference(options.ignore) | {target}
+    vectors: dict[int, Vector] = {}
+    ids = []
+    for place, name in enumerate(names):
+        if name not in wanted:
+            continue
+        if name in known and known[name].kind != "empty":
+            verbatim = name in options.declared and not known[name].categories
+            vectors[place] = reader.read_as(place, known[name], verbatim=verbatim)
+        elif (vector := reader.infer(place, keep_ids=picked is not None)) is not None:
+            vectors[place] = vector
+        else:
+            ids.append(name)
+    return vectors, ids
+
+
+def _source(sheet: Sheet, names: tuple[str, ...], vectors: Mapping[int, Vector]) -> Source:
+    length = len(sheet.lines)
+    whole = Chunk(0, length, vectors.__getitem__)
+    return Source(names, len(names), length, [whole], locate=sheet.locate)
 
 
 def _known_columns(target: str, options: Options) -> dict[str, Column]:
@@ -191,37 +252,3 @@ def _known_columns(target: str, options: Options) -> dict[str, Column]:
     if isinstance(options.weights, str):
         known[options.weights] = Column(options.weights, "numeric")
     return known
-
-
-def _parse(texts: Sequence[str], column: Column | None) -> list[object]:
-    """Return the values of a column's distinct texts. Text that does not fit is left as it is."""
-
-    def parsed(parse: Callable[[str], object]) -> list[object]:
-        return [parse(text) if text.strip() else None for text in texts]
-
-    if column is None or column.kind == "empty":
-        for parse in (_number, _date):
-            if str not in map(type, values := parsed(parse)):
-                return values
-        return parsed(str)
-    if column.kind == "numeric":
-        return parsed(_number)
-    if column.kind in ("date", "datetime"):
-        return parsed(_date)
-    spelled, types = spellings(column.categories), set(map(type, column.categories))
-    other = _number if types & {int, float} else _date if types & {date, datetime} else str
-    return parsed(lambda text: spelled[text] if text in spelled else other(text))
-
-
-def _number(text: str) -> float | str:
-    if not (match := _NUMBER.fullmatch(text.strip())):
-        return text
-    # Whole numbers stay whole, so that one too long for a float is noticed.
-    return int(match[0]) if match["whole"] else float(match[0])
-
-
-def _date(text: str) -> date | str:
-    if match := _DATE.fullmatch(text.strip()):
-        with suppress(ValueError):
-            return (datetime if match[1] else date).fromisoformat(match[0])
-    return text

@@ -88,7 +88,7 @@ def checked_options(
         raise OptionError(f"There is no option {unknown!r}. The options are: {known}.")
     if task not in ("classification", "regression"):
         raise OptionError(f'task is {show(task)}. Use "classification" or "regression".')
-    fixed = None if schema is None else _schema_of(schema)
+    fixed = None if schema is None else schema_of(schema)
     if fixed and task == "regression" and fixed.task != task:
         raise OptionError('task is "regression", but schema= has classes. Leave out one of them.')
     regression = task == "regression" or (fixed is not None and fixed.task == "regression")
@@ -110,7 +110,8 @@ def checked_options(
     )
 
 
-def _schema_of(holder: object) -> Schema[object]:
+def schema_of(holder: object) -> Schema[object]:
+    """Return the schema of a table or a model, or the schema itself."""
     schema = getattr(holder, "schema", holder)
     if not isinstance(schema, Schema):
         raise OptionError(

@@ -11,6 +11,7 @@ import numpy as np
 from melon_fp.data.codebook import row_number
 from melon_fp.data.schema import Column
 from melon_fp.data.table import Table, arrays, as_vector, distinct_names
+from melon_fp.data.unlabelled import Unlabelled, stand_in
 from melon_fp.data.values import per_type, show
 from melon_fp.data.vectors import Array, Vector
 from melon_fp.errors import DataError, KindError, UnknownColumnError, unknown_column
@@ -56,6 +57,8 @@ def source_of(rows: object, *, same_keys: bool) -> Source:
     """Return rows of any form as a source. With `same_keys`, no mapping may bring a new key."""
     if isinstance(rows, np.ndarray):
         return _from_array(rows)
+    if isinstance(rows, Unlabelled):
+        rows = stand_in(rows)
     if isinstance(rows, Table):
         columns, cells = rows.schema.columns, arrays(rows).cells
         whole = Chunk(0, len(rows), lambda place: as_vector(columns[place], cells[place]))

@@ -48,6 +48,8 @@ class Table(Generic[Y_co]):
     schema: Schema[Y_co]
     _arrays: Arrays
     _memo: dict[str, NDArray[np.generic]] = field(factory=dict)
+    # The row ids that `read_csv` left out. They are no part of the value.
+    set_aside: tuple[str, ...] = ()
 
     def __attrs_post_init__(self) -> None:
         for array in self._arrays:
@@ -91,6 +93,7 @@ class Table(Generic[Y_co]):
             self.schema,
             Arrays(*(array.take(rows, axis=-1) for array in self._arrays)),
             {key: array.take(rows, axis=1) for key, array in self._memo.copy().items()},
+            self.set_aside,
         )
 
     def select(self, names: Iterable[str]) -> "Table[Y_co]":
@@ -105,6 +108,7 @@ class Table(Generic[Y_co]):
             evolve(self.schema, columns=tuple(self.schema.columns[place] for place in places)),
             self._arrays._replace(cells=self._arrays.cells[places]),
             {key: array[places] for key, array in self._memo.copy().items()},
+            self.set_aside,
         )
 
     def __len__(self) -> int:
@@ -134,7 +138,7 @@ class Table(Generic[Y_co]):
         return hash((self.schema, len(self), *(sample.tobytes() for sample in samples)))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Table, (self.schema, self._arrays)
+        return Table, (self.schema, self._arrays, {}, self.set_aside)
 
     def _repr_html_(self) -> str:
         from melon_fp.drawing.notebook import table_html
@@ -145,7 +149,8 @@ class Table(Generic[Y_co]):
         names, classes = self.columns, self.schema.classes
         listed = ", ".join(names[:_SHOWN_NAMES]) + (", …" if len(names) > _SHOWN_NAMES else "")
         labels = "regression" if self.schema.task == "regression" else f"classes {show([*classes])}"
-        return f"<Table: {len(self)} × {len(names)} ({listed}), {labels}>"
+        ids = f", row ids set aside: {', '.join(self.set_aside)}" if self.set_aside else ""
+        return f"<Table: {len(self)} × {len(names)} ({listed}), {labels}{ids}>"
 
 
 def arrays(table: Table[object]) -> Arrays:

@@ -45,10 +45,11 @@ def table_html(table: Table[object]) -> str:
     ]
     if is_long:
         lines.insert(_ROWS_AT_AN_END, _cells("td", ["…"] * len(head)))
+    ids = f", row ids set aside: {', '.join(table.set_aside)}" if table.set_aside else ""
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return _FRAME.format(
         f"<table><thead><tr>{_cells('th', [*head])}</tr></thead><tbody>{body}</tbody></table>"
-        f"<p>{n_rows:,} × {n_columns:,}, {table.schema.task}</p>"
+        f"<p>{n_rows:,} × {n_columns:,}, {table.schema.task}{escape(ids)}</p>"
     )
 
 

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from melon_fp.data.csv_file import MissingFileError, UnreadableFileError
+from melon_fp.data.csv_layout import MissingFileError, UnreadableFileError
 from melon_fp.errors import MelonError, OptionError
 from melon_fp.export.json_document import LIMITS, check_limit
 

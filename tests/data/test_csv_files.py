@@ -63,7 +63,7 @@ def test_a_schema_decides_what_text_means(read):
         ("a,y\n1,b\n1,b\n12kg,c\n", {"numeric": ["a"]}, "Line 4 of column 'a' has '12kg'"),
         ("a,y\n9007199254740993,b\n", {}, "Line 2 of column 'a'.*cannot hold"),
         ("a,y\n1,0.5\n2,1.5\n", {}, 'task="regression"'),
-        ("a,y\n绿,是\n".encode("gbk"), {}, "Line 2 .*encoding="),
+        ("a,y\n绿,是\n".encode("gbk"), {"encoding": "utf-8"}, "Line 2 .*encoding="),
         ("a,y\n", {"encoding": "utf-9"}, "encoding is 'utf-9'"),
     ],
 )

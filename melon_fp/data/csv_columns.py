@@ -1,0 +1,247 @@
+"""What a column of text means. Where it could mean two things, the error says how to choose."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import date, datetime
+from functools import cached_property
+from typing import Literal, TypeAlias, TypedDict
+from unicodedata import normalize
+
+import numpy as np
+
+from melon_fp.arrays import Floats
+from melon_fp.data.labels import spellings
+from melon_fp.data.row_ids import ROWS_FOR_TEXT_IDS, are_ids, is_id_like
+from melon_fp.data.schema import Column
+from melon_fp.data.sheet import Sheet, distinct
+from melon_fp.data.values import show
+from melon_fp.data.vectors import Coded, Vector
+from melon_fp.data.written_dates import DATE_ORDERS, moment
+from melon_fp.data.written_numbers import OTHER_MARK, number, plain_numbers, unit_of
+from melon_fp.errors import DataError, KindError, OptionError
+
+MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+
+# Up to this many whole numbers may be categories beside words, as in 2, 3, 4, 5more.
+_FEW_NUMBERS = 10
+_RARE = 0.1
+_SAMPLED_ROWS = 1000
+_QUANTITY = re.compile(r"[+-]?\d[\d.,]* ?(?:°|[^\W\d_]){1,4}(?:/\w{1,3})?")
+_DIGIT = re.compile(r"\d|inf", re.I)
+
+Values: TypeAlias = Sequence[object]
+
+
+class CellOptions(TypedDict, total=False):
+    """The options that say what cells mean."""
+
+    missing: Iterable[str] | None
+    decimal: Literal[".", ","] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    merge_spellings: bool | None
+
+
+class Interpreter:
+    """Turns the columns of one sheet into values."""
+
+    def __init__(self, sheet: Sheet, options: CellOptions) -> None:
+        self.sheet = sheet
+        self.decimal, self.order = options.get("decimal"), options.get("date_order")
+        self.merge, given = options.get("merge_spellings"), options.get("missing")
+        for name, value, choices in (
+            ("decimal", self.decimal, tuple(OTHER_MARK)),
+            ("date_order", self.order, DATE_ORDERS),
+            ("merge_spellings", self.merge, (True, False)),
+        ):
+            if value is not None and value not in choices:
+                raise OptionError(f"{name} is {show(value)}. Use one of {list(choices)}.")
+        if not isinstance(given, Iterable | None):
+            raise OptionError(f"missing is {show(given)}. Pass a list of texts, such as ['?'].")
+        markers = MISSING if given is None else [given] if isinstance(given, str) else given
+        self.missing = {"", *(str(marker).strip() for marker in markers)}
+        self.missing_is_given = given is not None
+
+    def infer(self, place: int, *, keep_ids: bool) -> Vector | None:
+        """Return a column of the kind that its cells show, or None if it holds row ids."""
+        name = self.sheet.names[place]
+        suspect = not keep_ids and is_id_like(name)
+        if (plain := self._plain(place)) is not None:
+            return None if suspect and are_ids(name, plain) else plain
+        column = _Column(self, place)
+        unique = not keep_ids and len(column.texts) == column.counts.sum()
+        if unique and suspect and column.are_ids():
+            return None
+        numbers = column.numbers()
+        if None not in numbers:
+            return column.coded(numbers)
+        dates = column.dates()
+        if None not in dates:
+            return column.coded(dates)
+        column.refuse_strays(numbers, dates)
+        if unique and len(column.texts) >= max(ROWS_FOR_TEXT_IDS, 0.9 * len(self.sheet.lines)):
+            return None
+        return column.coded(column.categories((), self.merge))
+
+    def read_as(self, place: int, known: Column, *, verbatim: bool) -> Vector:
+        """Return a column of a known kind. With `verbatim`, like spellings differ by default."""
+        if known.kind == "numeric" and (plain := self._plain(place)) is not None:
+            return plain
+        spelled = spellings(known.categories)
+        column = _Column(self, place, spelled)
+        types = set(map(type, known.categories))
+        if known.kind == "numeric" or types & {int, float}:
+            values, plural = column.numbers(), "numbers"
+        elif known.kind in ("date", "datetime") or types & {date, datetime}:
+            values, plural = column.dates(), "dates"
+        else:
+            merge = False if verbatim and self.merge is None else self.merge
+            return column.coded(
+                [spelled.get(text, text) for text in column.categories(spelled, merge)]
+            )
+        if not spelled and None in values:
+            raise column.stray(values.index(None), plural, "")
+        pairs = zip(column.texts, values, strict=True)
+        return column.coded([spelled.get(t, t if value is None else value) for t, value in pairs])
+
+    def _plain(self, place: int) -> Floats | None:
+        return plain_numbers(self.sheet.columns[place], self.missing, self.decimal)
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that some column leaves in no doubt."""
+        found: set[str] = set()
+        for cells in self.sheet.columns:
+            texts = set(distinct(cells[:_SAMPLED_ROWS]).texts) - self.missing
+            fits = [m for m in OTHER_MARK if all(number(text, m) is not None for text in texts)]
+            found.update(fits if len(fits) == 1 else ())
+        return found
+
+
+class _Column:
+    """The distinct texts of a column that are not missing, and their readings."""
+
+    def __init__(self, reader: Interpreter, place: int, known: Iterable[str] = ()) -> None:
+        self.reader, self.name = reader, reader.sheet.names[place]
+        texts, codes = self.written = distinct(reader.sheet.columns[place])
+        missing = reader.missing if reader.missing_is_given else reader.missing.difference(known)
+        filled = np.array([text not in missing for text in texts], bool)
+        self.texts = [text for text in texts if text not in missing]
+        self.codes = codes if filled.all() else np.where(filled, filled.cumsum() - 1, -1)[codes]
+        self.counts = np.bincount(codes, minlength=len(texts))[filled]
+
+    def coded(self, values: Values) -> Coded:
+        return Coded(values, self.codes)
+
+    def at(self, text: str) -> str:
+        texts, codes = self.written
+        line = self.reader.sheet.locate(int(np.argmax(codes == texts.index(text))))
+        return f"{line} of column {self.name!r} has {show(text)}"
+
+    def are_ids(self) -> bool:
+        if all(moment(text, "dmy") or moment(text, "mdy") for text in self.texts):
+            return False
+        if any(
+            number(text, mark) is not None and mark in text for text in self.texts for mark in ".,"
+        ):
+            return False
+        numbers = [number(text) for text in self.texts]
+        exact = all(each is not None and abs(each) < 2**53 for each in numbers)
+        cells = np.array(numbers if exact else range(len(numbers)), np.float64)
+        return are_ids(self.name, np.append(cells, np.nan)[self.codes])
+
+    def _readings(
+        self, read: Callable[[str, str], object], ways: Iterable[str]
+    ) -> dict[str, Values]:
+        """Return the readings that leave the fewest texts unread."""
+        texts = [text if _DIGIT.search(text) else "" for text in self.texts]
+        readings = {way: [read(text, way) if text else None for text in texts] for way in ways}
+        fewest = min(values.count(None) for values in readings.values())
+        return {way: values for way, values in readings.items() if values.count(None) == fewest}
+
+    def _doubt(self, readings: dict[str, Values]) -> tuple[str, str] | None:
+        """Return the first text that complete readings differ on, and what it may be."""
+        if len(readings) > 1 and None not in next(iter(readings.values())):
+            for text, *values in zip(self.texts, *readings.values(), strict=True):
+                if len(set(values)) > 1:
+                    return text, " or ".join(map(str, dict.fromkeys(values)))
+        return None
+
+    def numbers(self) -> Values:
+        readings = self._readings(number, self.reader.decimal or OTHER_MARK)
+        values = next(iter(readings.values()))
+        if doubt := self._doubt(readings):
+            marks = self.reader.marks
+            if self.reader.sheet.separator == "," and "." in doubt[0]:
+                marks = marks | {"."}
+            if len(marks) != 1:
+                raise DataError(
+                    f"{self.at(doubt[0])}, which may be {doubt[1]}. "
+                    'Pass the decimal mark: decimal="." or decimal=",".'
+                )
+            values = readings[min(marks)]
+        if None not in values:
+            units = list(map(unit_of, self.texts))
+            if odd := [t for t, unit in zip(self.texts, units, strict=True) if unit != units[0]]:
+                raise DataError(
+                    f"{self.at(odd[0])}, in another unit than {show(self.texts[0])}. "
+                    "Write the column in one unit, or name it in categorical=."
+                )
+        return values
+
+    def dates(self) -> Values:
+        readings = self._readings(moment, [self.reader.order] if self.reader.order else DATE_ORDERS)
+        if doubt := self._doubt(readings):
+            orders = " or ".join(f'date_order="{order}"' for order in readings)
+            raise DataError(f"{self.at(doubt[0])}, which may be {doubt[1]}. Pass {orders}.")
+        return next(iter(readings.values()))
+
+    def stray(self, place: int, plural: str, otherwise: str) -> KindError:
+        text = self.texts[place]
+        option = "decimal=" if plural == "numbers" else "date_order="
+        return KindError(
+            f"{self.at(text)}, where {plural} should be. Correct it, check {option}, "
+            f"or list it in missing={otherwise}."
+        )
+
+    def refuse_strays(self, numbers: Values, dates: Values) -> None:
+        """Refuse a column that is not text by nature, only by a few of its cells."""
+        otherwise = "; if the column is text, name it in categorical="
+        for values, plural in (numbers, "numbers"), (dates, "dates"):
+            read = [value for value in values if value is not None]
+            unread = int(self.counts[[value is None for value in values]].sum())
+            total = int(self.counts.sum())
+            rare = unread <= _RARE * total or (unread == 1 and total > 2)
+            measured = len(read) > _FEW_NUMBERS or not all(type(each) is int for each in read)
+            if rare or (measured and 2 * len(read) >= len(values)):
+                raise self.stray(values.index(None), plural, otherwise)
+        if len(self.texts) > _FEW_NUMBERS and all(map(_QUANTITY.fullmatch, self.texts)):
+            raise KindError(
+                f"{self.at(self.texts[0])}, a number with a unit. Move the unit to the header, "
+                "or name the column in categorical= or ignore=."
+            )
+        codes = len(self.texts) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in self.texts)
+        if codes and "NA" in self.written.texts and not self.reader.missing_is_given:
+            raise DataError(
+                f"{self.at('NA')}, which may be a gap or a code like {self.texts[0]!r}. "
+                'Pass missing=["NA"] or missing=[].'
+            )
+
+    def categories(self, known: Iterable[str], merge: bool | None) -> list[str]:
+        """Return the texts, each in the first spelling of its kind if they are to be merged."""
+        if merge is False:
+            return self.texts
+        settled = dict.fromkeys(known)
+        first = {_likeness(text): text for text in reversed(settled)}
+        merged = [t if t in settled else first.setdefault(_likeness(t), t) for t in self.texts]
+        for text, usual in zip(self.texts, merged, strict=True):
+            if text != usual and not merge:
+                raise DataError(
+                    f"{self.at(text)}, beside {show(usual)}. Pass merge_spellings=True if they "
+                    "are the same, or merge_spellings=False if they are not."
+                )
+        return merged
+
+
+def _likeness(text: str) -> Hashable:
+    value = number(text)
+    return " ".join(normalize("NFKC", text).casefold().split()) if value is None else value
