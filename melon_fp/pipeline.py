@@ -25,14 +25,14 @@ _Read: TypeAlias = Callable[[Tree[Y]], B]
 
 
 @frozen(repr=False)
-class _Step(Generic[A, B]):
+class _Step(Generic[B]):
     """A call that waits for its subject. Unlike a closure, it pickles, compares and hashes."""
 
     function: Callable[..., B]
     arguments: tuple[object, ...]
     options: tuple[tuple[str, object], ...]
 
-    def __call__(self, subject: A, /) -> B:
+    def __call__(self, subject: object, /) -> B:
         return self.function(subject, *self.arguments, **dict(self.options))
 
     def __repr__(self) -> str:
@@ -56,7 +56,7 @@ def step(
     3.14
     """
     _check_callable(function, "The first argument of step")
-    return _Step(function, arguments, tuple(sorted(options.items())))
+    return _Step[B](function, arguments, tuple(sorted(options.items())))
 
 
 # mypy cannot carry a generic union from one step to the next, so the trees are spelled out.

@@ -1,0 +1,1 @@
+"""The `melon` command: flags in, library calls, files and text out."""

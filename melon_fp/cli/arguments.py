@@ -1,0 +1,119 @@
+"""The flags. Each bears the name of the library option that it sets, so that errors can cite it."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from typing import Any, NoReturn, get_args
+
+from melon_fp.cli.learning import DEFAULT_METHOD, METHODS
+from melon_fp.data.csv_columns import CellOptions
+from melon_fp.data.csv_file import LayoutOptions
+from melon_fp.data.schema import Task
+from melon_fp.data.written_dates import DATE_ORDERS
+from melon_fp.errors import OptionError
+from melon_fp.report.wording import Language
+
+# Where a file's cells are, how they are spelled, and what the columns of a training file mean.
+LAYOUT = tuple(LayoutOptions.__annotations__)
+CELLS = tuple(CellOptions.__annotations__)
+MEANING = ("task", "categorical", "numeric", "ordinal", "ignore", "weights", "classes")
+
+
+class UsageError(OptionError):
+    """The arguments do not make a command."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See '{self.prog} --help'.")
+
+
+def parser() -> ArgumentParser:
+    """Return the parser of `melon` and its commands."""
+    melon = _Parser(prog="melon", description="Grow decision trees on CSV files, and use them.")
+    commands = melon.add_subparsers(dest="command", required=True, title="commands")
+    for name, summary, example, add_flags in (
+        ("grow", "grow a tree and print it", "data.csv --target ripe --save tree.json", _grow),
+        ("predict", "add predictions to a CSV file", "tree.json new.csv -o out.csv", _predict),
+    ):
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=f"Example: melon {name} {example}",
+            allow_abbrev=False,
+        )
+        add_flags(command)
+        _spelling(command)
+    return melon
+
+
+def given(flags: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    """Return those of the options that were set, so that the library's defaults serve the rest."""
+    return {name: value for name in names if (value := getattr(flags, name)) is not None}
+
+
+def _grow(command: ArgumentParser) -> None:
+    command.usage = "melon grow DATA --target COLUMN [options]"
+    command.add_argument("data", metavar="DATA", help="a CSV file with a header")
+    command.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+
+    add = command.add_argument_group("growing").add_argument
+    add("--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s")
+    add("--max-depth", type=int, metavar="N", help="ask at most N questions of a row")
+    add("--max-leaves", type=int, metavar="N", help="grow at most N leaves")
+    add("--class-weight", choices=["balanced"], help="make rare classes count as much as others")
+
+    add = command.add_argument_group("pruning, in this order").add_argument
+    add("--pre-prune", metavar="FILE", help="make only the splits that help on these rows")
+    add("--pessimistic", action="store_true", help="prune as C4.5 does; with j48, as Weka does")
+    add("--alpha", type=float, metavar="COST", help="prune by cost-complexity, at COST a leaf")
+    add("--post-prune", metavar="FILE", help="cut the subtrees that do harm on these rows")
+
+    add = command.add_argument_group("output").add_argument
+    add("--save", metavar="FILE", help="write the tree as JSON, for 'melon predict'")
+    add("--svg", metavar="FILE", help="write a picture")
+    add("--rules", metavar="FILE", help="write a rule for each leaf")
+    add("--language", choices=get_args(Language), default="en", help="default: %(default)s")
+
+    add = command.add_argument_group("columns", "Repeat a flag to name several.").add_argument
+    add("--task", choices=get_args(Task), help="default: classification")
+    add("--ignore", action="append", metavar="COLUMN", help="leave it out")
+    add("--categorical", action="append", metavar="COLUMN", help="read it as categories")
+    add("--numeric", action="append", metavar="COLUMN", help="read it as numbers")
+    add("--ordinal", action="append", type=_order, metavar="COLUMN=A,B,C", help="rank its values")
+    add("--weights", metavar="COLUMN", help="weigh each row by it")
+    add("--classes", action="append", metavar="LABEL", help="list the classes; the first wins ties")
+
+
+def _predict(command: ArgumentParser) -> None:
+    command.usage = "melon predict MODEL DATA [options]"
+    add = command.add_argument
+    add("model", metavar="MODEL", help="a tree from 'melon grow --save'")
+    add("data", metavar="DATA", help="a CSV file with the columns that the tree tests")
+    add("-o", "--output", metavar="FILE", help="write here instead of to standard output")
+    add("--probabilities", action="store_true", help="add a column for each class")
+
+
+def _spelling(command: ArgumentParser) -> None:
+    add = command.add_argument_group("reading", "Needed only when an error asks.").add_argument
+    add("--encoding", metavar="NAME", help="such as utf-8, gbk or cp1252")
+    add(
+        "--separator", type=_separator, metavar="SIGN", help="what parts the cells; 'tab' for a tab"
+    )
+    add("--header-line", type=int, metavar="N", help="the line with the column names, from 1")
+    add(
+        "--missing", action="append", metavar="TEXT", help='what marks a gap; repeat it, or give ""'
+    )
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ','")
+    add("--date-order", choices=DATE_ORDERS, help="the order of day, month and year")
+    add("--merge-spellings", action=BooleanOptionalAction, help="whether Yes and yes are the same")
+
+
+def _separator(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    name, equals, values = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} gives no order; write it like size=S,M,L")
+    return name, [value.strip() for value in values.split(",")]

@@ -1,0 +1,38 @@
+"""Running a command, and ending with an exit status instead of a traceback."""
+
+import sys
+from collections.abc import Sequence
+
+from melon_fp.cli import commands
+from melon_fp.cli.arguments import UsageError, parser
+from melon_fp.cli.console import abandon_output, in_flags, write
+from melon_fp.errors import MelonError
+
+# What a shell reports for a program that SIGINT or SIGPIPE ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run `melon` with these arguments, or the process's own, and return its exit status."""
+    try:
+        flags = parser().parse_args(arguments)
+    except UsageError as error:
+        return _fail(str(error), status=2)
+    try:
+        (commands.grow if flags.command == "grow" else commands.predict)(flags)
+    except MelonError as error:
+        return _fail(in_flags(str(error), vars(flags)))
+    except OSError as error:  # The library explains its own files, which leaves the output stream.
+        abandon_output()
+        closed = isinstance(error, BrokenPipeError)
+        return _PIPE_CLOSED if closed else _fail(f"Cannot write the output: {error.strerror}.")
+    except MemoryError:
+        return _fail("The data does not fit in memory. Use fewer rows or columns.")
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    write(sys.stderr, f"melon: {' '.join(message.splitlines())}\n")
+    return status
