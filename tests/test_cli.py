@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 from pkgutil import resolve_name
@@ -125,7 +126,7 @@ def test_row_ids_are_set_aside_aloud(capsys):
     ],
 )
 def test_an_ambiguous_file_names_the_flag_that_settles_it(melon, cells, advice, flags, split):
-    Path("odd.csv").write_text("x,y\n{0},a\n{1},b\n{2},a\n".format(*cells, cells[0]))
+    Path("odd.csv").write_text("x,y\n{},a\n{},b\n{},a\n".format(*cells, cells[0]))
     assert advice in melon("grow odd.csv --target y", 1)
     assert split in melon(f"grow odd.csv --target y --method id3 --save odd.json {flags}")
     rows = cells_of(melon(f"predict odd.json odd.csv {flags}"))
@@ -246,8 +247,13 @@ def test_a_console_gets_its_own_encoding(melon):
     assert csv_file.decode() == melon("predict tree.json held.csv")
 
 
+def test_a_missing_output_stream_is_an_error(melon):
+    with redirect_stdout(None):
+        assert "closed" in melon(GROW, 1)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX pipes")
-@pytest.mark.parametrize("command", [GROW, "predict tree.json held.csv"])
+@pytest.mark.parametrize("command", [GROW, "predict tree.json held.csv", "grow --help"])
 def test_a_closed_pipe_is_quiet(command):
     reading, writing = os.pipe()
     os.close(reading)

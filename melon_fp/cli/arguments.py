@@ -1,8 +1,10 @@
 """The flags. Each bears the name of the library option that it sets, so that errors can cite it."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import Any, NoReturn, get_args
 
+from melon_fp.cli.console import write
 from melon_fp.cli.learning import DEFAULT_METHOD, METHODS
 from melon_fp.data.csv_columns import CellOptions
 from melon_fp.data.csv_file import LayoutOptions
@@ -22,6 +24,10 @@ class UsageError(OptionError):
 
 
 class _Parser(ArgumentParser):
+    def print_help(self, file: object = None) -> None:
+        # argparse does not flush, so it would meet a closed pipe only at exit, and loudly.
+        write(sys.stdout, self.format_help())
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See '{self.prog} --help'.")
 

@@ -14,12 +14,13 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `melon` with these arguments, or the process's own, and return its exit status."""
+    if sys.stdout is None:
+        return _fail("Standard output is closed. Redirect it to a file instead.")
     try:
         flags = parser().parse_args(arguments)
+        (commands.grow if flags.command == "grow" else commands.predict)(flags)
     except UsageError as error:
         return _fail(str(error), status=2)
-    try:
-        (commands.grow if flags.command == "grow" else commands.predict)(flags)
     except MelonError as error:
         return _fail(in_flags(str(error), vars(flags)))
     except OSError as error:  # The library explains its own files, which leaves the output stream.
