@@ -1,5 +1,7 @@
 """Columns of pandas, polars and Arrow frames. Importing this module imports narwhals."""
 
+from collections.abc import Hashable, Sequence
+from datetime import datetime
 from typing import Any
 
 import narwhals as nw
@@ -8,7 +10,7 @@ import numpy as np
 from melon_fp.data.schema import Column
 from melon_fp.data.table import distinct_names
 from melon_fp.data.values import plain
-from melon_fp.data.vectors import Coded, Vector, with_gaps
+from melon_fp.data.vectors import Coded, Vector, factorize_array, with_gaps
 from melon_fp.errors import KindError
 
 
@@ -40,13 +42,8 @@ class Frame:
         series = self._column(place)
         if not isinstance(series.dtype, nw.Categorical | nw.Enum):
             return None
-        if not nw.is_ordered_categorical(series):
-            return Column(self.names[place], "categorical")
-        if isinstance(series.dtype, nw.Enum):
-            levels = list(series.dtype.categories)
-        else:  # An ordered Arrow dictionary.
-            levels = series.to_arrow().dictionary.to_pylist()
-        return Column(self.names[place], "ordinal", tuple(map(plain, levels)))
+        levels = _levels(series) if nw.is_ordered_categorical(series) else ()
+        return Column(self.names[place], "ordinal" if levels else "categorical", levels)
 
     def _column(self, place: int) -> nw.Series[Any]:
         if place not in self._series:
@@ -62,10 +59,30 @@ def series_vector(native: Any) -> Vector:
     return list(native.to_pylist() if hasattr(native, "to_pylist") else native)
 
 
+def _levels(series: nw.Series[Any]) -> tuple[Hashable, ...]:
+    """Return the levels of an ordered categorical, or none if it gives no one order of them."""
+    lists: list[Sequence[object]]
+    if isinstance(series.dtype, nw.Enum):
+        lists = [series.dtype.categories]
+    else:  # Each chunk of an Arrow column has a dictionary of its own.
+        lists = [chunk.dictionary.to_pylist() for chunk in series.to_native().chunks]
+    try:
+        orders = {tuple(v for v in map(plain, each) if v is not None) for each in lists}
+    except TypeError:  # They are not hashable, which reading the cells will report.
+        return ()
+    longest = max(orders, key=len, default=())
+    agree = all(tuple(filter(set(order).__contains__, longest)) == order for order in orders)
+    return longest if agree else ()
+
+
 def _unwrapped(series: nw.Series[Any]) -> nw.Series[Any]:
-    """Return a pandas series of an `ArrowDtype` as Arrow's own, which narwhals reads better."""
+    """Return a sparse pandas series as dense, and an Arrow one as Arrow's own, for narwhals."""
     native = series.to_native()
-    if not hasattr(getattr(native, "dtype", None), "pyarrow_dtype"):
+    stored = getattr(native, "dtype", None)
+    if hasattr(stored, "fill_value"):
+        dense: nw.Series[Any] = nw.from_native(native.sparse.to_dense(), series_only=True)
+        return dense
+    if not hasattr(stored, "pyarrow_dtype"):
         return series
     arrow: nw.Series[Any] = nw.from_native(native.array.__arrow_array__(), series_only=True)
     return arrow
@@ -75,7 +92,7 @@ def _vector(series: nw.Series[Any]) -> Vector:
     native = series.to_native()
     stored = getattr(native, "dtype", None)
     if isinstance(stored, np.dtype):
-        return np.asarray(native.to_numpy())
+        return _objects(native) if stored.kind == "O" else np.asarray(native.to_numpy())
     dtype = series.dtype
     if isinstance(dtype, nw.String | nw.Categorical | nw.Enum):
         return _factorize(series)
@@ -91,6 +108,16 @@ def _vector(series: nw.Series[Any]) -> Vector:
     return with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
 
 
+def _objects(native: Any) -> Vector:
+    """Return a pandas series of objects in a form that needs no look at each gap or time."""
+    values, missing = native.to_numpy(), native.isna().to_numpy()
+    if not missing.all() and isinstance(values[missing.argmin()], datetime):
+        times = native.infer_objects()
+        if times.dtype.kind == "M":
+            return series_vector(times)
+    return np.where(missing, np.array(None), values) if missing.any() else np.asarray(values)
+
+
 def _factorize(series: nw.Series[Any]) -> Coded:
     """Find the distinct values with the library's own hashing, which narwhals does not offer."""
     native = series.to_native()
@@ -99,10 +126,22 @@ def _factorize(series: nw.Series[Any]) -> Coded:
         return Coded(values.tolist(), codes)
     if series.implementation.is_pyarrow():
         if isinstance(series.dtype, nw.Categorical):
-            native = native.cast(native.type.value_type)
+            return _from_dictionaries(native.chunks)
         coded = native.dictionary_encode().combine_chunks()
         return Coded(coded.dictionary.to_pylist(), coded.indices.fill_null(-1).to_numpy())
     text = series.cast(nw.String)
     values = text.drop_nulls().unique(maintain_order=True).to_list()
     places = text.cast(nw.Enum(values)).to_native().to_physical()
     return Coded(values, places.cast(int).fill_null(-1).to_numpy())
+
+
+def _from_dictionaries(chunks: Sequence[Any]) -> Coded:
+    """Return the chunks of an Arrow dictionary column, without spelling out each row's value."""
+    values: list[object] = []
+    parts = [np.empty(0, np.int64)]
+    for chunk in chunks:
+        # Place 0 of each chunk stands for its gaps.
+        parts.append(chunk.indices.cast("int64").fill_null(-1).to_numpy() + len(values) + 1)
+        values += [None, *chunk.dictionary.to_pylist()]
+    used, codes = factorize_array(np.concatenate(parts))
+    return Coded([values[place] for place in np.asarray(used).tolist()], codes)

@@ -1,3 +1,4 @@
+import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -84,6 +85,76 @@ def test_polars_enums_are_levels():
     )
 
 
+@pytest.mark.parametrize(
+    ("dictionaries", "kind", "categories"),
+    [
+        ([["M"], ["S", "M", "L"]], "ordinal", ("S", "M", "L")),
+        ([["S", None, "L"]], "ordinal", ("S", "L")),
+        ([["M", "S"], ["S", "M"]], "categorical", ("M", "S")),
+    ],
+)
+def test_arrow_chunks_are_levels_only_in_an_order_they_share(dictionaries, kind, categories):
+    chunks = [pa.DictionaryArray.from_arrays([0, None], d, ordered=True) for d in dictionaries]
+    frame = pa.table({"size": pa.chunked_array(chunks)})
+    built = mf.table(frame, ["a"] * len(frame))
+    assert built.schema.columns == (mf.Column("size", kind, categories),)
+    assert [size for (size,) in built.rows] == frame["size"].to_pylist()
+
+
+def test_arrow_dictionaries_of_string_views():
+    frame = pl.DataFrame({"code": ["z", None, "a"]}, {"code": pl.Categorical})
+    views = frame.to_arrow(compat_level=pl.CompatLevel.newest())
+    assert mf.table(views, list("aab")) == mf.table(frame, list("aab"))
+
+
+def test_bins_split_by_order():
+    frame = pd.DataFrame({"age": pd.cut([70, 5, np.nan, 30], [0, 18, 65, 99])})
+    tree = mf.grow(mf.table(frame, list("baaa")), mf.CART())
+    assert tree.schema.columns[0].categories == tuple(frame["age"].cat.categories)
+    assert (tree.threshold, mf.predict_many(tree, frame)) == (1.5, tuple("baaa"))
+
+
+LONG = 3000
+WORDS = ["a", None, "b"] * (LONG // 3)
+HOURS = pd.Series(pd.date_range("2020", periods=LONG, freq="h")).mask(np.arange(LONG) % 3 == 1)
+LONG_COLUMNS = {
+    "object": pd.Series([word or float("nan") for word in WORDS], dtype=object),
+    "object numbers": pd.Series([i if i % 2 else pd.NA for i in range(LONG)], dtype=object),
+    "object times": HOURS.astype(object),
+    "python strings": pd.Series(WORDS, dtype="string[python]"),
+    "arrow strings": pd.Series(WORDS, dtype="string[pyarrow]"),
+    "category": pd.Series(WORDS, dtype="category"),
+    "Int64": pd.Series([i if i % 2 else None for i in range(LONG)], dtype="Int64"),
+    "boolean": pd.Series([True, None, False] * (LONG // 3), dtype="boolean"),
+    "times": HOURS,
+    "zoned times": HOURS.dt.tz_localize("Asia/Shanghai"),
+    "sparse": pd.Series(np.arange(LONG), dtype="Sparse[float]"),
+}
+TYPED = pd.DataFrame({k: v for k, v in LONG_COLUMNS.items() if k != "sparse" and v.dtype != object})
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [pd.DataFrame(LONG_COLUMNS), pl.from_pandas(TYPED), pa.Table.from_pandas(TYPED)],
+    ids=["pandas", "polars", "arrow"],
+)
+def test_no_python_runs_for_each_cell(frame):
+    labels, names = np.zeros(LONG, int), list(LONG_COLUMNS if len(frame.columns) > 7 else TYPED)
+    rows = zip(*(LONG_COLUMNS[name].tolist() for name in names), strict=True)
+    assert mf.table(frame, labels) == mf.table(rows, labels, columns=names)
+
+    def calls(length):
+        events, part = [], frame[:length]
+        sys.setprofile(lambda _frame, event, _argument: events.append(event))
+        try:
+            mf.table(part, labels[:length])
+        finally:
+            sys.setprofile(None)
+        return events.count("call")
+
+    assert calls(LONG) < calls(LONG // 3) + 100
+
+
 def test_numbered_columns_and_series_rows_go_by_name():
     frame = pd.DataFrame([[1.0, 2.0]])
     built = mf.table(frame, pa.array(["a"]), weights=pl.Series([2]))
@@ -102,6 +173,7 @@ def test_numbered_columns_and_series_rows_go_by_name():
         (pl.DataFrame({"a": [None, 2**53 + 1]}), "Row 1 .*cannot hold"),
         (pl.DataFrame({"a": [[1], [2]]}), "Row 0 of column 'a'"),
         (pd.DataFrame({"a": pd.to_timedelta([1, 2], "D")}), "Row 0 of column 'a'"),
+        (pa.table(pd.DataFrame({"a": pd.cut([1, 5], [0, 2, 6])})), "Row 0 .*not hashable"),
         (pl.LazyFrame({"a": [1, 2]}), "collect"),
     ],
 )
