@@ -10,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from melon_fp.arrays import Floats
+from melon_fp.data.csv_layout import text_of
 from melon_fp.data.labels import spellings
 from melon_fp.data.row_ids import ROWS_FOR_TEXT_IDS, are_ids, is_id_like
 from melon_fp.data.schema import Column
@@ -60,6 +61,8 @@ class Interpreter:
         markers = MISSING if given is None else [given] if isinstance(given, str) else given
         self.missing = {"", *(str(marker).strip() for marker in markers)}
         self.missing_is_given = given is not None
+        # Whoever marks gaps with -999 means -999.0 too.
+        self.sentinels = {number(marker) for marker in self.missing} - {None}
 
     def infer(self, place: int, *, keep_ids: bool) -> Vector | None:
         """Return a column of the kind that its cells show, or None if it holds row ids."""
@@ -104,7 +107,20 @@ class Interpreter:
         return column.coded([spelled.get(t, t if value is None else value) for t, value in pairs])
 
     def _plain(self, place: int) -> Floats | None:
-        return plain_numbers(self.sheet.columns[place], self.missing, self.decimal)
+        values = plain_numbers(self.sheet.columns[place], self.missing, self.decimal)
+        if values is not None and self.sentinels:
+            values[np.isin(values, np.array([*self.sentinels], np.float64))] = np.nan
+        return values
+
+    def refuse_marked_labels(self, place: int, labels: Vector) -> None:
+        """Refuse a label that was taken for a gap, since it may be a class."""
+        if isinstance(labels, Coded) and (gaps := labels.codes < 0).any():
+            row = int(np.argmax(gaps))
+            if text := text_of(self.sheet.columns[place][row]):
+                raise DataError(
+                    f"{self.sheet.locate(row)} of column {self.sheet.names[place]!r} has no label, "
+                    f"only {text!r}. Leave the row out, or pass missing= without it to keep it."
+                )
 
     @cached_property
     def marks(self) -> set[str]:
@@ -124,6 +140,11 @@ class _Column:
         self.reader, self.name = reader, reader.sheet.names[place]
         texts, codes = self.written = distinct(reader.sheet.columns[place])
         missing = reader.missing if reader.missing_is_given else reader.missing.difference(known)
+        if reader.sentinels:
+            marks = reader.decimal or OTHER_MARK
+            missing = missing | {
+                text for text in texts if {number(text, mark) for mark in marks} & reader.sentinels
+            }
         filled = np.array([text not in missing for text in texts], bool)
         self.texts = [text for text in texts if text not in missing]
         self.codes = codes if filled.all() else np.where(filled, filled.cumsum() - 1, -1)[codes]
@@ -244,4 +265,8 @@ class _Column:
 
 def _likeness(text: str) -> Hashable:
     value = number(text)
-    return " ".join(normalize("NFKC", text).casefold().split()) if value is None else value
+    return (
+        " ".join(normalize("NFKC", text).casefold().rstrip(".。").split())
+        if value is None
+        else value
+    )

@@ -230,6 +230,8 @@ def _vectors(
         if name in known and known[name].kind != "empty":
             verbatim = name in options.declared and not known[name].categories
             vectors[place] = reader.read_as(place, known[name], verbatim=verbatim)
+            if name == target:
+                reader.refuse_marked_labels(place, vectors[place])
         elif (vector := reader.infer(place, keep_ids=picked is not None)) is not None:
             vectors[place] = vector
         else:

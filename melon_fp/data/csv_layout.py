@@ -2,18 +2,24 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
+import numpy as np
+
+from melon_fp.arrays import Ints
 from melon_fp.data.limits import FILE_BYTES
 from melon_fp.errors import DataError, MelonError, OptionError
 
 _SEPARATORS = ",;\t|"
 _SAMPLED_LINES = 60
+_BLOCK_BYTES = 2**18
 _FILLED = re.compile(r'[^\s,;|"]')
 
 
@@ -32,31 +38,51 @@ class Layout(NamedTuple):
     header: int
 
 
-def read_lines(path: str | PathLike[str], encoding: str | None) -> list[str]:
-    """Return a file's lines with one character for each UTF-8 byte, as NumPy's reader needs."""
+class Lines:
+    """UTF-8 text in which every line ends with a line feed, decoded one line at a time."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data, array = data, np.frombuffer(data, np.uint8)
+        blocks = range(0, len(data), _BLOCK_BYTES)
+        ends = (np.flatnonzero(array[at : at + _BLOCK_BYTES] == 10) + at + 1 for at in blocks)
+        self.starts: Ints = np.concatenate([[0], *ends])
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return self.data[self.starts[index] : self.starts[index + 1]].decode()
+
+
+def read_lines(path: str | PathLike[str], encoding: str | None) -> Lines:
+    """Return a file's lines, whatever its encoding and line ends."""
     if not isinstance(path, str | PathLike):
         raise OptionError(f"path is a {type(path).__name__}. Pass the path of a file.")
     try:
         FILE_BYTES.check(Path(path).stat().st_size, "The file")
-        text = _decoded(Path(path).read_bytes(), encoding)
+        data = _as_utf8(Path(path).read_bytes(), encoding)
     except OSError as error:
         reason = f"Cannot read {str(path)!r}: {error.strerror}. Check the path."
         missing = isinstance(error, FileNotFoundError)
         raise (MissingFileError if missing else UnreadableFileError)(reason) from None
-    if not text.isascii():
-        text = text.lstrip("\ufeff").encode(errors="replace").decode("latin-1")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removesuffix("\x1a").split("\n")
+    data = data.removeprefix(BOM_UTF8).removesuffix(b"\x1a")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return Lines(data if data.endswith(b"\n") else data + b"\n")
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    is_ascii = data.isascii()
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+        # One accent anywhere may decide, but where there is none the rest has nothing to tell.
+        encoding = chardet.detect(data, max_bytes=_BLOCK_BYTES if is_ascii else len(data))[
+            "encoding"
+        ]
     try:
-        text = "\0" if encoding is None else data.decode(encoding)
+        if encoding is not None and not (is_ascii and encoding in ("ascii", "utf-8")):
+            data = data.decode(encoding).encode(errors="replace")
     except (LookupError, TypeError):
         raise OptionError(f'encoding is {encoding!r}. Use a name like "utf-8" or "gbk".') from None
     except UnicodeDecodeError as error:
@@ -64,30 +90,30 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         raise DataError(
             f'Line {line} is not {encoding} text. Pass the file\'s encoding=, such as "gbk".'
         ) from None
-    if "\0" in text:
+    if encoding is None or b"\0" in data:
         raise DataError(
             "The file is not text. Save a workbook as CSV, or pass it to table as a frame; "
             "for text, pass its encoding=."
         )
-    return text
+    return data
 
 
 def text_of(cell: str | bytes) -> str:
-    """Return a cell of those lines as proper text, without the spaces around it."""
-    data = cell.encode("latin-1") if isinstance(cell, str) else cell
-    return data.decode().strip().strip("\u200b\ufeff")
+    """Return a cell without the spaces around it, and with its accents composed."""
+    text = (cell if isinstance(cell, str) else cell.decode()).strip()
+    return text if text.isascii() else normalize("NFC", text.strip("\u200b\ufeff"))
 
 
 def extent(cells: Sequence[str]) -> int:
     """Return the number of cells up to the last one that is not blank."""
-    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip(" \t")), 0)
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
 
 
-def record_at(lines: Sequence[str], start: int, separator: str) -> tuple[list[str], int]:
+def record_at(lines: Lines, start: int, separator: str) -> tuple[list[str], int]:
     """Return the cells of the record that begins on a line, and the number of lines it takes."""
-    rest = (lines[index] + "\n" for index in range(start, len(lines)))
+    rest = (lines[index] for index in range(start, len(lines)))
     try:
-        cells = _split(lines[start] + "\n", separator)
+        cells = _split(lines[start], separator)
         if not (cells and cells[-1].endswith("\n")):
             return cells, 1
         # Strictly, since a quote left open would swallow the rows below it.
@@ -104,7 +130,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def find_layout(
-    lines: Sequence[str], expected: Iterable[str], separator: str | None, header_line: int | None
+    lines: Lines, expected: Iterable[str], separator: str | None, header_line: int | None
 ) -> Layout:
     """Return the layout that shows most of the `expected` names, over the most even rows."""
     if separator is not None and separator not in [*_SEPARATORS, *":~^"]:
@@ -128,7 +154,7 @@ def find_layout(
     return max(map(judged, separator or _SEPARATORS), key=lambda each: each[0])[1]
 
 
-def _sampled(lines: Sequence[str], index: int, separator: str) -> list[str]:
+def _sampled(lines: Lines, index: int, separator: str) -> list[str]:
     try:
         return record_at(lines, index, separator)[0]
     except DataError:  # It may be the separator that is wrong.

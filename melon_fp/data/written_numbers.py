@@ -7,11 +7,14 @@ from unicodedata import normalize
 import numpy as np
 
 from melon_fp.arrays import Floats
+from melon_fp.data.csv_cells import Cells
 from melon_fp.data.csv_layout import text_of
-from melon_fp.data.sheet import Cells, distinct
+from melon_fp.data.sheet import distinct
 
 OTHER_MARK = {".": ",", ",": "."}
 
+_BLOCK_ROWS = 10_000
+_POWERS = np.array([10**power for power in range(19)], np.float64)
 _UNITS = re.compile(r"[$€£¥₹₩₽%]")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹₩₽] ?| ?[$€£¥₹₩₽]$")
 _SIGNS = str.maketrans("−–’", "--'")
@@ -88,8 +91,8 @@ def plain_numbers(cells: Cells, missing: Collection[str], mark: str | None) -> F
     try:
         if used == [","]:
             cells = np.frombuffer(data.replace(b",", b"."), cells.dtype)
-        with np.errstate(over="ignore"):
-            values = cells.astype(np.float64)
+        blocks = (cells[at : at + _BLOCK_ROWS] for at in range(0, len(cells), _BLOCK_ROWS))
+        values = np.concatenate(list(map(_floats, blocks)))
     except ValueError:
         return None
     large = cells[~(np.abs(values) < 2.0**53)]
@@ -100,3 +103,34 @@ def plain_numbers(cells: Cells, missing: Collection[str], mark: str | None) -> F
     spread = np.full(len(known), np.nan)
     spread[known] = values
     return spread
+
+
+def _floats(cells: Cells) -> Floats:
+    """Return `float` of each cell, several times as fast for short decimals.
+
+    Digits below 2**53 and their power of ten are exact, so one division rounds as `float` does.
+    """
+    letters = np.ascontiguousarray(cells.view(np.uint8).reshape(len(cells), -1).T)
+    digits = letters - np.uint8(ord("0"))
+    is_digit, is_point, negative = digits < 10, letters == ord("."), letters[0] == ord("-")
+    places = np.arange(1, len(letters) + 1, dtype=np.uint8)[:, None]
+    n_digits, n_points, length, point = (
+        flags.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        for flags in (is_digit, is_point, letters != 0, is_point * places)
+    )
+    # Join neighbours pairwise, in the narrowest type that holds them. Other letters add nothing.
+    whole: Cells = digits * is_digit
+    scale: Cells = is_digit * np.uint8(9) + np.uint8(1)
+    for kind in np.uint8, np.uint16, np.uint32:
+        whole = whole[::2].astype(kind) * scale[1::2] + whole[1::2]
+        scale = scale[::2].astype(kind) * scale[1::2]
+    total = np.zeros(len(cells), np.int64)
+    for part, size in zip(whole, scale, strict=True):
+        total = total * size + part
+    values: Floats = total / _POWERS.take((length - point) * n_points, mode="clip")
+    values *= 1 - 2 * negative.view(np.int8)
+    simple = (n_digits + n_points + negative == length) & (n_points <= 1)
+    others = np.flatnonzero(~(simple & (n_digits > 0) & (n_digits <= 18) & (total < 2**53)))
+    with np.errstate(over="ignore"):
+        values[others] = cells[others].astype(np.float64)
+    return values
