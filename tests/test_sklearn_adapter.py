@@ -161,3 +161,9 @@ def test_a_bad_parameter_is_named_and_leaves_nothing_fitted(options):
 def test_a_missing_label_is_named():
     with pytest.raises(mf.DataError, match="Row 1 has no label"):
         TreeClassifier().fit([[1], [2], [3]], pd.Series(["a", None, "b"]))
+
+
+def test_a_column_of_ids_is_refused_with_advice_for_an_estimator():
+    frame, labels = loans()
+    with pytest.raises(mf.DataError, match=r"(?s)'id' looks like a row id.*column in X"):
+        TreeClassifier().fit(frame.assign(id=frame.index), labels)

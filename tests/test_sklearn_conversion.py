@@ -119,6 +119,6 @@ def test_what_cannot_be_converted_is_refused(model, message):
     "categorical_features" not in DecisionTreeClassifier().get_params(), reason="new in 1.10"
 )
 def test_categorical_splits_are_refused():
-    model = DecisionTreeClassifier(categorical_features=[0]).fit([[0], [1], [2]], [0, 1, 0])
+    model = DecisionTreeClassifier(categorical_features=[0]).fit(np.eye(3), [0, 1, 0])
     with pytest.raises(mf.TreeError, match="categorical_features"):
         from_sklearn(model)

@@ -13,7 +13,7 @@ from melon_fp.data.build import table
 from melon_fp.data.sources import Rows
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
-from melon_fp.errors import OptionError
+from melon_fp.errors import DataError, OptionError
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Criterion, Recipe
 from melon_fp.pruning.cost_complexity import prune_cost_complexity, pruning_path
@@ -96,14 +96,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         least = inputs.checked_amount(
             "min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0.5
         )
-        rows, targets = inputs.checked_rows(self, X, None), inputs.checked_targets(y)
-        training = table(
-            rows,
-            targets,
-            categorical=inputs.named(self.categorical_features, inputs.column_names(rows)),
-            weights=inputs.checked_weights(sample_weight, len(targets)),
-            **self._label_options(targets),
-        )
+        training = self._table(X, y, sample_weight)
         options = {name: value for name, value in self._options().items() if value is not None}
         tree = _learn(training, self.method, options)
         tree = _without_light_leaves(tree, least) if least else tree
@@ -138,6 +131,23 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _table(self, X: object, y: object, sample_weight: object) -> Table[Hashable]:
+        rows, targets = inputs.checked_rows(self, X, None), inputs.checked_targets(y)
+        options: dict[str, Any] = {
+            "categorical": inputs.named(self.categorical_features, inputs.column_names(rows)),
+            "weights": inputs.checked_weights(sample_weight, len(targets)),
+            **self._label_options(targets),
+        }
+        try:
+            return table(rows, targets, **options)
+        except DataError as error:
+            if "ignore=" in str(error) or "categorical=" in str(error):
+                error.add_note(
+                    "Those are options of melon_fp.table. For an estimator, drop or rename the "
+                    "column in X, or list it in categorical_features."
+                )
+            raise
 
     def _label_options(self, targets: Array) -> dict[str, Any]:
         """Return the options of `table` that say what the targets are."""
