@@ -5,19 +5,20 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Ints
 from melon_fp.data.csv_layout import Lines, extent, record_at
+from melon_fp.data.pool import mapping
 from melon_fp.errors import DataError
 
 # UTF-8 bytes, at a fixed width of whole 64-bit words unless some are long.
 Cells: TypeAlias = NDArray[Any]
 
-_BLOCK_CELLS, _FEWEST_ROWS = 100_000, 256
+_BLOCK_CELLS, _FEWEST_ROWS = 250_000, 256
 _WIDEST = 48
 _QUOTE, _LINE_FEED, _SPACE = b'"\n '
 _MASKS = {
@@ -32,34 +33,51 @@ def cut_columns(
     """Return the columns from line index `start` on, less empty rows, and each row's line."""
     columns: list[Cells] = [np.empty(len(lines) - start, "S8") for _ in header]
     numbers, done = np.empty(len(lines) - start, np.int64), 0
-    width, named = len(header), extent(header)
-    while start < len(lines):
-        stop = min(start + max(_BLOCK_CELLS // width, _FEWEST_ROWS), len(lines))
-        data = bytearray(memoryview(lines.data)[lines.starts[start] : lines.starts[stop]])
-        begins, lengths, kept = _plain_cells(data, separator, width)
-        resume = start
-        for row in np.flatnonzero(~kept).tolist():
-            if start + row < resume:
+    step = max(_BLOCK_CELLS // len(header), _FEWEST_ROWS)
+    spans = [range(at, min(at + step, len(lines))) for at in range(start, len(lines), step)]
+    cut = partial(_cut_block, lines, separator, header)
+    with mapping(cut, spans, work=len(numbers) * len(header)) as results:
+        for span, result in zip(spans, results, strict=True):
+            if start >= span.stop:
                 continue
-            record, height = record_at(lines, start + row, separator)
-            kept[row : row + height], resume = False, start + row + height
-            if filled := extent(record):
-                if len(record) < named or filled > width:
-                    raise _ragged(start + row + 1, len(record), named, separator)
-                encoded = [cell.encode() for cell in record[:width]] + [b""] * (width - len(record))
-                kept[row], lengths[:, row] = True, list(map(len, encoded))
-                begins[:, row] = len(data) + lengths[:, row].cumsum() - lengths[:, row]
-                data += b"".join(encoded)
-        if not kept.all():
-            begins, lengths = begins[:, kept], lengths[:, kept]
-        data += bytes(_WIDEST)
-        rows = slice(done, done + begins.shape[1])
-        for place, cells in enumerate(map(partial(_gather, data), begins, lengths)):
-            columns[place] = _with_room(columns[place], done, cells)
-            columns[place][rows] = cells
-        numbers[rows] = np.flatnonzero(kept) + start + 1
-        start, done = max(stop, resume), rows.stop
+            # A block that began inside a quoted cell was cut wrongly.
+            block = result() if start == span.start else cut(range(start, span.stop))
+            rows = slice(done, done + len(block.numbers))
+            for place, cells in enumerate(block.columns):
+                columns[place] = _with_room(columns[place], done, cells)
+                columns[place][rows] = cells
+            numbers[rows], start, done = block.numbers, block.stop, rows.stop
     return [column[:done] for column in columns], numbers[:done]
+
+
+class _Block(NamedTuple):
+    columns: list[Cells]
+    numbers: Ints
+    stop: int
+
+
+def _cut_block(lines: Lines, separator: str, header: Sequence[str], span: range) -> _Block:
+    """Return the rows that begin in a span of lines. The last may run past it."""
+    width, named, start, resume = len(header), extent(header), span.start, span.start
+    data = bytearray(memoryview(lines.data)[lines.starts[start] : lines.starts[span.stop]])
+    begins, lengths, kept = _plain_cells(data, separator, width)
+    for row in np.flatnonzero(~kept).tolist():
+        if start + row < resume:
+            continue
+        record, height = record_at(lines, start + row, separator)
+        kept[row : row + height], resume = False, start + row + height
+        if filled := extent(record):
+            if len(record) < named or filled > width:
+                raise _ragged(start + row + 1, len(record), named, separator)
+            encoded = [cell.encode() for cell in record[:width]] + [b""] * (width - len(record))
+            kept[row], lengths[:, row] = True, list(map(len, encoded))
+            begins[:, row] = len(data) + lengths[:, row].cumsum() - lengths[:, row]
+            data += b"".join(encoded)
+    if not kept.all():
+        begins, lengths = begins[:, kept], lengths[:, kept]
+    data += bytes(_WIDEST)
+    columns = list(map(partial(_gather, data), begins, lengths))
+    return _Block(columns, np.flatnonzero(kept) + start + 1, max(span.stop, resume))
 
 
 def _with_room(column: Cells, done: int, cells: Cells) -> Cells:

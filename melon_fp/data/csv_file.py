@@ -11,6 +11,7 @@ from melon_fp.data.build import build
 from melon_fp.data.csv_columns import CellOptions, Interpreter
 from melon_fp.data.labels import refuse_measurements
 from melon_fp.data.options import ColumnOptions, Options, SchemaLike, checked_options, schema_of
+from melon_fp.data.pool import mapping
 from melon_fp.data.schema import Column, Schema, Task
 from melon_fp.data.sheet import Sheet, distinct, read_sheet
 from melon_fp.data.sources import Chunk, Source
@@ -222,21 +223,22 @@ def _vectors(
     known = _known_columns(target, options)
     picked = options.schema.names if options.schema else options.columns
     wanted = {*(names if picked is None else picked), *known}.difference(options.ignore) | {target}
-    vectors: dict[int, Vector] = {}
-    ids = []
-    for place, name in enumerate(names):
-        if name not in wanted:
-            continue
-        if name in known and known[name].kind != "empty":
-            verbatim = name in options.declared and not known[name].categories
-            vectors[place] = reader.read_as(place, known[name], verbatim=verbatim)
-            if name == target:
-                reader.refuse_marked_labels(place, vectors[place])
-        elif (vector := reader.infer(place, keep_ids=picked is not None)) is not None:
-            vectors[place] = vector
-        else:
-            ids.append(name)
-    return vectors, ids
+    places = [place for place, name in enumerate(names) if name in wanted]
+
+    def read(place: int) -> Vector | None:
+        name = names[place]
+        if name not in known or known[name].kind == "empty":
+            return reader.infer(place, keep_ids=picked is not None)
+        verbatim = name in options.declared and not known[name].categories
+        vector = reader.read_as(place, known[name], verbatim=verbatim)
+        if name == target:
+            reader.refuse_marked_labels(place, vector)
+        return vector
+
+    with mapping(read, places, work=len(places) * len(reader.sheet.lines)) as results:
+        found = {place: result() for place, result in zip(places, results, strict=True)}
+    vectors = {place: vector for place, vector in found.items() if vector is not None}
+    return vectors, [names[place] for place in places if place not in vectors]
 
 
 def _source(sheet: Sheet, names: tuple[str, ...], vectors: Mapping[int, Vector]) -> Source:

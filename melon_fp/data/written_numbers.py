@@ -13,7 +13,7 @@ from melon_fp.data.sheet import distinct
 
 OTHER_MARK = {".": ",", ",": "."}
 
-_BLOCK_ROWS = 10_000
+_BLOCK_ROWS = 30_000
 _POWERS = np.array([10**power for power in range(19)], np.float64)
 _UNITS = re.compile(r"[$€£¥₹₩₽%]")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹₩₽] ?| ?[$€£¥₹₩₽]$")

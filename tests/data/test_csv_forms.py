@@ -172,6 +172,7 @@ def test_cells_come_back_as_written(write, rows, quoting):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(csv_cells, "_BLOCK_CELLS", 1)
         patch.setattr(csv_cells, "_FEWEST_ROWS", 2)
+        patch.setattr("melon_fp.data.pool.threads_for", lambda work, most: 1 + len(rows) % 2)
         sheet = read_sheet(write(text.getvalue()), expected="p", encoding="utf-8")
     assert list(sheet.rows()) == list(filter(any, stripped))
 
