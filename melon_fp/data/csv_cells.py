@@ -97,7 +97,8 @@ def _plain_cells(data: bytearray, separator: str, width: int) -> tuple[Ints, Int
     """
     letters = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero((letters == ord(separator)) | (letters == _LINE_FEED))
-    begins = np.concatenate(([0], ends[:-1] + 1))
+    begins = np.zeros_like(ends)
+    np.add(ends[:-1], 1, out=begins[1:])
     lasts = np.flatnonzero(letters.take(ends) == _LINE_FEED)
     firsts = np.concatenate(([0], lasts[:-1] + 1))
     plain = lasts - firsts == width - 1
@@ -107,8 +108,11 @@ def _plain_cells(data: bytearray, separator: str, width: int) -> tuple[Ints, Int
         quotes = np.diff(np.searchsorted(np.flatnonzero(is_quote), ends[lasts]), prepend=0)
         plain &= quotes == 2 * np.add.reduceat(quoted, firsts, dtype=np.int64)
         begins, ends = begins + quoted, ends - quoted
-    places = firsts + np.arange(width)[:, None]
-    begins, lengths = begins.take(places, mode="clip"), (ends - begins).take(places, mode="clip")
+    lengths = ends - begins
+    if not plain.all():
+        places = firsts[:, None] + np.arange(width)
+        begins, lengths = begins.take(places, mode="clip"), lengths.take(places, mode="clip")
+    begins, lengths = begins.reshape(-1, width).T, lengths.reshape(-1, width).T
     unsure = np.flatnonzero(plain)
     for begin, length in zip(begins, lengths, strict=True):
         if not len(unsure):
@@ -119,6 +123,7 @@ def _plain_cells(data: bytearray, separator: str, width: int) -> tuple[Ints, Int
 
 
 def _gather(data: bytearray, begins: Ints, lengths: Ints) -> Cells:
+    lengths = np.ascontiguousarray(lengths)
     longest = int(lengths.max(initial=1))
     if longest > _WIDEST:
         spans = zip(begins.tolist(), (begins + lengths).tolist(), strict=True)

@@ -56,12 +56,13 @@ def read_sheet(
     header, height = record_at(lines, top, separator)
     width = extent(header)
     COLUMNS.check(width, "The file")
-    again = lines.data.find(f"\n{lines[top]}".encode(), lines.starts[top])
-    if width > 1 and again >= 0:
-        line = np.searchsorted(lines.starts, again) + 1
-        raise DataError(f"Line {line} repeats the header. Delete it.")
     names = list(map(text_of, header))
     columns, numbers = cut_columns(lines, top + height, separator, header)
+    again = np.flatnonzero(columns[0] == header[0].encode())
+    for cells, name in zip(columns, header, strict=True):
+        again = again[cells[again] == name.encode()]
+    if width > 1 and len(again):
+        raise DataError(f"Line {numbers[again[0]]} repeats the header. Delete it.")
     kept = [bool(name or any(distinct(columns[place]).texts)) for place, name in enumerate(names)]
     if True in kept[width:]:
         texts, codes = distinct(columns[place := kept.index(True, width)])

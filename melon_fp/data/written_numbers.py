@@ -13,7 +13,7 @@ from melon_fp.data.sheet import distinct
 
 OTHER_MARK = {".": ",", ",": "."}
 
-_BLOCK_ROWS = 30_000
+_BLOCK_ROWS, _BLOCK_BYTES = 30_000, 2**19
 _POWERS = np.array([10**power for power in range(19)], np.float64)
 _UNITS = re.compile(r"[$€£¥₹₩₽%]")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹₩₽] ?| ?[$€£¥₹₩₽]$")
@@ -64,7 +64,7 @@ def plain_numbers(cells: Cells, missing: Collection[str], mark: str | None) -> F
     """
     if cells.dtype == object or not len(cells):
         return None
-    first = cells.view(np.uint8)[:: cells.itemsize]
+    first = cells.view(np.uint8)[:: cells.itemsize].copy()
     if (first == ord(" ")).any():
         cells = np.strings.lstrip(cells).astype(cells.dtype)
         first = cells.view(np.uint8)[:: cells.itemsize]
@@ -78,9 +78,10 @@ def plain_numbers(cells: Cells, missing: Collection[str], mark: str | None) -> F
         if not all(text in missing for text in distinct(cells[~known]).texts):
             return None
         cells = cells[known]
-    data = cells.tobytes()
-    used = [each for each in OTHER_MARK if each.encode() in data]
-    if b"_" in data or len(used) > 1 or (used and mark not in (None, *used)):
+    letters = cells.view(np.uint8)
+    blocks = [letters[at : at + _BLOCK_BYTES] for at in range(0, len(letters), _BLOCK_BYTES)]
+    used = [each for each in ".,_" if any((block == ord(each)).any() for block in blocks)]
+    if "_" in used or len(used) > 1 or (used and mark not in (None, *used)):
         return None
     if (
         used
@@ -88,11 +89,12 @@ def plain_numbers(cells: Cells, missing: Collection[str], mark: str | None) -> F
         and all(number(text_of(c), OTHER_MARK[used[0]]) is not None for c in cells)
     ):
         return None
+    if used == [","]:
+        cells = np.frombuffer(cells.tobytes().replace(b",", b"."), cells.dtype)
+    values = np.empty(len(cells))
     try:
-        if used == [","]:
-            cells = np.frombuffer(data.replace(b",", b"."), cells.dtype)
-        blocks = (cells[at : at + _BLOCK_ROWS] for at in range(0, len(cells), _BLOCK_ROWS))
-        values = np.concatenate(list(map(_floats, blocks)))
+        for at in range(0, len(cells), _BLOCK_ROWS):
+            values[at : at + _BLOCK_ROWS] = _floats(cells[at : at + _BLOCK_ROWS])
     except ValueError:
         return None
     large = cells[~(np.abs(values) < 2.0**53)]
