@@ -10,10 +10,12 @@ if _absent := [name for name in ("matplotlib", "resvg_py") if find_spec(name) is
 from melon_fp.plot.charts import importances, pre_and_post_pruning, pruning_path
 from melon_fp.plot.fonts import FontError
 from melon_fp.plot.png import to_png
+from melon_fp.plot.ranks import critical_difference
 from melon_fp.plot.regions import decision_regions
 
 __all__ = [
     "FontError",
+    "critical_difference",
     "decision_regions",
     "importances",
     "pre_and_post_pruning",

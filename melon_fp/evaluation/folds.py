@@ -1,0 +1,189 @@
+"""Which rows train and which rows test."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from numbers import Real
+from typing import NamedTuple, SupportsIndex, TypeAlias, TypeVar
+
+import numpy as np
+
+from melon_fp.arrays import Flags, Ints
+from melon_fp.data.table import Table, _row_indices, arrays
+from melon_fp.data.values import plain, show
+from melon_fp.errors import DataError, OptionError
+from melon_fp.evaluation.isolation import divide
+from melon_fp.evaluation.models import checked_table
+from melon_fp.report.options import check_whole
+
+Y = TypeVar("Y")
+
+Folds: TypeAlias = int | Iterable[tuple[Iterable[SupportsIndex], Iterable[SupportsIndex]]]
+# A fold inside the library: its training and its test rows.
+FoldRows: TypeAlias = tuple[Ints, Ints]
+
+
+class Fold(NamedTuple):
+    """The numbers of the rows to learn from, and of the rows to test on."""
+
+    train: tuple[int, ...]
+    test: tuple[int, ...]
+
+
+def hold_out(table: Table[Y], share: float = 1 / 3, *, seed: int = 0) -> tuple[Table[Y], Table[Y]]:
+    """Return a table to learn from, and one to test on that has `share` of each class's rows.
+
+    >>> from melon_fp import datasets
+    >>> train, test = hold_out(datasets.watermelon("2.0", language="en"), 0.25)
+    >>> len(train), test.labels
+    (13, ('yes', 'yes', 'no', 'no'))
+    """
+    order = _shuffled(checked_table(table), _random(seed))
+    if not isinstance(share, Real) or not 0 < float(share) < 1:
+        raise OptionError(f"share must be a number above 0 and below 1; got {show(share)}.")
+    held = np.empty(len(table), bool)
+    held[order] = np.diff(np.floor(np.arange(len(table) + 1) * float(share) + 0.5)) > 0
+    [rows] = rows_of_folds(table, [_parted(held)], seed)
+    return divide(table, *rows)
+
+
+def k_folds(
+    table: Table[object],
+    k: int = 10,
+    *,
+    repeats: int = 1,
+    groups: Iterable[Hashable] | None = None,
+    seed: int = 0,
+) -> tuple[Fold, ...]:
+    """Return `k` folds that test each row once, and each class evenly; again for each repeat.
+
+    With `groups`, one for each row, a group stays whole and the classes fall as they may.
+
+    >>> from melon_fp import table
+    >>> visits = table([(1,), (2,), (3,), (4,)], ["a", "b", "a", "b"])
+    >>> sorted(fold.test for fold in k_folds(visits, 2, groups=["Li", "Wu", "Wu", "Li"]))
+    [(0, 3), (1, 2)]
+    """
+    return _as_values(dealt(checked_table(table), k, repeats, seed, groups))
+
+
+def time_folds(times: Iterable[object], k: int = 5) -> tuple[Fold, ...]:
+    """Return `k` folds that each learn from the past and test on the period after it.
+
+    There is one time for each row, in any order. Rows of the same time stay together.
+
+    >>> time_folds([2021, 2023, 2022, 2022], 2)
+    (Fold(train=(0,), test=(2, 3)), Fold(train=(0, 2, 3), test=(1,)))
+    """
+    check_whole("k", k, 1)
+    moments = _codes(times, "times", ordered=True)
+    if (count := int(moments.max(initial=-1)) + 1) <= k:
+        raise DataError(f"{k} folds need {k + 1} different times, but there are {count}. Lower k.")
+    period = moments * (k + 1) // count
+    return _as_values(
+        (np.flatnonzero(period < now), np.flatnonzero(period == now)) for now in range(1, k + 1)
+    )
+
+
+def dealt(
+    table: Table[object], k: int, repeats: int, seed: int, groups: Iterable[Hashable] | None = None
+) -> list[FoldRows]:
+    """Return what `k_folds` does, as arrays."""
+    check_whole("The number of folds", k, 2)
+    check_whole("repeats", repeats, 1)
+    random, codes = _random(seed), None if groups is None else _codes(groups, "groups")
+    if codes is not None and len(codes) != len(table):
+        raise DataError(f"There are {len(table)} rows but {len(codes)} groups. Give one per row.")
+    count = np.count_nonzero(arrays(table).weights if codes is None else np.bincount(codes))
+    if count < k:
+        units = "rows" if codes is None else "groups"
+        raise DataError(f"{k} folds need {k} {units}, but there are {count}. Use fewer folds.")
+    homes = (
+        _deal_rows(table, k, random) if codes is None else _deal_groups(codes, k, random)
+        for _ in range(repeats)
+    )
+    return [_parted(home == fold) for home in homes for fold in range(k)]
+
+
+def rows_of_folds(table: Table[object], folds: Folds, seed: int) -> Sequence[FoldRows]:
+    """Return the folds that a `folds=` option stands for, having checked the user's own."""
+    if not isinstance(folds, Iterable):
+        return dealt(table, folds, 1, seed)
+    try:
+        pairs = [(train, test) for train, test in folds]
+    except (TypeError, ValueError):
+        pairs = []
+    if not pairs:
+        raise OptionError(
+            "folds must be a whole number, or pairs of training and test row numbers such as "
+            f"k_folds returns; got {show(folds)}."
+        )
+    return list(_checked(table, pairs))
+
+
+def _checked(
+    table: Table[object], pairs: Iterable[tuple[Iterable[SupportsIndex], Iterable[SupportsIndex]]]
+) -> Iterator[FoldRows]:
+    weights = arrays(table).weights
+    for place, pair in enumerate(pairs):
+        train, test = (_row_indices(rows, len(table)) for rows in pair)
+        for name, rows in ("training", train), ("test", test):
+            if not weights[rows].any():
+                raise DataError(f"Fold {place} has no {name} rows. Give both sides at least one.")
+        trains = np.zeros(len(table), bool)
+        trains[train] = True
+        if len(both := test[trains[test]]):
+            raise DataError(
+                f"Fold {place} both trains and tests on row {both[0]}. Keep it on one side."
+            )
+        yield train, test
+
+
+def _random(seed: int) -> "np.random.Generator":
+    check_whole("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def _shuffled(table: Table[object], random: "np.random.Generator") -> Ints:
+    """Return the rows class by class, in random order within each. Weightless rows come last."""
+    _, targets, weights = arrays(table)
+    order = random.permutation(np.flatnonzero(weights))
+    if table.schema.classes:
+        order = order[targets[order].argsort(kind="stable")]
+    return np.append(order, np.flatnonzero(weights == 0))
+
+
+def _deal_rows(table: Table[object], k: int, random: "np.random.Generator") -> Ints:
+    homes = np.empty(len(table), np.int64)
+    homes[_shuffled(table, random)] = np.arange(len(table)) % k
+    return homes
+
+
+def _deal_groups(codes: Ints, k: int, random: "np.random.Generator") -> Ints:
+    """Give each group, in random order, to the fold that has the fewest rows so far."""
+    sizes = np.bincount(codes)
+    homes, loads = np.empty(len(sizes), np.int64), [0] * k
+    for group in random.permutation(len(sizes)).tolist():
+        homes[group] = lightest = loads.index(min(loads))
+        loads[lightest] += sizes.item(group)
+    return homes[codes]
+
+
+def _codes(values: Iterable[object], name: str, *, ordered: bool = False) -> Ints:
+    """Number the distinct values, by first appearance or in their own order."""
+    advice = f"Give {name} of one kind, one for each row, with none missing."
+    try:
+        listed = [] if isinstance(values, str) else list(map(plain, values))
+        distinct = sorted(set(listed)) if ordered else list(dict.fromkeys(listed))  # type: ignore[type-var]
+    except TypeError:
+        distinct = []
+    if not distinct or None in distinct:
+        raise DataError(f"Cannot make folds by {show(values)}. {advice}")
+    places = {value: place for place, value in enumerate(distinct)}
+    return np.fromiter(map(places.__getitem__, listed), np.int64)
+
+
+def _parted(tested: Flags) -> FoldRows:
+    return np.flatnonzero(~tested), np.flatnonzero(tested)
+
+
+def _as_values(folds: Iterable[FoldRows]) -> tuple[Fold, ...]:
+    return tuple(Fold(tuple(train.tolist()), tuple(test.tolist())) for train, test in folds)

@@ -1,0 +1,220 @@
+"""How well a model predicts a table. Rows count by their weights, as in scikit-learn."""
+
+from collections.abc import Hashable
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from attrs import frozen
+
+from melon_fp.arrays import Floats
+from melon_fp.data.table import Table
+from melon_fp.data.values import show
+from melon_fp.errors import DataError, OptionError
+from melon_fp.evaluation.models import Model, Outcomes, outcomes
+from melon_fp.evaluation.tabulated import Tabulated, tabulate
+from melon_fp.report.wording import number
+
+Average: TypeAlias = Literal["macro", "weighted", "micro"]
+
+# What log loss takes a probability of 0 to be.
+LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
+
+
+@frozen
+class ConfusionMatrix(Tabulated):
+    """The weight of the rows of each actual class (down) that got each label (across)."""
+
+    classes: tuple[Hashable, ...]
+    counts: tuple[tuple[float, ...], ...]
+
+    def __getitem__(self, cell: tuple[Hashable, Hashable]) -> float:
+        actual, predicted = (_place(self.classes, label) for label in cell)
+        return self.counts[actual][predicted]
+
+    def __str__(self) -> str:
+        rows = zip(self.classes, self.counts, strict=True)
+        return tabulate(
+            ["actual ↓ predicted →", *self.classes],
+            ([label, *map(number, counts)] for label, counts in rows),
+        )
+
+
+def confusion_matrix(model: Model[object], table: Table[object]) -> ConfusionMatrix:
+    """Return how each class was labelled. Index it by `[actual, predicted]`.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> train, test = datasets.watermelon_split()
+    >>> confusion_matrix(grow(train, ID3(max_depth=1)), test)["否", "是"]
+    2.0
+    """
+    found = outcomes(model, table, "classification", "confusion_matrix")
+    size = len(found.classes)
+    cells = (found.truth * size + found.verdicts).astype(np.int64)
+    counts = np.bincount(cells, found.weights, size * size).reshape(size, size)
+    return ConfusionMatrix(found.classes, tuple(map(tuple, counts.tolist())))
+
+
+def precision(
+    model: Model[object],
+    table: Table[object],
+    *,
+    positive: Hashable = None,
+    average: Average | None = None,
+) -> float:
+    """Return the share of the rows labelled `positive` that are so, or 0 if there are none.
+
+    Give either `positive`, or a way to `average` over the classes.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> train, test = datasets.watermelon_split()
+    >>> precision(grow(train, ID3(max_depth=1)), test, positive="是")
+    0.6
+    """
+    return _hit_rate(model, table, "precision", 0.0, positive, average)
+
+
+def recall(
+    model: Model[object],
+    table: Table[object],
+    *,
+    positive: Hashable = None,
+    average: Average | None = None,
+) -> float:
+    """Return the share of the `positive` rows that are labelled so, or 0 if there are none.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> train, test = datasets.watermelon_split()
+    >>> recall(grow(train, ID3(max_depth=1)), test, average="macro")
+    0.75
+    """
+    return _hit_rate(model, table, "recall", 1.0, positive, average)
+
+
+def f1(
+    model: Model[object],
+    table: Table[object],
+    *,
+    positive: Hashable = None,
+    average: Average | None = None,
+) -> float:
+    """Return the harmonic mean of precision and recall. An average is of each class's own F1.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> train, test = datasets.watermelon_split()
+    >>> f1(grow(train, ID3(max_depth=1)), test, positive="是")
+    0.75
+    """
+    return _hit_rate(model, table, "f1", 0.5, positive, average)
+
+
+def auc(model: Model[object], table: Table[object], *, positive: Hashable = None) -> float:
+    """Return the chance that a `positive` row gets a higher probability than another row.
+
+    A tie counts half. Without `positive`, it is the mean over the classes that have rows, each
+    against the rest. Two classes have the same AUC.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> train, test = datasets.watermelon_split()
+    >>> round(auc(grow(train, ID3(max_depth=1)), test, positive="是"), 3)
+    0.792
+    """
+    found = outcomes(model, table, "classification", "auc")
+    present = np.bincount(found.truth.astype(np.int64), found.weights).nonzero()[0].tolist()
+    places = present if positive is None else [_place(found.classes, positive)]
+    if len(present) < 2 or places[0] not in present:
+        raise DataError(
+            f"auc needs rows of {found.classes[places[0]]!r} and rows of another class. "
+            "In cross-validation, use no more folds than the rarest class has rows."
+        )
+    return sum(_area(found, place) for place in places) / len(places)
+
+
+def log_loss(model: Model[object], table: Table[object]) -> float:
+    """Return the mean of −ln(the probability of the true class). A sure mistake costs 36.
+
+    >>> from melon_fp import CART, grow, table
+    >>> coin = table([(0,), (0,)], ["heads", "tails"])
+    >>> round(log_loss(grow(coin, CART()), coin), 3)
+    0.693
+    """
+    found = outcomes(model, table, "classification", "log_loss")
+    chances = found.outputs[np.arange(len(table)), found.truth.astype(np.int64)]
+    return _mean(found, -np.log(chances.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
+
+
+def rmse(model: Model[object], table: Table[object]) -> float:
+    """Return the root of the mean squared error.
+
+    >>> from melon_fp import CART, grow, table
+    >>> prices = table([(0,), (0,)], [1.0, 5.0], task="regression")
+    >>> rmse(grow(prices, CART()), prices)
+    2.0
+    """
+    found = outcomes(model, table, "regression", "rmse")
+    return float(_mean(found, (found.verdicts - found.truth) ** 2) ** 0.5)
+
+
+def r2(model: Model[object], table: Table[object]) -> float:
+    """Return the share of the labels' variance that the model explains.
+
+    If the labels do not vary, it is 1 for exact predictions and 0 for any others.
+
+    >>> from melon_fp import CART, grow, table
+    >>> prices = table([(0,), (0,), (1,), (1,)], [0.0, 2.0, 2.0, 4.0], task="regression")
+    >>> r2(grow(prices, CART()), prices)
+    0.5
+    """
+    found = outcomes(model, table, "regression", "r2")
+    if len(counted := found.truth[found.weights > 0]) < 2:
+        raise DataError("r2 needs at least two rows. Use rmse, or fewer folds.")
+    error = _mean(found, (found.verdicts - found.truth) ** 2)
+    if counted.min() == counted.max():
+        return float(error == 0)
+    return 1 - error / _mean(found, (found.truth - _mean(found, found.truth)) ** 2)
+
+
+def _hit_rate(
+    model: Model[object],
+    table: Table[object],
+    name: str,
+    recall_share: float,
+    positive: Hashable,
+    average: Average | None,
+) -> float:
+    """Return hits over a mix of the actual and the predicted weight: all three scores are one."""
+    found = outcomes(model, table, "classification", name)
+    if (positive is None) == (average is None) or average not in (None, *get_args(Average)):
+        raise OptionError(
+            f"{name} needs either positive=, one of {show(list(found.classes))}, or average=, one "
+            f"of {list(get_args(Average))}. As a metric, pass partial({name}, positive=...)."
+        )
+
+    def by_class(labels: Floats, weights: Floats = found.weights) -> Floats:
+        return np.asarray(np.bincount(labels.astype(np.int64), weights, len(found.classes)), float)
+
+    hits = by_class(found.truth, found.weights * (found.truth == found.verdicts))
+    actual, predicted = by_class(found.truth), by_class(found.verdicts)
+    whole = recall_share * actual + (1 - recall_share) * predicted
+    rates = hits / np.where(whole > 0, whole, 1.0)
+    if average is None:
+        return float(rates[_place(found.classes, positive)])
+    votes = {"macro": actual + predicted > 0, "weighted": actual, "micro": whole}[average]
+    return float(np.average(rates, weights=np.asarray(votes, np.float64)))
+
+
+def _area(found: Outcomes, place: int) -> float:
+    _, levels = np.unique(found.outputs[:, place], return_inverse=True)
+    positives = np.bincount(levels, found.weights * (found.truth == place))
+    negatives = np.bincount(levels, found.weights * (found.truth != place))
+    beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
+    return float(np.average(beaten, weights=positives))
+
+
+def _mean(found: Outcomes, values: Floats) -> float:
+    return float((values * found.weights).sum() / found.weights.sum())
+
+
+def _place(classes: tuple[Hashable, ...], label: Hashable) -> int:
+    if label not in classes:
+        raise OptionError(f"There is no class {show(label)}. Choose from {show(list(classes))}.")
+    return classes.index(label)

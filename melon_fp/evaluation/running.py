@@ -1,0 +1,87 @@
+"""Many independent jobs: in order, on any executor, with progress where someone is watching."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, TypeVar
+
+from melon_fp.data.values import show
+from melon_fp.errors import OptionError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+T = TypeVar("T")
+
+_QUIET_SECONDS = 1.0
+# A waiting job holds its fold's rows, so not all are handed out at once.
+_MOST_WAITING = max(64, 2 * (os.cpu_count() or 1))
+
+_inside_a_job: ContextVar[bool] = ContextVar("inside_a_job", default=False)
+
+
+def run_all(
+    jobs: Iterable[Callable[[], T]], count: int, title: str, executor: Executor | None
+) -> list[T]:
+    """Return the results of `count` jobs. An error or Ctrl-C cancels those not yet started."""
+    results = (_run(job) for job in jobs) if executor is None else _handed_out(jobs, executor)
+    with closing(results):
+        if _inside_a_job.get() or not _is_watched():
+            return list(results)
+        from tqdm import tqdm
+
+        with tqdm(results, desc=title, total=count, delay=_QUIET_SECONDS, leave=False) as shown:
+            return list(shown)
+
+
+def _run(job: Callable[[], T]) -> T:
+    token = _inside_a_job.set(True)
+    try:
+        return job()
+    finally:
+        _inside_a_job.reset(token)
+
+
+def _handed_out(jobs: Iterable[Callable[[], T]], executor: Executor) -> Generator[T, None, None]:
+    if isinstance(executor, type) or not hasattr(executor, "submit"):
+        raise OptionError(
+            f"executor must be an Executor, such as ThreadPoolExecutor(); got {show(executor)}."
+        )
+    waiting: deque[Future[T]] = deque()
+    try:
+        for job in jobs:
+            waiting.append(executor.submit(_run, job))
+            if len(waiting) >= _MOST_WAITING:
+                yield waiting[0].result()
+                waiting.popleft()
+        for future in waiting:
+            yield future.result()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def check_portable(functions: Iterable[object], executor: Executor | None) -> None:
+    """Refuse functions that a pool of processes could not receive."""
+    if executor is None:
+        return
+    import pickle
+    from concurrent.futures import ProcessPoolExecutor
+
+    try:
+        pickle.dumps(list(functions) if isinstance(executor, ProcessPoolExecutor) else None)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise OptionError(
+            f"A learner or metric cannot be sent to another process: {error}. "
+            "Use step, partial or a function at the top of a module, or use threads."
+        ) from error
+
+
+def _is_watched() -> bool:
+    streams = sys.stdout, sys.stderr
+    return "ipykernel" in sys.modules or all(stream and stream.isatty() for stream in streams)

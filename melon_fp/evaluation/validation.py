@@ -1,0 +1,119 @@
+"""Cross-validation: learn on each fold's training rows, and measure on its test rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
+
+from attrs import frozen
+
+from melon_fp.data.table import Table
+from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
+from melon_fp.evaluation.isolation import divide
+from melon_fp.evaluation.models import Learner, Model, as_function
+from melon_fp.evaluation.running import check_portable, run_all
+from melon_fp.evaluation.scoring import Metric, checked_score, metric_for, name_of_metric
+from melon_fp.evaluation.tabulated import figure
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Y = TypeVar("Y")
+T = TypeVar("T")
+
+
+@frozen
+class Scores:
+    """A metric's value on each fold."""
+
+    metric: str
+    folds: tuple[float, ...]
+
+    @property
+    def mean(self) -> float:
+        """The mean over the folds."""
+        return math.fsum(self.folds) / len(self.folds)
+
+    @property
+    def standard_error(self) -> float:
+        """The folds' standard deviation over the root of their number; NaN for one fold."""
+        count, mean = len(self.folds), self.mean
+        spread = math.hypot(*(score - mean for score in self.folds))
+        return spread / math.sqrt(count * (count - 1)) if count > 1 else math.nan
+
+    def __str__(self) -> str:
+        return f"{self.metric} {estimate(self)}"
+
+
+def estimate(scores: Scores) -> str:
+    """Return the mean with its standard error."""
+    mean, error = figure(scores.mean), scores.standard_error
+    if len(scores.folds) == 1:
+        return mean
+    decimals = len(mean.partition(".")[2])
+    return f"{mean} ± {figure(error, 2) if 'e' in mean else format(error, f'.{decimals}f')}"
+
+
+def cross_validate(
+    learner: Learner[Y],
+    table: Table[Y],
+    *,
+    metric: Metric[Y] | None = None,
+    folds: Folds = 10,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Scores:
+    """Return how well a learner's models predict rows that they have not seen.
+
+    The metric is accuracy, or `rmse` for regression. `folds` is a number of stratified folds, or
+    your own pairs of training and test row numbers.
+
+    >>> from melon_fp import CART, table
+    >>> sizes = table([(n,) for n in (1, 2, 3, 11, 12, 13)], ["S"] * 3 + ["L"] * 3)
+    >>> cross_validate(CART(), sizes, folds=3)
+    Scores(metric='accuracy', folds=(1.0, 1.0, 1.0))
+    """
+    metric = metric_for(table, metric)
+    rows = rows_of_folds(table, folds, seed)
+    [[scores]] = on_folds([learner], [(table, rows)], metric, "cross_validate", executor)
+    return scores_of(metric, scores)
+
+
+def scores_of(metric: Metric[Y], values: Sequence[float]) -> Scores:
+    """Return a metric's values as scores."""
+    return Scores(name_of_metric(metric), tuple(map(checked_score, values)))
+
+
+def on_folds(
+    learners: Sequence[Learner[Y]],
+    tables: Sequence[tuple[Table[Y], Sequence[FoldRows]]],
+    measure: Callable[[Model[object], Table[Y]], T],
+    title: str,
+    executor: Executor | None,
+) -> list[list[list[T]]]:
+    """Return what `measure` says of each model and its test rows, by table, learner and fold."""
+    functions = [as_function(learner) for learner in learners]
+    check_portable([*functions, measure], executor)
+
+    def jobs() -> Iterator[Callable[[], T]]:
+        for table, folds in tables:
+            for rows in folds:
+                train, test = divide(table, *rows)
+                yield from (partial(_trial, learn, train, measure, test) for learn in functions)
+
+    width, sizes = len(functions), [len(folds) * len(functions) for _, folds in tables]
+    results = iter(run_all(jobs(), sum(sizes), title, executor))
+    by_table = [list(islice(results, size)) for size in sizes]
+    return [[trials[place::width] for place in range(width)] for trials in by_table]
+
+
+def _trial(
+    learn: Callable[[Table[Y]], Model[object]],
+    train: Table[Y],
+    measure: Callable[[Model[object], Table[Y]], T],
+    test: Table[Y],
+) -> T:
+    return measure(learn(train), test)

@@ -1,0 +1,14 @@
+"""The part of tqdm that we use. It ships no types of its own."""
+
+from collections.abc import Iterable, Iterator
+from typing import Generic, Self, TypeVar
+
+_T = TypeVar("_T")
+
+class tqdm(Generic[_T]):  # noqa: N801
+    def __init__(
+        self, iterable: Iterable[_T], *, desc: str, total: int, delay: float, leave: bool
+    ) -> None: ...
+    def __iter__(self) -> Iterator[_T]: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *details: object) -> None: ...

@@ -1,0 +1,138 @@
+"""Tuning gives what the slow, plain way gives."""
+
+import math
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy.stats import sem
+
+import melon_fp as mf
+from melon_fp.growth import grower
+from melon_fp.tiers import forced
+from tests.evaluation.specimens import noisy
+
+DEPTHS = {"max_depth": [0, 2, 9]}
+
+
+def test_cross_validate_is_the_plain_loop():
+    table, learner = noisy(classes=0), mf.step(mf.grow, mf.CART(max_depth=2))
+    table = table.select(["x0", "x1"])
+    plain = [mf.rmse(learner(table.take(a)), table.take(b)) for a, b in mf.k_folds(table, 4)]
+    scores = mf.cross_validate(learner, table, folds=4)
+    assert (scores.metric, scores.folds) == ("rmse", tuple(plain))
+    assert (scores.mean, scores.standard_error) == pytest.approx((np.mean(plain), sem(plain)))
+
+
+@pytest.mark.parametrize(
+    ("classes", "metric", "best"),
+    [(2, None, max), (2, mf.log_loss, min), (2, partial(mf.f1, positive="b"), max), (0, None, min)],
+)
+def test_tune_knows_which_way_is_better(classes, metric, best):
+    table = noisy(classes=classes)
+    tuned = mf.tune(table, mf.CART(), DEPTHS, metric=metric, folds=3)
+    recipes = [mf.CART(max_depth=depth) for depth in DEPTHS["max_depth"]]
+    plain = {each: mf.cross_validate(each, table, metric=metric, folds=3) for each in recipes}
+    assert tuned.scores == plain
+    assert tuned.recipe == best(plain, key=lambda each: plain[each].mean)
+    assert tuned.model == mf.grow(table, tuned.recipe)
+
+
+def test_a_metric_of_ones_own_must_say_which_way_is_better():
+    tune = partial(mf.tune, noisy(90), mf.CART(), DEPTHS, metric=lambda m, _: mf.depth(m), folds=2)
+    assert tune(better="lower").recipe.max_depth == 0
+    assert tune(better="higher").recipe.max_depth == 9
+    with pytest.raises(mf.OptionError, match="better="):
+        tune()
+
+
+def test_tune_takes_a_learner_and_the_earliest_of_equals():
+    def stump(table, recipe):
+        return mf.prune_cost_complexity(mf.grow(table, recipe), math.inf)
+
+    grid = {"max_depth": [2, 1], "criterion": ["entropy", "gini"]}
+    tuned = mf.tune(noisy(30), mf.CART(), grid, learner=stump, folds=2)
+    assert (len(tuned.scores), tuned.model.children) == (4, ())
+    assert tuned.recipe == mf.CART(max_depth=2, criterion="entropy")
+
+
+@pytest.mark.parametrize(
+    "grid", [{"depth": [1]}, {"max_depth": 3}, {"max_depth": []}, {"criterion": "gini"}, [1]]
+)
+def test_bad_grids_are_refused(grid):
+    with pytest.raises(mf.OptionError):
+        mf.tune(noisy(20), mf.CART(), grid)
+
+
+def brier(tree, test):
+    rows = zip(mf.predict_proba_many(tree, test), test.labels, strict=True)
+    errors = [sum((p - (c == label)) ** 2 for c, p in row.items()) for row, label in rows]
+    return np.average(errors, weights=test.weights)
+
+
+PLAIN_LOSSES = {
+    "error": lambda tree, test: 1 - mf.accuracy(tree, test),
+    "brier": brier,
+    "log_loss": mf.log_loss,
+    "squared_error": lambda tree, test: mf.rmse(tree, test) ** 2,
+}
+
+
+@pytest.mark.parametrize("recipe", [mf.CART(max_depth=4), mf.ID3(max_depth=4)])
+@pytest.mark.parametrize("loss", PLAIN_LOSSES)
+def test_every_step_scores_as_its_pruned_trees_do(loss, recipe):
+    table = noisy(60, classes=0 if loss == "squared_error" else 3, gaps=0.15, weighted=True)
+    choice = mf.tune_pruning(table, recipe, loss=loss, folds=3)
+    middles = [math.sqrt(a.alpha * b.alpha) for a, b in pairwise(choice.steps)]
+    plain = []
+
+    def each_alpha(tree, test):
+        pruned = (mf.prune_cost_complexity(tree, alpha) for alpha in [*middles, math.inf])
+        plain.append([PLAIN_LOSSES[loss](each, test) for each in pruned])
+        return 0
+
+    mf.cross_validate(recipe, table, metric=each_alpha, folds=3)
+    assert len(middles) > 3
+    assert pytest.approx(np.array(plain)) == np.array([step.loss.folds for step in choice.steps]).T
+    assert choice.chosen.loss.mean == pytest.approx(np.mean(plain, axis=0).min())
+    assert choice.tree == mf.prune_cost_complexity(mf.grow(table, recipe), choice.chosen.alpha)
+    assert len(mf.leaves(choice.tree)) == choice.chosen.n_leaves
+
+
+def test_both_tiers_make_the_same_choice():
+    choices = []
+    for tier in "plain", "compiled":
+        with forced(tier):
+            choices.append(mf.tune_pruning(noisy(40, gaps=0.2), mf.ID3(), loss="brier", folds=2))
+    assert choices[0] == choices[1]
+
+
+def test_pruning_grows_once_per_fold(monkeypatch):
+    calls, grow = [], grower._grow
+    monkeypatch.setattr(grower, "_grow", lambda *given: calls.append(1) or grow(*given))
+    mf.tune_pruning(noisy(40), folds=4)
+    assert len(calls) == 4 + 1
+
+
+def test_one_standard_error_takes_the_smallest_tree_near_the_best():
+    table = noisy(300)
+    best, small = (mf.tune_pruning(table, one_standard_error=rule) for rule in (False, True))
+    limit = best.chosen.loss.mean + best.chosen.loss.standard_error
+    near = [step.n_leaves for step in best.steps if step.loss.mean <= limit]
+    assert small.chosen.n_leaves == min(near) < best.chosen.n_leaves
+
+
+def test_rare_events_survive_by_a_probability_loss_or_class_weights():
+    # The event is never the likelier class, so no split saves an error.
+    rows = [(n < 100,) for n in range(500)]
+    table = mf.table(rows, [n < 100 and n % 4 == 0 for n in range(500)])
+    assert mf.tune_pruning(table).chosen.n_leaves == 1
+    assert mf.tune_pruning(table, loss="brier").chosen.n_leaves == 2
+    balanced = mf.tune_pruning(table, mf.CART(class_weight="balanced"), folds=5)
+    assert balanced.chosen.loss.mean == pytest.approx(75 / 475 / 2)
+
+
+def test_a_pure_table_has_one_step():
+    choice = mf.tune_pruning(mf.table([(1,), (2,)], ["a", "a"]), folds=2)
+    assert (len(choice.steps), choice.tree.label, choice.chosen.loss.mean) == (1, "a", 0)
