@@ -1,7 +1,7 @@
 """Time cross-validation and tuning beside scikit-learn, on the same five folds.
 
 Run it under `taskset -c 0` to hold both to one core.
-Cases: small (150 × 4), medium (2,000 × 20), large (20,000 × 20).
+Cases: small (150 × 4), medium (2,000 × 20), large (10,000 × 20).
 """
 
 from argparse import Namespace
@@ -15,7 +15,7 @@ from timing import against, best_of, chosen, command_line, duration, machine, pr
 
 import melon_fp as mf
 
-SHAPES = {"small": (150, 4), "medium": (2_000, 20), "large": (20_000, 20)}
+SHAPES = {"small": (150, 4), "medium": (2_000, 20), "large": (10_000, 20)}
 GRID = {"max_depth": [3, 8], "min_samples_leaf": [1, 20]}
 
 
@@ -44,7 +44,6 @@ def timings(options: Namespace, height: int, width: int) -> Iterator[list[str]]:
         ),
     }
     for name, (ours, theirs) in work.items():
-        ours()  # Loads the compiled kernels.
         seconds, compared = best_of(ours, runs=options.runs).seconds, "–"
         if "sklearn" in options.peers:
             compared = against(best_of(theirs, runs=options.runs).seconds, seconds)
@@ -54,6 +53,7 @@ def timings(options: Namespace, height: int, width: int) -> Iterator[list[str]]:
 def main() -> None:
     options = command_line(__doc__, ["sklearn"])
     print(machine("numpy", "numba", "scikit-learn"))
+    mf.tune_pruning(mf.table(*make_classification(2_000, random_state=0)))  # Loads the kernels.
     shapes = chosen(SHAPES, options.only).values()
     rows = (row for shape in shapes for row in timings(options, *shape))
     print_table("Five folds", ["table", "work", "melon_fp", "scikit-learn"], rows)
