@@ -86,8 +86,8 @@ def machine(*packages: str) -> str:
     return ", ".join(parts)
 
 
-def command_line(description: str | None, peers: Iterable[str]) -> argparse.Namespace:
-    """Parse the options that every benchmark takes."""
+def command_line(description: str | None, peers: Iterable[str], **more: str) -> argparse.Namespace:
+    """Parse the options that every benchmark takes, and `more` of its own with their defaults."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -97,6 +97,8 @@ def command_line(description: str | None, peers: Iterable[str]) -> argparse.Name
     add("--peers", nargs="*", default=list(peers), choices=list(peers), help="bare: no peers")
     add("--runs", type=int, default=3, help="take the best of this many")
     add("--scale", type=float, default=1.0, help="multiply the rows of made-up data")
+    for name, default in more.items():
+        add(f"--{name}", default=default)
     return parser.parse_args()
 
 

@@ -17,17 +17,36 @@ from melon_fp.errors import (
     TreeError,
     UnknownColumnError,
 )
+from melon_fp.evaluation.comparison import compare, compare_scores
+from melon_fp.evaluation.folds import Fold, hold_out, k_folds, time_folds
+from melon_fp.evaluation.metrics import (
+    ConfusionMatrix,
+    auc,
+    confusion_matrix,
+    f1,
+    log_loss,
+    precision,
+    r2,
+    recall,
+    rmse,
+)
+from melon_fp.evaluation.pruning_choice import PruningChoice, ScoredStep, tune_pruning
+from melon_fp.evaluation.tuning import Tuning, tune
+from melon_fp.evaluation.validation import Scores, cross_validate
+from melon_fp.evaluation.verdicts import Comparison, PairTest, Ranking
 from melon_fp.export.json_document import FormatError
 from melon_fp.export.plan import Probability
 from melon_fp.export.python import to_python
 from melon_fp.export.saving import from_json, load, save, to_json
 from melon_fp.export.sql import to_sql
+from melon_fp.fitting.fit import fit
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
 from melon_fp.pipeline import pipe, step
 from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
+from melon_fp.pruning.deciding import relabel
 from melon_fp.pruning.editing import cut_at, replace_at, subtree_at
 from melon_fp.pruning.forcing import force_split
 from melon_fp.pruning.pessimistic import prune_pessimistic
@@ -75,6 +94,7 @@ __all__ = [
     "leaves",
     "depth",
     # Growing
+    "fit",
     "grow",
     "Recipe",
     "ID3",
@@ -102,12 +122,39 @@ __all__ = [
     "prune_cost_complexity",
     "prune_pessimistic",
     "simplify",
+    # Evaluating
+    "confusion_matrix",
+    "ConfusionMatrix",
+    "precision",
+    "recall",
+    "f1",
+    "auc",
+    "log_loss",
+    "rmse",
+    "r2",
+    "hold_out",
+    "k_folds",
+    "time_folds",
+    "Fold",
+    "cross_validate",
+    "Scores",
+    "tune",
+    "Tuning",
+    "tune_pruning",
+    "PruningChoice",
+    "ScoredStep",
+    "compare",
+    "compare_scores",
+    "Comparison",
+    "Ranking",
+    "PairTest",
     # Editing
     "subtree_at",
     "cut_at",
     "replace_at",
     "force_split",
     "recount",
+    "relabel",
     # Reading
     "to_text",
     "worksheet",

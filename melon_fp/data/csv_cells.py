@@ -97,7 +97,7 @@ def _plain_cells(data: bytearray, separator: str, width: int) -> tuple[Ints, Int
     """
     letters = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero((letters == ord(separator)) | (letters == _LINE_FEED))
-    begins = np.zeros_like(ends)
+    begins: Ints = np.zeros_like(ends)
     np.add(ends[:-1], 1, out=begins[1:])
     lasts = np.flatnonzero(letters.take(ends) == _LINE_FEED)
     firsts = np.concatenate(([0], lasts[:-1] + 1))

@@ -88,7 +88,7 @@ class Table(Generic[Y_co]):
         >>> last.labels, last.schema.classes
         (('b',), ('a', 'b'))
         """
-        rows = _row_indices(indices, len(self))
+        rows = row_indices(indices, len(self))
         return Table(
             self.schema,
             Arrays(*(array.take(rows, axis=-1) for array in self._arrays)),
@@ -211,7 +211,7 @@ def places_of(wanted: Iterable[str], names: Sequence[str]) -> list[int]:
         raise unknown_column(error.args[0], names) from None
 
 
-def _row_indices(indices: Iterable[SupportsIndex], length: int) -> NDArray[np.int64]:
+def row_indices(indices: Iterable[SupportsIndex], length: int) -> NDArray[np.int64]:
     lazy = isinstance(indices, Iterable) and not isinstance(indices, np.ndarray)
     rows = np.asarray(list(indices) if lazy else indices)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):

@@ -7,7 +7,7 @@ from typing import NamedTuple, SupportsIndex, TypeAlias, TypeVar
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
-from melon_fp.data.table import Table, _row_indices, arrays
+from melon_fp.data.table import Table, arrays, row_indices
 from melon_fp.data.values import plain, show
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation.isolation import divide
@@ -124,7 +124,7 @@ def _checked(
 ) -> Iterator[FoldRows]:
     weights = arrays(table).weights
     for place, pair in enumerate(pairs):
-        train, test = (_row_indices(rows, len(table)) for rows in pair)
+        train, test = (row_indices(rows, len(table)) for rows in pair)
         for name, rows in ("training", train), ("test", test):
             if not weights[rows].any():
                 raise DataError(f"Fold {place} has no {name} rows. Give both sides at least one.")

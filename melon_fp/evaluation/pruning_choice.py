@@ -22,7 +22,7 @@ from melon_fp.growth.collapsing import keep_splits
 from melon_fp.growth.grower import grow_job
 from melon_fp.growth.job import prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.pruning.cost_complexity import _costs, cutting_alphas, pruning_path
+from melon_fp.pruning.cost_complexity import cutting_alphas, leaf_costs, pruning_path
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
 from melon_fp.tree.unpacking import unpack
@@ -118,7 +118,7 @@ def tune_pruning(
     if one_standard_error:
         chosen = smallest_within(chosen.loss.standard_error)
     packed = pack(whole)
-    tree = unpack(keep_splits(packed, cutting_alphas(packed, _costs(packed)) > chosen.alpha))
+    tree = unpack(keep_splits(packed, cutting_alphas(packed, leaf_costs(packed)) > chosen.alpha))
     return PruningChoice(tree, chosen, steps)
 
 
@@ -139,5 +139,5 @@ def _losses(
     if not weights.any():
         raise DataError("class_weight leaves a fold's test rows no weight. Use fewer folds.")
     truth = np.array(encode_targets(packed.schema, test))
-    lifetimes = alphas.searchsorted(cutting_alphas(packed, _costs(packed)))
+    lifetimes = alphas.searchsorted(cutting_alphas(packed, leaf_costs(packed)))
     return path_losses(packed, lifetimes, len(alphas), packed.encode(test), truth, weights, loss)

@@ -33,7 +33,7 @@ class Probability(Generic[Y_co]):
 Output: TypeAlias = Literal["label", "leaf"] | Probability[Y]
 
 
-class Test(NamedTuple):
+class Fork(NamedTuple):
     """A split, as ranges of a cell. A target is a test's position, or `~position` of an end.
 
     A cell is a number, POSIX seconds, or a category's position (`UNSEEN` if it has none).
@@ -58,7 +58,7 @@ class Plan(NamedTuple):
 
     schema: Schema[object]
     features: Sequence[Column | Linear]
-    tests: Sequence[Test]
+    tests: Sequence[Fork]
     ends: Sequence[End]
     classes: Sequence[object]  # those that a shared row votes among; none if it is averaged
     blends: bool  # whether a shared row can occur and has an answer
@@ -91,7 +91,7 @@ def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
         shares = tuple((c, float(s)) for c, s in zip(children, split.shares, strict=True) if s > 0)
         gap = children[split.shares.index(1)] if 1 in split.shares else None
         feature = features.setdefault(split.feature, len(features))
-        tests.append(Test(feature, limits, targets, shares, gap))
+        tests.append(Fork(feature, limits, targets, shares, gap))
 
     def end(position: int, node: Tree[Y]) -> End:
         if output == "leaf":

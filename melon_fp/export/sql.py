@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-from melon_fp.export.plan import Output, Plan, Test, check_distinct, plan_of, stand_in
+from melon_fp.export.plan import Fork, Output, Plan, check_distinct, plan_of, stand_in
 from melon_fp.export.sql_blend import blend
 from melon_fp.export.sql_cells import Cell, cells_of, one_kind
 from melon_fp.export.sql_dialects import DIALECTS, Dialect, DialectName
@@ -62,7 +62,7 @@ def _nestings(plan: Plan) -> dict[int, int]:
     return nestings
 
 
-def _targets(test: Test) -> dict[int, None]:
+def _targets(test: Fork) -> dict[int, None]:
     """Return where a whole row can go."""
     return dict.fromkeys(test.targets if test.gap is None else (*test.targets, test.gap))
 
@@ -107,12 +107,12 @@ class _Descent(NamedTuple):
             node, known = onward, known if onward == gap else known | bit
         yield "", self.answers[~node]
 
-    def _rank(self, test: Test, to: int) -> tuple[int, bool]:
+    def _rank(self, test: Fork, to: int) -> tuple[int, bool]:
         """Order branches for staying in the CASE. A stop is best left to ELSE: it has no list."""
         is_stop = self.cells[test.feature].categories is not None and to == test.targets[0]
         return self.nestings.get(to, 0), is_stop
 
-    def _exits(self, test: Test, onward: int, gap: int | None) -> Iterator[tuple[int, str]]:
+    def _exits(self, test: Fork, onward: int, gap: int | None) -> Iterator[tuple[int, str]]:
         """Yield the targets other than `onward`, with conditions to be tried in that order."""
         cell = self.cells[test.feature]
         conditions = self._conditions(test, onward)
@@ -124,7 +124,7 @@ class _Descent(NamedTuple):
             guarded = gap == onward and cell.may_be_nan
             yield to, f"NOT {cell.gap} AND {condition}" if guarded else condition
 
-    def _conditions(self, test: Test, onward: int) -> dict[int, str]:
+    def _conditions(self, test: Fork, onward: int) -> dict[int, str]:
         """Return what a known value must satisfy to reach each target but `onward`."""
         cell = self.cells[test.feature]
         if cell.categories is None:

@@ -44,7 +44,7 @@ def blend(plan: Plan, cells: Sequence[Cell], dialect: Dialect) -> str:
     """Return the subquery that gives the answer for a shared row."""
     real = dialect.real
     ends = (
-        f"({~end}, {position}, {real(value)})"
+        f"({~end}, {position}, {dialect.roughly(value)})"
         for end, (_, parts) in enumerate(plan.ends)
         for position, value in parts
     )
@@ -73,7 +73,8 @@ def _edges(plan: Plan, dialect: Dialect) -> Iterator[str]:
         ranges += [("NULL", "NULL", to) for to in sorted(shares.keys() - test.targets)]
         for low, high, to in ranges:
             feature = tests[to].feature if to >= 0 else -1
-            yield f"({node}, {low}, {high}, {real(shares.pop(to, 0.0))}, {to}, {feature})"
+            share = dialect.roughly(shares.pop(to, 0.0))
+            yield f"({node}, {low}, {high}, {share}, {to}, {feature})"
 
 
 def _cases(results: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ class Dialect(ABC):
     mixes_kinds: ClassVar[bool] = False  # whether a column may hold both text and numbers
     name_limit: ClassVar[str] = "names ignore case"
     depth_limit: ClassVar[str]
-    most_terms: ClassVar[int] = 900  # in a sum, leaving room for the CASEs and the query around it
+    most_terms: ClassVar[int]  # in a sum, leaving room for the CASEs and the query around it
 
     def refusal(self, limit: str, advice: str) -> TreeError:
         """Return the error for a tree that runs into one of the engine's limits."""
@@ -82,6 +82,10 @@ class Dialect(ABC):
     def real(self, value: float) -> str:
         """Return an expression whose value is exactly this 64-bit float."""
 
+    def roughly(self, value: float) -> str:
+        """Return a float whose last bit does not matter."""
+        return self.real(value)
+
     def as_number(self, column: str) -> str:
         """Return a column that is to be compared with floats, which widen it to 64 bits."""
         return column
@@ -138,6 +142,10 @@ class _SQLite(Dialect):
         scaling = f" {sign} {2**62}" * steps
         return f"(1.0 * {top >> zeros} {sign} {2**rest}{scaling})"
 
+    def roughly(self, value: float) -> str:
+        # The time to prepare a statement grows with the square of the number of its divisions.
+        return repr(value) if isfinite(value) else self.real(value)
+
     def as_number(self, column: str) -> str:
         return f"CAST({column} AS REAL)"  # A TEXT column would compare letter by letter.
 
@@ -158,7 +166,7 @@ class _SQLite(Dialect):
 class _DuckDB(Dialect):
     title = "DuckDB"
     depth_limit = "max_expression_depth"
-    most_terms = 400
+    most_terms = 900
 
     def real(self, value: float) -> str:
         if not isfinite(value):

@@ -21,7 +21,12 @@ def collapse(packed: Packed[Y], case: float) -> Packed[Y]:
     if not packed.schema.classes:
         return packed
     errors = statistics.weight / case * (1 - statistics.distribution.max(axis=1))
-    splits = _useful_splits[len(errors)](packed.parent, tests.width, errors)
+    return keep_splits(packed, _useful_splits[len(errors)](packed.parent, tests.width, errors))
+
+
+def keep_splits(packed: Packed[Y], splits: Flags) -> Packed[Y]:
+    """Return the tree with only the marked splits, which must include their ancestors."""
+    tests, statistics = packed.tests, packed.statistics
     kept = np.append(True, splits[packed.parent[1:]]).nonzero()[0]
     return evolve(
         packed,

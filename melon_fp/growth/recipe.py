@@ -17,13 +17,13 @@ Thresholds: TypeAlias = Literal["midpoint", "observed"]
 ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
 
-class _Weights(Protocol):
+class ClassWeights(Protocol):
     """Any mapping from classes to weights. `Mapping` would insist on one type of key."""
 
     def items(self) -> Iterable[tuple[Hashable, float]]: ...
 
 
-def _frozen_weights(weights: _Weights | Literal["balanced"] | None) -> ClassWeight:
+def _frozen_weights(weights: ClassWeights | Literal["balanced"] | None) -> ClassWeight:
     return cast(ClassWeight, pmap(weights) if isinstance(weights, Mapping) else weights)
 
 

@@ -41,8 +41,8 @@ def pruning_path(tree: Tree[object]) -> tuple[PruningStep, ...]:
     [(0.0, 5), (0.051, 3), (0.183, 2), (0.212, 1)]
     """
     packed = pack(tree)
-    costs, splits = _costs(packed), packed.tests.width.nonzero()[0]
-    alphas, step_of = np.unique([0.0, *cutting_alphas(packed)[splits]], return_inverse=True)
+    costs, splits = leaf_costs(packed), packed.tests.width.nonzero()[0]
+    alphas, step_of = np.unique([0.0, *cutting_alphas(packed, costs)[splits]], return_inverse=True)
     lost_leaves = np.bincount(step_of[1:], packed.tests.width[splits] - 1, len(alphas)).cumsum()
     added_cost = np.bincount(step_of[1:], _gains(packed, costs)[splits], len(alphas)).cumsum()
     leaves = (len(costs) - len(splits) - lost_leaves).astype(np.int64)
@@ -61,19 +61,20 @@ def prune_cost_complexity(tree: Tree[Y], alpha: float) -> Tree[Y]:
     """
     if isinstance(alpha, bool) or not isinstance(alpha, Real) or not float(alpha) >= 0:
         raise OptionError(f"alpha must be a number from 0 up; got {alpha!r}. See pruning_path.")
-    return cut_all(tree, cutting_alphas(pack(tree)) <= float(alpha) * _SAME_ALPHA)
+    packed = pack(tree)
+    return cut_all(tree, cutting_alphas(packed, leaf_costs(packed)) <= float(alpha) * _SAME_ALPHA)
 
 
-def cutting_alphas(packed: Packed[object]) -> Floats:
-    """Return for each node the least alpha at which it is no longer a split."""
-    gains = _gains(packed, _costs(packed))
+def cutting_alphas(packed: Packed[object], costs: Floats) -> Floats:
+    """Return the least alpha at which each node is no split, given their costs as leaves."""
+    gains = _gains(packed, costs)
     alphas = _weakest_links[len(gains)](packed.first, packed.tests.width, gains)
     distinct, position = np.unique(alphas, return_inverse=True)
     stands_apart = np.append(True, distinct[1:] > distinct[:-1] * _SAME_ALPHA)
     return np.maximum.accumulate(np.where(stands_apart, distinct, 0.0))[position]
 
 
-def _costs(packed: Packed[object]) -> Floats:
+def leaf_costs(packed: Packed[object]) -> Floats:
     weight, impurity = packed.statistics.weight, packed.statistics.impurity
     if len(weight) > 1 and not (weight[0] > 0 and 0 < impurity[0] < math.inf):
         raise TreeError(

@@ -14,6 +14,7 @@ from melon_fp.data.sources import Rows
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError
+from melon_fp.fitting.fit import fit
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Criterion, Recipe
 from melon_fp.pruning.cost_complexity import prune_cost_complexity, pruning_path
@@ -27,9 +28,16 @@ from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import blends_and_verdicts, predict_targets
 from melon_fp.tree.traversal import depth
 
-Method: TypeAlias = Literal["cart", "id3", "c45", "j48"]
+Method: TypeAlias = Literal["auto", "cart", "id3", "c45", "j48"]
 
-_PRESETS: Mapping[str, type[Recipe]] = {"cart": CART, "id3": ID3, "c45": C45, "j48": J48}
+_PRESETS: Mapping[str, type[Recipe]] = {
+    "auto": CART,
+    "cart": CART,
+    "id3": ID3,
+    "c45": C45,
+    "j48": J48,
+}
+_FIT_OPTIONS = {"max_leaf_nodes": "max_leaves", "class_weight": "class_weight", "seed": "seed"}
 # The parameters that are fields of a recipe under the same name.
 _LIMITS = (
     *("max_depth", "min_samples_split", "min_samples_leaf"),
@@ -37,10 +45,17 @@ _LIMITS = (
 )
 
 
-def _learn(training: Table[Hashable], method: str, options: Mapping[str, Any]) -> Tree[Hashable]:
-    """Return the tree that a method learns. `options` holds the recipe fields that were set."""
+def _learn(
+    training: Table[Hashable], method: str, options: Mapping[str, Any], pruned: bool
+) -> Tree[Hashable]:
+    """Return the tree that a method learns. `options` holds the recipe fields that were set.
+
+    "auto" is `fit`, or CART if the caller says how to grow the tree, or that it will be `pruned`.
+    """
     if not isinstance(method, str) or method not in _PRESETS:
         raise OptionError(f"method must be one of {list(_PRESETS)}; got {method!r}.")
+    if method == "auto" and not pruned and options.keys() <= _FIT_OPTIONS.keys():
+        return fit(training, **{_FIT_OPTIONS[name]: value for name, value in options.items()})
     tree = grow(training, _PRESETS[method](**options))
     is_weka = method == "j48" and training.schema.task == "classification"
     return prune_pessimistic(tree, training) if is_weka else tree
@@ -64,7 +79,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        method: Method = "cart",
+        method: Method = "auto",
         criterion: str | None = None,
         max_depth: int | None = None,
         min_samples_split: float | None = None,
@@ -98,7 +113,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         )
         training = self._table(X, y, sample_weight)
         options = {name: value for name, value in self._options().items() if value is not None}
-        tree = _learn(training, self.method, options)
+        tree = _learn(training, self.method, options, self.ccp_alpha is not None or bool(least))
         tree = _without_light_leaves(tree, least) if least else tree
         self.tree_ = prune_cost_complexity(tree, alpha) if alpha else tree
         return self
@@ -180,7 +195,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     The parameters mean what they do for `DecisionTreeClassifier`; None leaves one to the `method`.
     Only `min_weight_fraction_leaf` differs: it cuts a split afterwards, and seeks no other.
 
-    >>> model = TreeClassifier().fit([["green", 0.7], ["dark", None]], ["good", "bad"])
+    >>> model = TreeClassifier(method="cart").fit([["green", 0.7], ["dark", None]], ["good", "bad"])
     >>> model.tree_
     Split('x0', (('green',), ('dark',)), (Leaf('good'), Leaf('bad')))
     >>> model.predict([["dark", 0.4]]).tolist()
@@ -198,7 +213,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        method: Method = "cart",
+        method: Method = "auto",
         criterion: str | None = None,
         max_depth: int | None = None,
         min_samples_split: float | None = None,
@@ -258,7 +273,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree by squared error, with `TreeClassifier`'s parameters but `class_weight`.
 
-    >>> TreeRegressor().fit([["S"], ["L"], ["L"]], [1.0, 2.0, 4.0]).predict([["L"]])
+    >>> TreeRegressor(method="cart").fit([["S"], ["L"], ["L"]], [1.0, 2.0, 4.0]).predict([["L"]])
     array([3.])
     """
 

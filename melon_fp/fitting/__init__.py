@@ -1,0 +1,1 @@
+"""`fit`: the best single tree that we can give, with no options."""

@@ -1,0 +1,127 @@
+"""A larger and less noisy table to learn from: the real rows, and made-up ones a forest labels.
+
+A tree runs out of rows a few tests down, and from there on chooses among splits by chance. A
+forest's opinion is there at any depth (Breiman and Shang, "Born again trees", 1996).
+"""
+
+from __future__ import annotations  # Naming `np.random` would import it.
+
+import math
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from attrs import evolve
+
+from melon_fp.arrays import Floats, Ints
+from melon_fp.data.table import Arrays, Table, reweighted
+from melon_fp.fitting.neighbours import neighbours
+from melon_fp.growth.grower import grow_job
+from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.recipe import CART
+from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import blends_and_verdicts
+from melon_fp.tree.voting import verdicts_of
+
+Y = TypeVar("Y")
+
+# The forest has about this many rows in all its trees, within the bounds on their number.
+_FOREST_ROWS, _FEWEST_TREES, _MOST_TREES = 400_000, 12, 60
+_FEATURE_SHARE = 0.3
+# One made-up row for each real one, and so many more, up to a limit for each real one.
+_EXTRA_ROWS, _MOST_PER_ROW = 30_000, 200
+# The real rows' part of the lesson's weight.
+_REAL_SHARE = 0.55
+_MOST_CASES = 1e12
+
+
+class Lesson(NamedTuple, Generic[Y]):
+    """The table to grow on, and what is known of the real one."""
+
+    table: Table[Y]
+    cases: float  # how many real rows it stands for
+    noise: float  # the forest's error rate or squared error, on rows that it had not seen
+
+
+def lesson_for(table: Table[Y], seed: int, threads: int) -> Lesson[Y]:
+    """Return the table's rows, with neighbours of theirs that a random forest has labelled."""
+    job = prepare(_distinct_rows(table, threads), CART(criterion="entropy"), threads)
+    random, size, shares = (
+        np.random.default_rng(seed),
+        len(job.rows),
+        job.weights / job.total_weight,
+    )
+    # Whole weights count rows. Others say only how much each row matters.
+    cases = size if (job.weights % 1).any() else min(job.total_weight, _MOST_CASES)
+
+    count = size + min(_EXTRA_ROWS, _MOST_PER_ROW * size)
+    bases = shares.cumsum().searchsorted((np.arange(count) + 0.5) / count).clip(0, size - 1)
+    made = neighbours(job, bases, random)
+    opinions, noise = _ask_forest(job, round(cases), np.ascontiguousarray(made.T), random)
+    if job.schema.classes:
+        places, targets, parts = _as_two_classes(opinions, random)
+    else:
+        places, targets, parts = np.arange(count), opinions[:, 0], np.ones(count)
+    content = Arrays(
+        np.hstack([job.cells, made.take(places, axis=1)]),
+        np.concatenate([job.targets, targets]),
+        np.concatenate([_REAL_SHARE * shares, (1 - _REAL_SHARE) * parts / count]),
+    )
+    return Lesson(Table(job.schema, content), cases, noise)
+
+
+def _distinct_rows(table: Table[Y], threads: int) -> Table[Y]:
+    """Merge equal rows and sort them, so that the draws see neither their order nor copies."""
+    job = prepare(table, CART(), threads)
+    rows = job.rows[np.lexsort((job.targets[job.rows], *job.ranks[:, job.rows]))]
+    differs = np.diff(job.ranks[:, rows]).any(axis=0) | (np.diff(job.targets[rows]) != 0)
+    firsts = np.append(True, differs).nonzero()[0]
+    return reweighted(table.take(rows[firsts]), np.add.reduceat(job.weights[rows], firsts))
+
+
+def _ask_forest(
+    job: Job[Y], cases: int, cells: Floats, random: np.random.Generator
+) -> tuple[Floats, float]:
+    """Return the forest's mean output for each row of `cells`, and its noise."""
+    cells, real, size = _read_only(cells), np.ascontiguousarray(job.cells.T), len(job.rows)
+    trees = min(max(_FOREST_ROWS // size, _FEWEST_TREES), _MOST_TREES)
+    opinions = np.zeros((len(cells), len(job.schema.classes) or 1))
+    guesses, guessed = np.zeros((size, opinions.shape[1])), np.zeros(size)
+    for _ in range(trees):
+        draws = random.multinomial(cases, job.weights / job.total_weight)
+        drawn, unseen = job.rows[draws > 0], job.rows[draws == 0]
+        sample = evolve(
+            job,
+            recipe=evolve(job.recipe, seed=int(random.integers(2**62))),
+            rows=drawn,
+            fractions=job.fractions[: len(drawn)],
+            weights=_read_only(draws.astype(np.float64)),
+            features_per_node=math.ceil(_FEATURE_SHARE * len(job.cells)),
+        )
+        tree = pack(grow_job(sample))
+        opinions += blends_and_verdicts(tree, cells)[0]
+        guesses[unseen] += blends_and_verdicts(tree, _read_only(real[unseen]))[0]
+        guessed[unseen] += 1
+    weights = job.weights * (guessed > 0)
+    misses = verdicts_of(job.schema, guesses / np.maximum(guessed, 1)[:, None]) - job.targets
+    errors = misses != 0 if job.schema.classes else misses**2
+    return opinions / trees, float(np.average(errors, weights=weights)) if weights.any() else 0.0
+
+
+def _read_only(array: Floats) -> Floats:
+    array.flags.writeable = False  # Writable arrays would be compiled for separately.
+    return array
+
+
+def _as_two_classes(chances: Floats, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:
+    """Return weighted copies of rows that stand for their chances: which row, its class, its part.
+
+    The likeliest class gets its own chance, and one of the others, drawn fairly, gets the rest.
+    """
+    every, likeliest = np.arange(len(chances)), chances.argmax(axis=1)
+    chance = chances[every, likeliest]
+    chances[every, likeliest] = 0
+    doubted = np.flatnonzero(chances.any(axis=1))
+    others = chances[doubted].cumsum(axis=1)
+    rival = (others > random.random((len(doubted), 1)) * others[:, -1:]).argmax(axis=1)
+    classes = np.concatenate([likeliest, rival]).astype(np.float64)
+    return np.concatenate([every, doubted]), classes, np.concatenate([chance, others[:, -1]])

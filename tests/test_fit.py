@@ -1,0 +1,167 @@
+"""`fit` and `relabel`. Accuracy on real data is measured in benchmarks/accuracy.py."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.metrics import roc_auc_score
+
+import melon_fp as mf
+from melon_fp import strategies
+from melon_fp.fitting.budget import best_splits
+from melon_fp.growth.collapsing import keep_splits
+from melon_fp.tree.packing import pack
+from tests.trees import assert_alike, close, nodes, outline
+
+
+@cache
+def noisy(common=0.5):
+    """Return 600 training rows and 5,000 to test on."""
+    rows, labels = make_classification(
+        5600, 8, n_informative=4, flip_y=0.1 * (common == 0.5), weights=[common], random_state=0
+    )
+    table = mf.table(rows, labels)
+    return table.take(range(600)), table.take(range(600, 5600))
+
+
+@cache
+def fitted(common=0.5):
+    return mf.fit(noisy(common)[0])
+
+
+def test_it_beats_a_full_tree_with_a_fraction_of_the_leaves():
+    train, test = noisy()
+    full = mf.grow(train, mf.CART())
+    assert mf.accuracy(fitted(), test) > mf.accuracy(full, test) + 0.03
+    assert len(mf.leaves(fitted())) < len(mf.leaves(full)) / 3
+
+
+def test_it_finds_a_plain_rule_and_nothing_more():
+    rows = np.random.default_rng(0).integers(0, 10, (400, 5))
+    tree = mf.fit(mf.table(rows, np.where(rows[:, 2] > 6, "high", "low")))
+    assert outline(tree) == ("x2", {"≤6.5": "low", ">6.5": "high"})
+
+
+def test_pure_noise_gives_a_tiny_tree():
+    rng = np.random.default_rng(0)
+    table = mf.table(rng.normal(size=(1500, 5)), rng.random(1500) < 0.3)
+    assert len(mf.leaves(mf.fit(table))) <= 3
+
+
+def test_counts_are_the_real_rows():
+    recounted = mf.recount(fitted(), noisy()[0])
+    assert [n.counts for n in nodes(fitted())] == [n.counts for n in nodes(recounted)]
+    assert sum(leaf.weight for leaf in mf.leaves(fitted())) == 600
+
+
+def test_row_order_copies_and_threads_change_nothing():
+    train = noisy()[0].take(range(80))
+    copies = np.random.default_rng(0).integers(0, 3, 80)
+    weighted = mf.table(train, train.labels, weights=copies, schema=train)
+    shuffled = train.take(np.random.default_rng(1).permutation(np.arange(80).repeat(copies)))
+    assert_alike(mf.fit(weighted, threads=1), mf.fit(shuffled, threads=2))
+    assert mf.fit(train) == mf.fit(train) != mf.fit(train, seed=1)
+
+
+@settings(max_examples=15)
+@given(strategies.tables(strategies.samples(task=None)))
+def test_any_table_gives_an_ordinary_tree(table):
+    tree = mf.fit(table)
+    assert mf.from_json(mf.to_json(tree)) == tree
+    assert tree.weight == close(sum(table.weights))
+    assert tree.schema == table.schema
+    assert len(mf.predict_many(tree, table)) == len(table)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9])
+def test_regression_beats_a_full_tree(scale):
+    rows, targets = make_friedman1(3300, noise=2, random_state=0)
+    train = mf.table(rows[:300], targets[:300] * scale, task="regression")
+    trees = mf.fit(train), mf.grow(train, mf.CART())
+    ours, full = (np.std(mf.predict_many(t, rows[300:]) - targets[300:] * scale) for t in trees)
+    assert ours < 0.9 * full
+
+
+@pytest.mark.parametrize("budget", [1, 2, 5])
+def test_the_budget_is_used_and_kept(budget):
+    assert len(mf.leaves(mf.fit(noisy()[0], max_leaves=budget))) == budget
+
+
+def subtrees(packed, node=0):
+    """Yield the leaves of every pruning of a packed tree."""
+    yield [node]
+    if packed.tests.width[node]:
+        sides = (subtrees(packed, packed.first[node] + side) for side in (0, 1))
+        yield from (left + right for left, right in product(*sides))
+
+
+@pytest.mark.parametrize("budget", range(1, 12))
+def test_no_subtree_within_the_budget_loses_less(budget):
+    packed = pack(mf.grow(noisy()[0], mf.CART(max_depth=4)))
+    losses = packed.statistics.weight * packed.statistics.impurity
+    kept = keep_splits(packed, best_splits(packed, losses, 0.5, budget))
+    found = (kept.statistics.weight * kept.statistics.impurity + 0.5)[kept.tests.width == 0].sum()
+    within = (leaves for leaves in subtrees(packed) if len(leaves) <= budget)
+    assert found == close(min((losses[leaves] + 0.5).sum() for leaves in within))
+
+
+def test_a_rare_class_that_never_wins_a_leaf_is_still_ranked():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(8000, 6))
+    labels = rng.random(8000) < np.where((rows[:, 0] > 0.5) & (rows[:, 1] > 0), 0.22, 0.02)
+    tree = mf.fit(mf.table(rows[:3000], labels[:3000]))
+    chances = [p[True] for p in mf.predict_proba_many(tree, rows[3000:])]
+    assert roc_auc_score(labels[3000:], chances) > 0.72
+
+
+def missed_and_false_alarms(tree, table):
+    pairs = list(zip(table.labels, mf.predict_many(tree, table), strict=True))
+    return pairs.count((1, 0)), pairs.count((0, 1))
+
+
+@pytest.mark.parametrize("options", [{"costs": {(1, 0): 20}}, {"class_weight": {1: 20}}])
+def test_costly_misses_are_traded_for_false_alarms(options):
+    train, test = noisy(0.9)
+    misses, alarms = missed_and_false_alarms(mf.fit(train, **options), test)
+    plain_misses, plain_alarms = missed_and_false_alarms(fitted(0.9), test)
+    assert 20 * misses + alarms < 0.85 * (20 * plain_misses + plain_alarms)
+
+
+def test_with_costs_each_leaf_names_its_cheapest_class():
+    for leaf in mf.leaves(mf.fit(noisy(0.9)[0], costs={(1, 0): 20})):
+        assert leaf.label == int(20 * leaf.distribution[1] > leaf.distribution[0])
+
+
+@pytest.mark.parametrize("cutoff", [0, 0.1, 0.3, 0.9])
+def test_a_relabelled_tree_keeps_to_its_cutoff_on_every_row(cutoff):
+    tree = mf.relabel(fitted(), positive=1, cutoff=cutoff)
+    complete = np.array(noisy()[1].rows[:300])
+    rows = np.where(np.random.default_rng(0).random(complete.shape) < 0.2, np.nan, complete)
+    chances = mf.predict_proba_many(tree, rows)
+    assert mf.predict_many(tree, rows) == tuple(int(p[1] >= cutoff) for p in chances)
+    assert mf.predict_proba_many(tree, complete) == mf.predict_proba_many(fitted(), complete)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_leaves": 0}, "max_leaves"),
+        ({"costs": {("是", "是"): 1}}, "true, predicted"),
+        ({"costs": {("是", "no"): 1}}, "true, predicted"),
+        ({"costs": {("是", "否"): -1}}, "above 0"),
+        ({"class_weight": {"no": 1}}, "class_weight names"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(mf.OptionError, match=message):
+        mf.fit(mf.datasets.watermelon("2.0"), **options)
+
+
+@pytest.mark.parametrize(("positive", "cutoff"), [("no", 0.5), ("是", 50)])
+def test_bad_options_of_relabel(positive, cutoff):
+    with pytest.raises(mf.OptionError):
+        mf.relabel(mf.Leaf("是"), positive=positive, cutoff=cutoff)
