@@ -135,6 +135,16 @@ def test_with_costs_each_leaf_names_its_cheapest_class():
         assert leaf.label == int(20 * leaf.distribution[1] > leaf.distribution[0])
 
 
+def test_a_class_of_weight_zero_is_never_named():
+    assert mf.fit(noisy()[0], class_weight={0: 0}).label == 1
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_targets_whose_squares_a_float_cannot_hold_are_refused(scale):
+    with pytest.raises(mf.DataError, match="Rescale"):
+        mf.fit(mf.table([(1,), (2,)], [scale, 2 * scale], task="regression"))
+
+
 @pytest.mark.parametrize("cutoff", [0, 0.1, 0.3, 0.9])
 def test_a_relabelled_tree_keeps_to_its_cutoff_on_every_row(cutoff):
     tree = mf.relabel(fitted(), positive=1, cutoff=cutoff)

@@ -86,7 +86,8 @@ def test_a_method_gives_the_librarys_tree(method, recipe):
 def test_parameters_mean_what_they_do_in_scikit_learn(options):
     rows, values, weights = numbers()
     data = rows, (values > 1).astype(int), weights
-    ours, theirs = TreeClassifier(**options), DecisionTreeClassifier(random_state=0, **options)
+    ours = TreeClassifier(method="cart", **options)
+    theirs = DecisionTreeClassifier(random_state=0, **options)
     ours.fit(*data), theirs.fit(*data)
     np.testing.assert_allclose(ours.predict_proba(rows), theirs.predict_proba(rows), atol=1e-12)
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
@@ -117,14 +118,24 @@ def test_columns_go_by_position_where_names_are_lacking():
 
 
 def test_a_list_keeps_its_numbers_beside_text():
-    model = TreeClassifier().fit([["a", 1], ["a", 10]], [0, 1])
+    model = TreeClassifier(method="cart").fit([["a", 1], ["a", 10]], [0, 1])
     assert model.predict([["a", 2], ["a", 9]]).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("picks", [["x1"], [1], [False, True], np.array([1])], ids=str)
 def test_numbers_can_be_categories(picks):
-    model = TreeClassifier(categorical_features=picks).fit([[0, 1], [0, 2], [0, 3]], [0, 1, 0])
+    model = TreeClassifier(method="cart", categorical_features=picks)
+    model.fit([[0, 1], [0, 2], [0, 3]], [0, 1, 0])
     assert set(model.tree_.groups) == {(1, 3), (2,)}
+
+
+def test_the_default_is_fit_until_a_parameter_says_how_to_grow():
+    rows, values, _ = numbers()
+    table = mf.table(rows, values, task="regression")
+    assert TreeRegressor(max_leaf_nodes=5).fit(rows, values).tree_ == mf.fit(table, max_leaves=5)
+    assert TreeRegressor(max_depth=2).fit(rows, values).tree_ == mf.grow(
+        table, mf.CART(max_depth=2)
+    )
 
 
 def test_the_random_state_chooses_the_features():

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from melon_fp.arrays import Floats
 from melon_fp.data.table import Table, arrays, reweighted
-from melon_fp.errors import OptionError
+from melon_fp.errors import DataError, OptionError
 from melon_fp.fitting.budget import best_splits
 from melon_fp.fitting.teaching import Lesson, lesson_for
 from melon_fp.growth.collapsing import keep_splits
@@ -16,7 +16,7 @@ from melon_fp.growth.grower import grow
 from melon_fp.growth.job import prepare
 from melon_fp.growth.recipe import CART, ClassWeights
 from melon_fp.pruning.deciding import Costs, cost_matrix, with_labels
-from melon_fp.pruning.recounting import recount
+from melon_fp.pruning.recounting import recounted
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -57,6 +57,9 @@ def fit(
         raise OptionError(f"max_leaves must be a whole number from 1 up; got {max_leaves!r}.")
     job = prepare(table, CART(criterion="entropy", class_weight=class_weight, seed=seed), threads)
     mistakes = cost_matrix(table.schema, costs)
+    spread = job.targets.max() / 2 - job.targets.min() / 2
+    if spread and not 1e-140 < spread < 1e140:
+        raise DataError(f"The targets span {spread:.0e}, too far from 1 to square. Rescale them.")
     boosts = dict(zip(table.schema.classes, job.class_weights.tolist(), strict=True)) or None
 
     lesson = lesson_for(table, seed, job.threads)
@@ -66,7 +69,7 @@ def fit(
     grown = pack(grow(_weighted_by_cost(lesson.table, mistakes), recipe, threads=threads))
     losses, price = _losses_and_price(grown, lesson, mistakes)
     price *= 1 if max_leaves is None else _DISCOUNT
-    tree = _with_real_counts(grown, table, mistakes)
+    tree = _with_real_counts(grown, recounted(grown, table, job), mistakes)
     tree = keep_splits(tree, best_splits(tree, losses, price, max_leaves))
     if costs is not None:
         savings = -tree.statistics.distribution @ (mistakes / mistakes.max())
@@ -103,9 +106,9 @@ def _losses_and_price(
     return size * (error + _PER_BIT * impurity), price * min(1.0, impurity[0]) ** 0.5
 
 
-def _with_real_counts(taught: Packed[Y], table: Table[Y], mistakes: Floats) -> Packed[Y]:
+def _with_real_counts(taught: Packed[Y], real: Packed[Y], mistakes: Floats) -> Packed[Y]:
     """Return the tree with the table's own figures, but the lesson's predictions below the root."""
-    real, outputs = pack(recount(unpack(taught), table)), taught.outputs.copy()
+    outputs = taught.outputs.copy()
     if classes := len(taught.schema.classes):
         outputs /= _stakes(mistakes)
         outputs /= outputs.sum(axis=1, keepdims=True)

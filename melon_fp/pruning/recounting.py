@@ -39,18 +39,20 @@ def recount(tree: Tree[Y], table: Table[Y]) -> Tree[Y]:
     [{'是': 1.0, '否': 7.0}, {'是': 7.0, '否': 2.0}]
     """
     packed = pack_for(tree, table)
-    job = counting_job(packed, table)
+    return unpack(recounted(packed, table, counting_job(packed, table)))
+
+
+def recounted(packed: Packed[Y], table: Table[Y], job: Job[Y]) -> Packed[Y]:
+    """Return the tree with the table's figures, added up as `job` says. Its features go unused."""
     indices, summaries, shares = zip(*_count(job, packed, packed.encode(table)), strict=True)
     order = np.concatenate(indices).argsort()
     summary = Summary._make(np.concatenate(part)[order] for part in zip(*summaries, strict=True))
-    return unpack(
-        evolve(
-            packed,
-            schema=evolve(packed.schema, classes=job.schema.classes),
-            share=np.concatenate(shares)[order],
-            between=np.full_like(packed.between, np.nan),  # Those were the old table's values.
-            statistics=statistics_of(job, summary, packed.parent, slice(None)),
-        )
+    return evolve(
+        packed,
+        schema=evolve(packed.schema, classes=job.schema.classes),
+        share=np.concatenate(shares)[order],
+        between=np.full_like(packed.between, np.nan),  # Those were the old table's values.
+        statistics=statistics_of(job, summary, packed.parent, slice(None)),
     )
 
 
