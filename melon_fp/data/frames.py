@@ -32,13 +32,20 @@ class Frame:
             )
         self.length = len(self._frame)
         self._series: dict[int, nw.Series[Any]] = {}
+        # Wrapping a column costs more than reading a small one that NumPy already holds.
+        stored = native.dtypes if self._frame.implementation.is_pandas() else ()
+        self._in_numpy = {i for i, dtype in enumerate(stored) if isinstance(dtype, np.dtype)}
 
     def vector(self, place: int) -> Vector:
         """Return the values of a column."""
+        if place in self._in_numpy:
+            return np.asarray(self._frame.to_native()[self._keys[place]].to_numpy())
         return _vector(self._column(place))
 
     def declared(self, place: int) -> Column | None:
         """Return what the column's type settles: categories, and their order if it has one."""
+        if place in self._in_numpy:
+            return None
         series = self._column(place)
         if not isinstance(series.dtype, nw.Categorical | nw.Enum):
             return None
