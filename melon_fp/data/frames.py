@@ -32,9 +32,13 @@ class Frame:
             )
         self.length = len(self._frame)
         self._series: dict[int, nw.Series[Any]] = {}
-        # Wrapping a column costs more than reading a small one that NumPy already holds.
+        # Wrapping a column costs more than reading a small one of plain numbers.
         stored = native.dtypes if self._frame.implementation.is_pandas() else ()
-        self._in_numpy = {i for i, dtype in enumerate(stored) if isinstance(dtype, np.dtype)}
+        self._in_numpy = {
+            i
+            for i, dtype in enumerate(stored)
+            if isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+        }
 
     def vector(self, place: int) -> Vector:
         """Return the values of a column."""
