@@ -13,14 +13,16 @@ from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import Recipe
+from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import blends_and_verdicts
+from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 
-Model: TypeAlias = Tree[Y]
+Model: TypeAlias = Tree[Y] | Ensemble[Y]
 Learner: TypeAlias = Callable[[Table[Y]], Model[object]] | Recipe
 
 
@@ -73,5 +75,8 @@ def checked_table(table: Table[Y]) -> Table[Y]:
 
 def _applied(model: Model[object], table: Table[object]) -> tuple[Schema[object], Floats, Floats]:
     """Return a model's schema, and each row's outputs and verdict."""
+    if isinstance(model, Ensemble):
+        outputs = model._outputs(model._encode(table))
+        return model.schema, outputs, verdicts_of(model.schema, outputs)
     packed = pack(model)
-    return packed.schema, *blends_and_verdicts(packed, packed.encode(table))
+    return packed.schema, *blends_and_verdicts(packed, packed.encode_columns(table))

@@ -8,8 +8,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from attrs import frozen
+
+from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 
@@ -23,6 +26,23 @@ _QUIET_SECONDS = 1.0
 _MOST_WAITING = max(64, 2 * (os.cpu_count() or 1))
 
 _inside_a_job: ContextVar[bool] = ContextVar("inside_a_job", default=False)
+
+
+@frozen(eq=False)
+class OnTable(Generic[T]):
+    """A job on a table that other jobs use too. A Dask worker receives that table only once."""
+
+    work: Callable[[Table[Any]], T]
+    table: Table[object]
+
+    def __call__(self) -> T:
+        return self.work(self.table)
+
+
+def dask_client(executor: object) -> Any:
+    """Return the Dask client that an executor is or belongs to, or None."""
+    client, dask = getattr(executor, "_client", executor), sys.modules.get("distributed")
+    return client if dask and isinstance(client, dask.Client) else None
 
 
 def run_all(
@@ -39,10 +59,10 @@ def run_all(
             return list(shown)
 
 
-def _run(job: Callable[[], T]) -> T:
+def _run(job: Callable[..., T], *arguments: object) -> T:
     token = _inside_a_job.set(True)
     try:
-        return job()
+        return job(*arguments)
     finally:
         _inside_a_job.reset(token)
 
@@ -53,9 +73,21 @@ def _handed_out(jobs: Iterable[Callable[[], T]], executor: Executor) -> Generato
             f"executor must be an Executor, such as ThreadPoolExecutor(); got {show(executor)}."
         )
     waiting: deque[Future[T]] = deque()
+    client, sent = dask_client(executor), dict[int, tuple[object, object]]()
+    if client is not None and not hasattr(executor, "_client"):
+        executor = client.get_executor()
+
+    def submit(job: Callable[[], T]) -> Future[T]:
+        if client is None or not isinstance(job, OnTable):
+            return executor.submit(_run, job)
+        if id(job.table) not in sent:
+            [handle] = client.scatter([job.table], broadcast=True, hash=False)
+            sent[id(job.table)] = handle, job.table  # While it lives, its id is its own.
+        return executor.submit(_run, job.work, sent[id(job.table)][0])
+
     try:
         for job in jobs:
-            waiting.append(executor.submit(_run, job))
+            waiting.append(submit(job))
             if len(waiting) >= _MOST_WAITING:
                 yield waiting[0].result()
                 waiting.popleft()

@@ -14,7 +14,7 @@ from melon_fp.data.table import Table
 from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
 from melon_fp.evaluation.isolation import divide
 from melon_fp.evaluation.models import Learner, Model, as_function
-from melon_fp.evaluation.running import check_portable, run_all
+from melon_fp.evaluation.running import OnTable, check_portable, dask_client, run_all
 from melon_fp.evaluation.scoring import Metric, checked_score, metric_for, name_of_metric
 from melon_fp.evaluation.tabulated import figure
 
@@ -101,6 +101,10 @@ def on_folds(
     def jobs() -> Iterator[Callable[[], T]]:
         for table, folds in tables:
             for rows in folds:
+                if dask_client(executor) is not None:  # Its workers keep the whole table.
+                    for learn in functions:
+                        yield OnTable(partial(_trial_on_rows, learn, measure, rows), table)
+                    continue
                 train, test = divide(table, *rows)
                 yield from (partial(_trial, learn, train, measure, test) for learn in functions)
 
@@ -108,6 +112,16 @@ def on_folds(
     results = iter(run_all(jobs(), sum(sizes), title, executor))
     by_table = [list(islice(results, size)) for size in sizes]
     return [[trials[place::width] for place in range(width)] for trials in by_table]
+
+
+def _trial_on_rows(
+    learn: Callable[[Table[Y]], Model[object]],
+    measure: Callable[[Model[object], Table[Y]], T],
+    rows: FoldRows,
+    table: Table[Y],
+) -> T:
+    train, test = divide(table, *rows)
+    return _trial(learn, train, measure, test)
 
 
 def _trial(

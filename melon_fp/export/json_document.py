@@ -108,7 +108,8 @@ def parsed(text: str | bytes, kind: str) -> dict[str, Json]:
             f"(up to {VERSION}). Upgrade melon_fp."
         )
     if (found := document.pop("kind", None)) != kind:
-        raise damaged("The kind of model", found, repr(kind))
+        wrong = damaged("The kind of model", found, repr(kind))
+        raise FormatError(f"{wrong} Use load for a tree, and load_ensemble for an ensemble.")
     return document
 
 

@@ -8,17 +8,19 @@ from typing import TypeVar, overload
 from melon_fp.errors import OptionError
 from melon_fp.export.files import read_file, replace_file
 from melon_fp.export.json_document import FormatError, parsed, written
+from melon_fp.export.json_ensembles import ensemble_body, ensemble_of
 from melon_fp.export.json_reading import tree_of
 from melon_fp.export.json_values import ValueReader, ValueWriter
 from melon_fp.export.json_writing import body_of
+from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import checked
 
 Y = TypeVar("Y")
 
 
-def to_json(model: Tree[object]) -> str:
-    """Return the tree as standard JSON: a header, and a line for each node.
+def to_json(model: Tree[object] | Ensemble[object]) -> str:
+    """Return a tree or an ensemble as standard JSON: a header, and a line for each node.
 
     What `from_json` could not give back equal is refused here.
 
@@ -29,11 +31,16 @@ def to_json(model: Tree[object]) -> str:
     """
     writer = ValueWriter()
     try:
+        if isinstance(model, Ensemble):
+            body = ensemble_body(model, writer)
+            ensemble_of(body, [type(model)], None, writer.enums.values())
+            return written("ensemble", body)
         body = body_of(checked(model), writer)
         tree_of(body, ValueReader(None, writer.enums.values()))
         return written("tree", body)
     except (FormatError, OverflowError) as error:
-        raise FormatError(f"Cannot save this tree. {error}") from None
+        kind = "ensemble" if isinstance(model, Ensemble) else "tree"
+        raise FormatError(f"Cannot save this {kind}. {error}") from None
 
 
 @overload
@@ -64,7 +71,7 @@ def from_json(
     return tree_of(parsed(text, "tree"), reader)
 
 
-def save(model: Tree[object], path: str | PathLike[str]) -> None:
+def save(model: Tree[object] | Ensemble[object], path: str | PathLike[str]) -> None:
     """Write `to_json(model)` to a file, in UTF-8. If that fails, an older file stays as it was.
 
     >>> import pathlib, tempfile

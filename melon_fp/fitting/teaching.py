@@ -14,11 +14,10 @@ from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.table import Arrays, Table, reweighted
+from melon_fp.ensemble.members import by_row, grow_weighted, read_only
 from melon_fp.fitting.neighbours import neighbours
-from melon_fp.growth.grower import grow_job
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART
-from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import blends_and_verdicts
 from melon_fp.tree.voting import verdicts_of
 
@@ -82,34 +81,22 @@ def _ask_forest(
     job: Job[Y], cases: int, cells: Floats, random: np.random.Generator
 ) -> tuple[Floats, float]:
     """Return the forest's mean output for each row of `cells`, and its noise."""
-    cells, real, size = _read_only(cells), np.ascontiguousarray(job.cells.T), len(job.rows)
+    cells, real, size = read_only(cells), by_row(job), len(job.rows)
     trees = min(max(_FOREST_ROWS // size, _FEWEST_TREES), _MOST_TREES)
     opinions = np.zeros((len(cells), len(job.schema.classes) or 1))
     guesses, guessed = np.zeros((size, opinions.shape[1])), np.zeros(size)
+    sampling = evolve(job, features_per_node=math.ceil(_FEATURE_SHARE * len(job.cells)))
     for _ in range(trees):
         draws = random.multinomial(cases, job.weights / job.total_weight)
-        drawn, unseen = job.rows[draws > 0], job.rows[draws == 0]
-        sample = evolve(
-            job,
-            recipe=evolve(job.recipe, seed=int(random.integers(2**62))),
-            rows=drawn,
-            fractions=job.fractions[: len(drawn)],
-            weights=_read_only(draws.astype(np.float64)),
-            features_per_node=math.ceil(_FEATURE_SHARE * len(job.cells)),
-        )
-        tree = pack(grow_job(sample))
+        unseen = job.rows[draws == 0]
+        tree = grow_weighted(sampling, draws.astype(np.float64), int(random.integers(2**62)))
         opinions += blends_and_verdicts(tree, cells)[0]
-        guesses[unseen] += blends_and_verdicts(tree, _read_only(real[unseen]))[0]
+        guesses[unseen] += blends_and_verdicts(tree, read_only(real[unseen]))[0]
         guessed[unseen] += 1
     weights = job.weights * (guessed > 0)
     misses = verdicts_of(job.schema, guesses / np.maximum(guessed, 1)[:, None]) - job.targets
     errors = misses != 0 if job.schema.classes else misses**2
     return opinions / trees, float(np.average(errors, weights=weights)) if weights.any() else 0.0
-
-
-def _read_only(array: Floats) -> Floats:
-    array.flags.writeable = False  # Writable arrays would be compiled for separately.
-    return array
 
 
 def _as_two_classes(chances: Floats, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:

@@ -1,0 +1,1 @@
+"""Forests and boosting: many trees from the one grower."""

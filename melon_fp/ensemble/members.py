@@ -1,0 +1,89 @@
+"""What all ensembles do with one tree: grow it on reweighted rows, and apply it."""
+
+import math
+from collections.abc import Iterable
+from numbers import Real
+from typing import TypeVar
+
+import numpy as np
+from attrs import evolve
+
+from melon_fp.arrays import Floats
+from melon_fp.data.table import Table, reweighted
+from melon_fp.errors import OptionError
+from melon_fp.growth.grower import grow_job
+from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.recipe import Recipe
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
+
+Y = TypeVar("Y")
+
+
+def grow_weighted(job: Job[Y], weights: Floats, seed: int) -> Packed[Y]:
+    """Grow a job's tree under other row weights, reusing its ranks. Weight 0 leaves a row out."""
+    rows = job.rows if weights.all() else job.rows[weights.take(job.rows) > 0]
+    weighed = weights if job.recipe.class_weight is None else _with_class_weights(job, weights)
+    sample = evolve(
+        job,
+        recipe=evolve(job.recipe, seed=seed),
+        rows=rows,
+        fractions=job.fractions[: len(rows)],
+        weights=read_only(weights),
+        total_weight=float(weighed.sum()),
+    )
+    return pack(grow_job(sample))
+
+
+def seed_of(recipe: Recipe, seed: int, position: int) -> int:
+    """Return the seed by which the tree at a position draws its features."""
+    return int(recipe.seed) + (int(seed) << 32) + position
+
+
+def without_class_weights(
+    table: Table[Y], recipe: Recipe, threads: int | None
+) -> tuple[Table[Y], Recipe]:
+    """Check and rank the table, and move class weights into its rows, where boosting sees them."""
+    job = prepare(table, recipe, threads)
+    if recipe.class_weight is None:
+        return table, recipe
+    weighed = reweighted(table, _with_class_weights(job, job.weights))
+    return weighed, evolve(recipe, class_weight=None)
+
+
+def _with_class_weights(job: Job[object], weights: Floats) -> Floats:
+    return weights * job.class_weights[job.targets.astype(np.int64)]
+
+
+def by_row(job: Job[object]) -> Floats:
+    """Return the job's cells as prediction reads them."""
+    return np.ascontiguousarray(job.cells.T)
+
+
+def read_only(array: Floats) -> Floats:
+    """Return the array, locked. Kernels would be compiled again for a writable one."""
+    array.flags.writeable = False
+    return array
+
+
+def softmax(scores: Floats) -> Floats:
+    """Return the probabilities that classes × rows of scores stand for."""
+    odds: Floats = np.exp(scores - scores.max(axis=0))
+    odds /= odds.sum(axis=0)
+    return odds
+
+
+def as_figures(values: Iterable[float]) -> tuple[float, ...]:
+    """Return numbers in the form that a frozen value can hold."""
+    return tuple(map(float, values))
+
+
+def check_share(name: str, value: object) -> None:
+    """Refuse an option that is not above 0 and at most 1."""
+    if not (is_finite(value) and isinstance(value, Real) and 0 < float(value) <= 1):
+        raise OptionError(f"{name} must be a number above 0 and up to 1; got {value!r}.")
+
+
+def is_finite(value: object) -> bool:
+    """Say whether a value is a finite number."""
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

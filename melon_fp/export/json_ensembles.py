@@ -1,0 +1,67 @@
+"""An ensemble as the body of a document, and back. Each tree is written as it is on its own."""
+
+import math
+from collections.abc import Iterable
+from enum import Enum
+
+import attrs
+
+from melon_fp.errors import TreeError
+from melon_fp.export import json_reading, json_writing
+from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields, items
+from melon_fp.export.json_values import ValueReader, ValueWriter
+from melon_fp.tree.combined import Ensemble, Figure
+from melon_fp.tree.packing import pack
+
+
+def ensemble_body(model: Ensemble[object], writer: ValueWriter) -> dict[str, Json]:
+    """Return the method, the schema, the figures of the model's kind, and the trees."""
+    check_limit("nodes", sum(len(pack(tree).first) for tree in model.trees))
+    figures = model._figures().items()
+    return {
+        "method": model.method,
+        "schema": json_writing._schema(model.schema, writer),
+        **{name: list(value) if isinstance(value, tuple) else value for name, value in figures},
+        "trees": [json_writing.body_of(tree, writer) for tree in model.trees],
+    }
+
+
+def ensemble_of(
+    body: dict[str, Json],
+    kinds: Iterable[type[Ensemble[object]]],
+    label_type: type | None,
+    enums: Iterable[type[Enum]],
+) -> Ensemble[object]:
+    """Return the ensemble, of one of `kinds`, which is then sure to predict."""
+    by_method, method = {kind.method: kind for kind in kinds}, body.get("method")
+    if type(method) is not str or method not in by_method:
+        raise damaged("The method", method, f"one of {list(by_method)}")
+    own = attrs.fields(by_method[method])[2:]
+    keys = ("method", "schema", "trees", *(each.name for each in own))
+    _, schema, trees, *written = fields(body, keys, "The document")
+    figures = [
+        _figure(value, each.name, listed=each.default is not None)
+        for each, value in zip(own, written, strict=True)
+    ]
+    # An enum of labels may also be one of categories.
+    enums = [*enums, *(kind for kind in [label_type] if isinstance(kind, type(Enum)))]
+    reader = ValueReader(label_type, enums)
+    # Gradient boosting's trees hold scores, whatever the type of its labels.
+    tree_reader = ValueReader(None, enums) if method == "gradient_boost" else reader
+    members = tuple(json_reading.tree_of(tree, tree_reader) for tree in items(trees, "'trees'"))
+    try:
+        return by_method[method](json_reading._schema(schema, reader), members, *figures)
+    except TreeError as error:
+        raise FormatError(f"The trees do not fit together. {error}") from None
+
+
+def _figure(value: Json, name: str, *, listed: bool) -> Figure:
+    if listed:
+        return tuple(_number(each, name) for each in items(value, repr(name)))
+    return None if value is None else _number(value, name)
+
+
+def _number(value: Json, name: str) -> float:
+    if type(value) not in (int, float) or not abs(value) <= math.nextafter(math.inf, 0):
+        raise damaged(f"A figure in {name!r}", value, "a finite number")
+    return float(value)
