@@ -11,7 +11,7 @@ from melon_fp.errors import TreeError, UnknownColumnError
 from melon_fp.export.json_checking import Checked, Field, checked_nodes
 from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields, items
 from melon_fp.export.json_values import ValueReader
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
 from melon_fp.tree.packed import Packed, Statistics
 from melon_fp.tree.packing import pack
@@ -93,7 +93,7 @@ def _as_nodes(
             continue
         common["children"] = tuple(map(built.pop, record["children"]))
         common["shares"] = tuple(map(float, record["shares"]))
-        feature = _feature(record["feature"], index)
+        feature = _feature(record["feature"], index, reader)
         if record["node"] == "threshold":
             common["between"] = record["between"] and tuple(map(float, record["between"]))
             built[index] = ThresholdSplit(feature, nodes.threshold.item(index), **common)
@@ -118,17 +118,25 @@ def _by_class(
     return dict(zip(classes, map(float, written), strict=True))
 
 
-def _feature(written: Json, index: int) -> str | Linear:
+def _feature(written: Json, index: int, reader: ValueReader) -> str | Linear:
     if type(written) is str:
         return written
     place = f"In node {index}, 'feature'"
     if type(written) is not dict:
         raise damaged(place, written, "a column's name or a linear sum")
     terms = items(fields(written, ("linear",), place)[0], place)
-    if not all(type(term) is list and len(term) == 2 and type(term[0]) is str for term in terms):
+    if not all(type(term) is list and len(term) == 2 for term in terms):
         raise damaged(place, terms, "a list of [column, coefficient] pairs")
-    names = [name for name, _ in terms]
-    _distinct(names, str, place)
+
+    def term_of(term: Json) -> Term:
+        if type(term) is str:
+            return term
+        if type(term) is list and len(term) == 2 and type(term[0]) is str:
+            return term[0], reader.value(term[1])
+        raise damaged(place, terms, "a list of [column, coefficient] pairs")
+
+    names = [term_of(term) for term, _ in terms]
+    _distinct([term for term, _ in terms], term_of, place)
     factors = Field("a coefficient", [factor for _, factor in terms], np.full(len(terms), index))
     return Linear(dict(zip(names, factors.numbers().tolist(), strict=True)))
 

@@ -8,7 +8,7 @@ from melon_fp.data.schema import Schema
 from melon_fp.data.values import show
 from melon_fp.export.json_document import FormatError, Json, check_limit
 from melon_fp.export.json_values import ValueWriter
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Leaf, Split, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -55,7 +55,9 @@ def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
         records.append(record)
         if isinstance(node, Leaf):
             continue
-        _add_branches(record, _feature(node.feature), first, list(map(_number, node.shares)))
+        _add_branches(
+            record, _feature(node.feature, writer), first, list(map(_number, node.shares))
+        )
         first += len(node.children)
         if isinstance(node, Split):
             _add_groups(record, [list(map(writer.value, group)) for group in node.groups])
@@ -69,7 +71,7 @@ def _from_arrays(packed: Packed[object], writer: ValueWriter) -> dict[str, Json]
     check_limit("nodes", len(packed.first))
     check_limit("nodes × classes", packed.statistics.counts.size)
     schema, tests = _schema(packed.schema, writer), packed.tests
-    classes, features = schema["classes"], list(map(_feature, packed.features))
+    classes, features = schema["classes"], [_feature(each, writer) for each in packed.features]
     records = [
         {
             "node": "leaf",
@@ -143,11 +145,11 @@ def _schema(schema: Schema[object], writer: ValueWriter) -> Json:
     }
 
 
-def _feature(feature: str | Linear) -> Json:
+def _feature(feature: Term | Linear, writer: ValueWriter) -> Json:
     if isinstance(feature, Linear):
         # Pairs, since the order of the sum matters and many parsers forget that of an object.
-        return {"linear": [[_feature(name), x] for name, x in feature.coefficients.items()]}
-    return ValueWriter().value(feature)
+        return {"linear": [[_feature(t, writer), x] for t, x in feature.coefficients.items()]}
+    return list(map(writer.value, feature)) if isinstance(feature, tuple) else writer.value(feature)
 
 
 def _number(figure: object) -> float | str:

@@ -1,6 +1,6 @@
 """A tree as a Python module that needs only the standard library."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import TypeVar
@@ -9,7 +9,7 @@ from melon_fp.data.schema import Column
 from melon_fp.data.values import show
 from melon_fp.errors import TreeError
 from melon_fp.export.plan import Output, Probability, check_distinct, is_coded, plan_of, stand_in
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.voting import PROBABILITY_TOLERANCE
 
@@ -153,10 +153,12 @@ def to_python(tree: Tree[Y], *, output: Output[Y] = "label") -> str:
     """
     plan = plan_of(tree, output)
     classes = tuple(map(stand_in, plan.classes))
-    coded = (each for each in plan.features if isinstance(each, Column) and is_coded(each))
+    columns = {column.name: column for column in plan.schema.columns}
+    read = (n for f in plan.features for n in (f.columns if isinstance(f, Linear) else [f.name]))
+    coded = filter(is_coded, (columns[name] for name in dict.fromkeys(read)))
     source = _MODULE.format(
         returns=_promise(output),
-        cells=_lines(map(_cell, plan.features), indent=8),
+        cells=_lines((_cell(feature, columns) for feature in plan.features), indent=8),
         root=plan.root,
         shared="_blend(cells)" if plan.blends else "None",
         blend=_BLEND + (_VOTE if classes else _AVERAGE) if plan.blends else "",
@@ -180,15 +182,22 @@ def _lines(items: Iterable[str], indent: int = 4) -> str:
     return "".join(f"{' ' * indent}{item},\n" for item in items)
 
 
-def _cell(feature: Column | Linear) -> str:
+def _cell(feature: Column | Linear, columns: Mapping[str, Column]) -> str:
     if isinstance(feature, Linear):
         # Added in a loop: a long chain of + is too deep to compile, and sum() rounds otherwise.
-        terms = (f"{_number(name)} * {factor!r}" for name, factor in feature.coefficients.items())
+        terms = (f"{_term(term, columns)} * {x!r}" for term, x in feature.coefficients.items())
         return f"reduce(add, [{', '.join(terms)}])"
     if feature.kind == "numeric":
         return _number(feature.name)
     name = _literal(feature.name)
     return f"{'_code' if is_coded(feature) else '_seconds'}({name}, row[{name}])"
+
+
+def _term(term: Term, columns: Mapping[str, Column]) -> str:
+    if isinstance(term, str):
+        return _number(term)
+    column = columns[term[0]]
+    return f"(0.0 * (x := {_cell(column, columns)}) + (x == {column.categories.index(term[1])}))"
 
 
 def _number(name: str) -> str:

@@ -10,7 +10,7 @@ from melon_fp.data.schema import Column
 from melon_fp.data.values import Family, family_of, seconds, show
 from melon_fp.export.plan import Plan, check_distinct, is_coded, stand_in
 from melon_fp.export.sql_dialects import Dialect
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, Term
 
 
 class Cell(NamedTuple):
@@ -57,10 +57,19 @@ def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
             limit = f"{dialect.depth_limit} leaves room for {dialect.most_terms} terms in a sum"
             raise dialect.refusal(f"{limit}, and a Linear has {count}", "Combine fewer columns")
         terms = (
-            f"{dialect.as_number(reference(name))} * {dialect.real(factor)}"
-            for name, factor in linear.coefficients.items()
+            f"{term_value(term)} * {dialect.real(factor)}"
+            for term, factor in linear.coefficients.items()
         )
         return cell(f"({' + '.join(terms)})", numeric=True)
+
+    def term_value(term: Term) -> str:
+        if isinstance(term, str):
+            return dialect.as_number(reference(term))
+        column = plan.schema.columns[plan.schema.names.index(term[0])]
+        value, gap, literals, _ = single(column)
+        literal = (literals or ())[column.categories.index(term[1])]
+        one, zero = dialect.real(1.0), dialect.real(0.0)
+        return f"CASE WHEN {gap} THEN NULL WHEN {value} = {literal} THEN {one} ELSE {zero} END"
 
     def single(column: Column) -> Cell:
         value = reference(column.name)

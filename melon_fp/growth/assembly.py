@@ -1,6 +1,6 @@
 """Join the batches of nodes that the grower made into one packed tree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from melon_fp.arrays import Floats, Ints
 from melon_fp.growth.job import Job
 from melon_fp.growth.summary import Summary
-from melon_fp.tree.packed import Packed, Statistics
+from melon_fp.tree.linear import Linear
+from melon_fp.tree.packed import Packed, Statistics, without_spare_combinations
 from melon_fp.tree.routing import Tests
 from melon_fp.tree.voting import verdicts_of
 
@@ -23,11 +24,12 @@ class Batch(NamedTuple):
     summary: Summary
     tests: Tests
     between: Floats
+    combinations: Mapping[int, Linear]
 
 
 def assemble(job: Job[Y], grown: Iterable[Batch]) -> Packed[Y]:
     """Return the tree. A node whose children were never made is a leaf, whatever its test."""
-    parents, shares, summaries, tests, between = zip(*grown, strict=True)
+    parents, shares, summaries, tests, between, sums = zip(*grown, strict=True)
     parent = np.concatenate(parents)
     # Sorted by parent, the children of each node lie in a row.
     order: Ints | slice = (
@@ -37,10 +39,15 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> Packed[Y]:
     first = 1 + widths.cumsum() - widths
 
     joined = Tests._make(map(np.concatenate, zip(*tests, strict=True)))
+    combinations = tuple(by_node[node] for by_node in sums for node in sorted(by_node))
+    if combinations:  # So far, each is the column after the schema's.
+        starts = np.cumsum([0, *map(len, parents)])
+        nodes = [starts[i] + node for i, by_node in enumerate(sums) for node in sorted(by_node)]
+        joined.column[nodes] += np.arange(len(nodes))
     listed = joined.stop - joined.start
     stop = listed.cumsum()
     summary = Summary._make(np.concatenate(part) for part in zip(*summaries, strict=True))
-    return Packed(
+    packed = Packed(
         schema=job.schema,
         tests=joined._replace(
             column=np.where(widths, joined.column, -1)[order],
@@ -55,7 +62,9 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> Packed[Y]:
         share=np.concatenate(shares)[order],
         between=np.concatenate(between)[order],
         statistics=statistics_of(job, summary, parent, order),
+        combinations=combinations,
     )
+    return without_spare_combinations(packed)
 
 
 def outputs_of(job: Job[object], summary: Summary) -> Floats:

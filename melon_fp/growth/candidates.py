@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from melon_fp.data.table import Table
+from melon_fp.errors import OptionError
 from melon_fp.growth.frontier import Entries, root
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
@@ -42,6 +43,8 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
     [('密度', 0.3815, 0.262, False), ('含糖率', 0.126, 0.349, True)]
     """
     job = prepare(table, recipe, None)
+    if recipe.max_terms > 1:
+        raise OptionError("Only splits on one feature can be listed. Give the recipe max_terms=1.")
     if not table.columns:
         return ()
     frontier = root(job)

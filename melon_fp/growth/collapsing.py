@@ -7,7 +7,7 @@ from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats, Ints
 from melon_fp.tiers import Kernel
-from melon_fp.tree.packed import Packed, Statistics
+from melon_fp.tree.packed import Packed, Statistics, without_spare_combinations
 from melon_fp.tree.routing import NO_BRANCH, Tests
 
 Y = TypeVar("Y")
@@ -28,7 +28,7 @@ def keep_splits(packed: Packed[Y], splits: Flags) -> Packed[Y]:
     """Return the tree with only the marked splits, which must include their ancestors."""
     tests, statistics = packed.tests, packed.statistics
     kept = np.append(True, splits[packed.parent[1:]]).nonzero()[0]
-    return evolve(
+    smaller = evolve(
         packed,
         tests=tests_at(tests, kept, splits[kept]),
         first=kept.searchsorted(packed.first[kept]),
@@ -36,6 +36,7 @@ def keep_splits(packed: Packed[Y], splits: Flags) -> Packed[Y]:
         between=packed.between[kept],
         statistics=Statistics._make(part[kept] for part in statistics),
     )
+    return without_spare_combinations(smaller)
 
 
 def tests_at(tests: Tests, nodes: Ints, splits: Flags) -> Tests:

@@ -116,4 +116,6 @@ def _admit_all(frontier: Frontier, level: Level, offset: int, nodes: range) -> R
 
 def _batch(frontier: Frontier, level: Level) -> Batch:
     tests, between, _ = level.splits
-    return Batch(frontier.parents, frontier.share, level.summary, tests, between)
+    return Batch(
+        frontier.parents, frontier.share, level.summary, tests, between, level.combinations
+    )

@@ -14,6 +14,7 @@ from melon_fp.growth.step import Level
 from melon_fp.growth.summary import summarize
 from melon_fp.tiers import Kernel
 from melon_fp.tree.judge import Decision, Judge, judge_of, score, try_change, validation_rows
+from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.routing import Tests, branch_for, parts_in
 from melon_fp.tree.voting import verdicts_of
 
@@ -34,6 +35,8 @@ class Gate:
         truth, _ = validation_rows(job.schema, validation)
         needed = frozenset(c.name for c in job.schema.columns if c.kind != "empty")
         self._job, self._cells = job, encode_rows(job.schema, validation, needed)
+        if job.recipe.max_terms > 1:  # A further column, for the sum that a node tests.
+            self._cells = np.column_stack([self._cells, np.zeros(len(truth))])
         blends = outputs_of(job, summarize(job, root(job).entries)[0]).repeat(len(truth), axis=0)
         self._judge = judge_of(job.schema, validation, blends, verdicts_of(job.schema, blends))
         self._loss = float(self._judge.losses.sum())
@@ -55,12 +58,16 @@ class Gate:
             # In the order that `NO_BRANCH` and `GAP`, counted from the end, pick.
             outputs = np.vstack([outputs, own[node], routes.share[span] @ outputs])
             visit = self._visit(frontier, node)
+            feature = level.combinations.get(node) or job.schema.columns[tests.column[node]].name
+            if isinstance(feature, Linear):
+                columns = dict(zip(job.schema.names, self._cells[visit.rows, :-1].T, strict=True))
+                with np.errstate(all="ignore"):
+                    self._cells[visit.rows, -1] = value_of(feature, job.schema, columns)
             made, change = _try_split[len(visit.rows)](
                 self._judge, self._cells, tests, node, outputs - own[node], *visit[1:]
             )
             scores = score(self._judge, self._loss), score(self._judge, self._loss + change)
-            feature = job.schema.columns[tests.column[node]].name
-            self.decisions.append(Decision(visit.path, feature, *scores, bool(made)))
+            self.decisions.append(Decision(visit.path, str(feature), *scores, bool(made)))
             if made:
                 self._loss += change
                 self._splits[offset + node], admitted[node] = visit, True

@@ -59,11 +59,19 @@ class Recipe:
     class_weight: ClassWeight = field(default=None, converter=_frozen_weights)
     max_features: float | Literal["sqrt", "log2"] | None = None
     seed: int = 0
+    max_terms: int = 1
+    indicators: bool = False
 
     def __attrs_post_init__(self) -> None:
         for name, (wanted, allows) in _ALLOWED.items():
             if not allows(value := getattr(self, name)):
                 raise OptionError(f"{name} must be {wanted}; got {value!r}.")
+        by_gain = self.criterion in ("gini", "entropy") and self.thresholds == "midpoint"
+        if self.max_terms > 1 and not by_gain:
+            raise OptionError(
+                "max_terms above 1 needs criterion 'gini' or 'entropy' and thresholds 'midpoint'; "
+                f"got {self.criterion!r} and {self.thresholds!r}."
+            )
 
     def __eq__(self, other: object) -> bool:
         return self._key() == other._key() if isinstance(other, Recipe) else NotImplemented
@@ -127,6 +135,20 @@ class CART(Recipe):
     """The Gini index, two branches, and each gap sent down the best one (section 4.2.3)."""
 
 
+@frozen(kw_only=True, eq=False, repr=False)
+class Oblique(Recipe):
+    """As `CART` by information gain, and a split may test a sum of numeric columns (4.5).
+
+    >>> from melon_fp import grow, table
+    >>> grid = [(x, y) for x in range(6) for y in range(6)]
+    >>> grow(table(grid, [x + y > 5 for x, y in grid]), Oblique())
+    ThresholdSplit(Linear({'x0': 1.0, 'x1': 1.0}), 5.5, (Leaf(False), Leaf(True)))
+    """
+
+    criterion: Criterion = "entropy"
+    max_terms: int = 6
+
+
 _Rule: TypeAlias = tuple[str, Callable[[object], bool]]
 
 
@@ -160,12 +182,13 @@ def _is_class_weight(value: object) -> bool:
     return value is None or (isinstance(value, str) and value == "balanced")
 
 
+_FLAG: _Rule = ("True or False", lambda value: isinstance(value, bool))
 _ALLOWED: Mapping[str, _Rule] = {
     "criterion": _one_of(Criterion),
     "branching": _one_of(Branching),
     "missing": _one_of(Missing),
     "thresholds": _one_of(Thresholds),
-    "collapse": ("True or False", lambda value: isinstance(value, bool)),
+    "collapse": _FLAG,
     "min_cases": ("a finite number from 0 up", _is_number),
     "max_depth": _limit(0),
     "min_samples_split": _size(),
@@ -178,4 +201,6 @@ _ALLOWED: Mapping[str, _Rule] = {
     ),
     "max_features": _size("sqrt", "log2"),
     "seed": ("a whole number from 0 up", lambda value: _is_number(value, Integral)),
+    "max_terms": ("a whole number from 1 up", lambda value: _is_number(value, Integral, 1)),
+    "indicators": _FLAG,
 }

@@ -1,5 +1,6 @@
 """The step that growth repeats: look at a frontier of nodes, and decide how to split each."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from melon_fp.arrays import Floats, Ints
 from melon_fp.growth.frontier import Frontier
 from melon_fp.growth.job import Job
+from melon_fp.growth.oblique import Choice, with_combinations
 from melon_fp.growth.search import best_features, search
 from melon_fp.growth.splitting import Splits, split
 from melon_fp.growth.summary import Loads, Summary, summarize
+from melon_fp.tree.linear import Linear
 
 
 class Level(NamedTuple):
@@ -18,6 +21,7 @@ class Level(NamedTuple):
     summary: Summary
     splits: Splits
     decrease: Floats  # by node: its split's fall in impurity, times its share of all the weight
+    combinations: Mapping[int, Linear]  # by node, where the test is on a sum of columns
 
 
 def step(job: Job[object], frontier: Frontier) -> Level:
@@ -30,13 +34,17 @@ def step(job: Job[object], frontier: Frontier) -> Level:
     if len(nodes):
         best = best_features(job, found, loads, nodes)
         columns = np.where(best.any(axis=0), best.argmax(axis=0), -1)  # The earliest wins a tie.
+    choice = Choice(job, frontier.entries, columns, found, {})
+    if job.recipe.max_terms > 1:
+        choice = with_combinations(choice, frontier, summary, loads, nodes)
+    job, entries, columns, found, combinations = choice
     if job.recipe.min_impurity_decrease or job.recipe.max_leaf_nodes:
         gain, tolerance = found.gain[columns, np.arange(len(nodes))], loads.tolerance[nodes]
         with np.errstate(all="ignore"):  # The variance of huge targets is infinite.
             unit = loads.unit[nodes] * (summary.weight[nodes] / job.total_weight)
             decrease[nodes] = np.where(gain > tolerance, gain * unit, 0.0)
             columns[(gain + tolerance) * unit < job.recipe.min_impurity_decrease] = -1
-    return Level(summary, split(job, frontier.entries, loads, nodes, columns, found), decrease)
+    return Level(summary, split(job, entries, loads, nodes, columns, found), decrease, combinations)
 
 
 def open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Loads) -> Ints:

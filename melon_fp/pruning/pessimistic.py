@@ -18,7 +18,7 @@ from melon_fp.growth.summary import Summary
 from melon_fp.pruning.raising import Nodes, Stack, Task, prune
 from melon_fp.pruning.recounting import counting_job, pack_for
 from melon_fp.tree.nodes import Tree, with_children
-from melon_fp.tree.packed import Packed
+from melon_fp.tree.packed import Packed, without_spare_combinations
 from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import GAP, Tests
 from melon_fp.tree.traversal import Pending, unfold_tree
@@ -121,7 +121,7 @@ def _repack(packed: Packed[Y], job: Job[Y], nodes: Nodes, kept: Ints) -> Packed[
     counts = weighed / np.where(job.class_weights, job.class_weights, 1.0)
     summary = Summary(weight, weight, nodes.impurity[kept], weight, counts)
     parent = np.append(-1, np.arange(len(kept)).repeat(width))
-    return evolve(
+    smaller = evolve(
         packed,
         schema=evolve(packed.schema, classes=job.schema.classes),
         tests=tests,
@@ -130,6 +130,7 @@ def _repack(packed: Packed[Y], job: Job[Y], nodes: Nodes, kept: Ints) -> Packed[
         between=nodes.between[source],
         statistics=statistics_of(job, summary, parent, slice(None)),
     )
+    return without_spare_combinations(smaller)
 
 
 def _share_subtrees(tree: Tree[Y], packed: Packed[Y], pruned: Packed[Y], source: Ints) -> Tree[Y]:

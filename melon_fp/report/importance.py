@@ -8,6 +8,7 @@ from melon_fp.arrays import Flags, Floats, Ints
 from melon_fp.data.table import Arrays, Table
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.report.options import check_whole
+from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Tree
@@ -15,19 +16,25 @@ from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predict_targets
 from melon_fp.tree.routing import SHARED, find_stops
+from melon_fp.tree.voting import verdicts_of
 
 
-def importances(tree: Tree[object]) -> Mapping[str, float]:
+def importances(tree: Tree[object] | Ensemble[object]) -> Mapping[str, float]:
     """Return each column's share of the fall in impurity, as scikit-learn computes it.
 
     They sum to 1, or are all 0 if no split gains anything. The columns of a `Linear` split take
-    equal parts of its gain.
+    equal parts of its gain. An ensemble's are a weighted mean of its trees'.
 
     >>> from melon_fp import ID3, datasets, grow
     >>> tree = grow(datasets.watermelon("3.0-alpha", language="en"), ID3())
     >>> {name: round(share, 3) for name, share in importances(tree).items()}
     {'density': 0.387, 'sugar': 0.613}
     """
+    if isinstance(tree, Ensemble):
+        shares = np.array([[*importances(member).values()] for member in tree.trees])
+        totals = (shares.T * tree._influence()).sum(axis=1)
+        means = (totals / (totals.sum() or 1)).tolist()
+        return FrozenMap(zip(tree.schema.names, means, strict=True))
     packed = pack(tree)
     splits = packed.tests.width > 0
     gains = np.bincount(packed.tests.column[splits], _falls(packed)[splits], len(packed.features))
@@ -40,7 +47,7 @@ def importances(tree: Tree[object]) -> Mapping[str, float]:
 
 
 def permutation_importances(
-    tree: Tree[object], table: Table[object], *, repeats: int = 5, seed: int = 0
+    tree: Tree[object] | Ensemble[object], table: Table[object], *, repeats: int = 5, seed: int = 0
 ) -> Mapping[str, float]:
     """Return how much accuracy falls, or mean squared error rises, when a column is shuffled.
 
@@ -52,9 +59,11 @@ def permutation_importances(
     >>> max(harm, key=harm.get), harm["color"]
     ('texture', 0.0)
     """
-    packed = pack(tree)
     check_whole("repeats", repeats, 1)
     check_whole("seed", seed, 0)
+    if isinstance(tree, Ensemble):
+        return _harm_to_ensemble(tree, table, repeats, seed)
+    packed = pack(tree)
     schema, (truth, weights) = packed.schema, validation_rows(packed.schema, table)
     encoded, stops = packed.encode(table), np.empty(len(table), np.int64)
     find_stops[3 * len(table)](packed.tests, packed.first, packed.shortcuts, encoded, stops)
@@ -82,6 +91,30 @@ def permutation_importances(
     return FrozenMap((name, harm(place, name)) for place, name in enumerate(schema.names))
 
 
+def _harm_to_ensemble(
+    model: Ensemble[object], table: Table[object], repeats: int, seed: int
+) -> Mapping[str, float]:
+    """Shuffle whole columns, since nearly every row meets each of them in some tree."""
+    schema, (truth, weights) = model.schema, validation_rows(model.schema, table)
+    cells, random = model._encode(table), np.random.default_rng(seed)
+    orders = [random.permutation(len(table)) for _ in range(repeats)]
+
+    def loss(rows: Floats) -> float:
+        errors = verdicts_of(schema, model._outputs(rows)) - truth
+        return float((weights * (errors != 0 if schema.classes else errors * errors)).sum())
+
+    def harm(place: int, order: Ints) -> float:
+        shuffled = cells.copy()
+        shuffled[:, place] = cells[order, place]
+        return loss(shuffled) - unshuffled
+
+    unshuffled = loss(cells)
+    return FrozenMap(
+        (name, sum(harm(place, order) for order in orders if name in model._needed) / repeats)
+        for place, name in enumerate(schema.names)
+    )
+
+
 def _below_a_test_of(packed: Packed[object], name: str) -> Flags:
     """Return for each node whether it, or one above it, tests a column."""
     uses = [name in _columns_of(feature) for feature in packed.features]
@@ -93,7 +126,7 @@ def _below_a_test_of(packed: Packed[object], name: str) -> Flags:
 
 
 def _columns_of(feature: str | Linear) -> Collection[str]:
-    return [feature] if isinstance(feature, str) else feature.coefficients
+    return [feature] if isinstance(feature, str) else feature.columns
 
 
 def _falls(packed: Packed[object]) -> Floats:

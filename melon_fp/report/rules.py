@@ -19,7 +19,7 @@ from melon_fp.report.conditions import (
 )
 from melon_fp.report.questions import questions
 from melon_fp.report.wording import Language, outcome_text, percent, say
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -49,17 +49,14 @@ class Rule(Generic[Y_co]):
     def matches(self, row: Row) -> bool:
         """Say whether the rule fires on a row, given as for `predict`."""
         features = [condition.feature for condition in self.conditions]
-        needed = chain.from_iterable(
-            [f] if isinstance(f, str) else f.coefficients for f in features
-        )
+        needed = chain.from_iterable([f] if isinstance(f, str) else f.columns for f in features)
         cells = _encoder(self._schema, frozenset(needed), by_position=self._by_position)(row)
         names = self._schema.names
 
         def holds(condition: Condition) -> bool:
             if isinstance(condition.feature, Linear):
-                cell = 0.0  # In a loop, since `sum` rounds otherwise than prediction does.
-                for name, factor in condition.feature.coefficients.items():
-                    cell += cells[names.index(name)] * factor
+                by_name = dict(zip(names, cells, strict=True))
+                cell = value_of(condition.feature, self._schema, by_name)
             else:
                 cell = cells[place := names.index(condition.feature)]
             if cell != cell:

@@ -10,7 +10,7 @@ from melon_fp.data.schema import Column
 from melon_fp.data.values import decode, seconds
 from melon_fp.errors import OptionError
 from melon_fp.report.questions import Question, question_of
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Split, ThresholdSplit, Tree
 
 Language: TypeAlias = Literal["en", "zh"]
@@ -67,10 +67,14 @@ def feature_text(feature: str | Linear) -> str:
     if isinstance(feature, str):
         return name_of(feature)
     first, *others = (
-        f"{factor:+}".removesuffix(".0") + f"·{name_of(name)}"
-        for name, factor in feature.coefficients.items()
+        f"{factor:+}".removesuffix(".0") + f"·{_term_text(term)}"
+        for term, factor in feature.coefficients.items()
     )
     return " ".join([first.removeprefix("+"), *(f"{term[0]} {term[1:]}" for term in others)])
+
+
+def _term_text(term: Term) -> str:
+    return name_of(term) if isinstance(term, str) else f"[{name_of(term[0])} = {name_of(term[1])}]"
 
 
 def branch_texts(

@@ -251,7 +251,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     def predict_proba(self, X: object) -> Floats:
         """Return the probabilities, as rows × `classes_`."""
         packed, rows = self._packed_and_rows(X)
-        return blends_and_verdicts(packed, packed.encode(rows))[0]
+        return blends_and_verdicts(packed, packed.encode_columns(rows))[0]
 
     def predict_log_proba(self, X: object) -> Floats:
         """Return the logarithms of the probabilities, with -inf for 0."""

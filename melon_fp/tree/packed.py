@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Generic, NamedTuple, cast
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.tree.linear import Linear
+from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.routing import SHARED, Shortcuts, Tests
 
 
@@ -114,7 +114,7 @@ class Packed(Generic[Y_co]):
         names = self.schema.names
         tested = set(self.tests.column.tolist())
         direct = (name for column, name in enumerate(names) if column in tested)
-        return frozenset(direct).union(*(linear.coefficients for linear in self.combinations))
+        return frozenset(direct).union(*(linear.columns for linear in self.combinations))
 
     @cached_property
     def encode_row(self) -> Callable[[Row], Sequence[float]]:
@@ -122,12 +122,32 @@ class Packed(Generic[Y_co]):
         encode = row_encoder(self.schema, self.needed, by_position=self.by_position)
         if not self.combinations:
             return encode
-        return lambda row: self._with_combinations(np.array([encode(row)]))[0].tolist()
+
+        def with_sums(row: Row) -> list[float]:
+            cells = dict(zip(self.schema.names, map(float, encode(row)), strict=True))
+            return [
+                *cells.values(),
+                *(value_of(linear, self.schema, cells) for linear in self.combinations),
+            ]
+
+        return with_sums
 
     def encode(self, rows: Rows) -> Floats:
-        """Return the cells of many rows, as rows × columns."""
-        cells = encode_rows(self.schema, rows, self.needed, by_position=self.by_position)
-        cells = self._with_combinations(cells) if self.combinations else cells.view()
+        """Return the cells of many rows, as rows × features."""
+        return self.with_combinations(self.encode_columns(rows))
+
+    def encode_columns(self, rows: Rows) -> Floats:
+        """Return the cells of many rows in the schema's columns alone."""
+        return encode_rows(self.schema, rows, self.needed, by_position=self.by_position)
+
+    def with_combinations(self, cells: Floats) -> Floats:
+        """Return rows × features, from cells that may still lack the combinations."""
+        if cells.shape[1] < len(self.features):
+            columns = dict(zip(self.schema.names, cells.T, strict=True))
+            with np.errstate(all="ignore"):
+                sums = [value_of(linear, self.schema, columns) for linear in self.combinations]
+            cells = np.vstack([cells.T, *sums]).T
+        cells = cells.view()
         cells.flags.writeable = False  # Writable arrays would be compiled for separately.
         return cells
 
@@ -143,11 +163,14 @@ class Packed(Generic[Y_co]):
             zip(self.schema.classes, cast("list[float]", values.tolist()), strict=True)
         )
 
-    def _with_combinations(self, cells: Floats) -> Floats:
-        columns = dict(zip(self.schema.names, cells.T, strict=True))
-        with np.errstate(all="ignore"):
-            sums = [
-                sum(columns[name] * factor for name, factor in linear.coefficients.items())
-                for linear in self.combinations
-            ]
-        return np.column_stack([cells, *sums])
+
+def without_spare_combinations(packed: Packed[Y_co]) -> Packed[Y_co]:
+    """Return the tree with only the combinations that it tests, each listed once."""
+    if not packed.combinations:
+        return packed
+    width, column = len(packed.schema.columns), packed.tests.column.copy()
+    places: dict[Linear, int] = {}
+    for node in np.flatnonzero(column >= width):
+        linear = packed.combinations[column[node] - width]
+        column[node] = places.setdefault(linear, width + len(places))
+    return evolve(packed, tests=packed.tests._replace(column=column), combinations=tuple(places))

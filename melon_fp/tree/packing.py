@@ -88,8 +88,12 @@ def merged_schema(nodes: Sequence[Tree[Y]], given: Schema[Y] | None) -> Schema[Y
                 tested(feature, ("categorical", "ordinal"))
                 categories[feature].update(dict.fromkeys(chain.from_iterable(groups)))
             case ThresholdSplit(Linear(coefficients)):
-                for name in coefficients:
-                    tested(name, ("numeric",))
+                for term in coefficients:
+                    if isinstance(term, str):
+                        tested(term, ("numeric",))
+                    else:
+                        tested(term[0], ("categorical",))
+                        categories[term[0]].setdefault(term[1])
             case ThresholdSplit(str(feature)):
                 tested(feature, ("numeric", "ordinal", "date", "datetime"))
 

@@ -1,15 +1,19 @@
 """Labels and probabilities, for one row or for many."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.encoding import Row, Rows, encode_targets
+from melon_fp.data.schema import Schema
 from melon_fp.data.table import Table, arrays
 from melon_fp.errors import DataError, TreeError
+from melon_fp.frozen_map import FrozenMap
+from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.masks import descend
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -19,8 +23,15 @@ from melon_fp.tree.voting import verdicts_of
 Y = TypeVar("Y")
 S = TypeVar("S", bound=np.generic)
 
+Model: TypeAlias = Tree[Y] | Ensemble[Y]
 
-def predict(model: Tree[Y], row: Row) -> Y:
+# A multivariate tree adds a cell to each row for each of its sums, so its rows go in blocks.
+_BLOCK_CELLS = 1 << 21
+# Fewer rows do not repay making the masks.
+_WORTH_MASKS = 1000
+
+
+def predict(model: Model[Y], row: Row) -> Y:
     """Return the label for one row.
 
     Tuples and arrays go by position, mappings and named tuples by name. A row with a gap follows
@@ -31,7 +42,11 @@ def predict(model: Tree[Y], row: Row) -> Y:
     >>> predict(tree, ("青绿", "蜷缩", "浊响", "清晰", "凹陷", "硬滑"))
     '是'
     """
-    packed = pack(model)
+    packed: Packed[Y] | None = getattr(model, "_packed", None)
+    if packed is None:  # A tree in use never pays for the question.
+        if isinstance(model, Ensemble):
+            return _labels(model, np.array([model._encode_row(row)], np.float64))[0]
+        packed = pack(model)
     cells = packed.encode_row(row)
     node = _stop_of(packed, cells)
     if node != SHARED:
@@ -39,7 +54,7 @@ def predict(model: Tree[Y], row: Row) -> Y:
     return cast(Y, packed.decode(verdicts_of(packed.schema, _blend_row(packed, cells)))[0])
 
 
-def predict_proba(model: Tree[Y], row: Row) -> Mapping[Y, float]:
+def predict_proba(model: Model[Y], row: Row) -> Mapping[Y, float]:
     """Return the probability of each class for one row, in class order.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -47,13 +62,15 @@ def predict_proba(model: Tree[Y], row: Row) -> Mapping[Y, float]:
     >>> round(predict_proba(tree, ("青绿", "蜷缩", "浊响", None, "凹陷", "硬滑"))["是"], 3)
     0.529
     """
+    if isinstance(model, Ensemble):
+        return _chances(model, np.array([model._encode_row(row)], np.float64), "predict_proba")[0]
     packed = _classifier(model, "predict_proba")
     cells = packed.encode_row(row)
     node = _stop_of(packed, cells)
     return packed.by_class(_blend_row(packed, cells)[0] if node == SHARED else packed.outputs[node])
 
 
-def predict_many(model: Tree[Y], rows: Rows) -> Sequence[Y]:
+def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
     """Return what `predict` gives for each row of a table, frame, array or iterable.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -61,15 +78,17 @@ def predict_many(model: Tree[Y], rows: Rows) -> Sequence[Y]:
     >>> predict_many(grow(melons, ID3()), melons) == melons.labels
     True
     """
+    if isinstance(model, Ensemble):
+        return _labels(model, model._encode(rows))
     packed = pack(model)
-    stops, shared, blended = _route(packed, packed.encode(rows))
+    stops, shared, blended = _route(packed, packed.encode_columns(rows))
     labels = _overlay(
         packed.labels, stops, shared, packed.decode(verdicts_of(packed.schema, blended))
     )
     return tuple(labels.tolist())
 
 
-def predict_proba_many(model: Tree[Y], rows: Rows) -> Sequence[Mapping[Y, float]]:
+def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float]]:
     """Return what `predict_proba` gives for each row.
 
     >>> from melon_fp import CART, grow, table
@@ -77,8 +96,10 @@ def predict_proba_many(model: Tree[Y], rows: Rows) -> Sequence[Mapping[Y, float]
     >>> predict_proba_many(tree, [(0,), (3,)])
     ({'a': 0.5, 'b': 0.5}, {'a': 0.0, 'b': 1.0})
     """
+    if isinstance(model, Ensemble):
+        return _chances(model, model._encode(rows), "predict_proba_many")
     packed = _classifier(model, "predict_proba_many")
-    stops, shared, blended = _route(packed, packed.encode(rows))
+    stops, shared, blended = _route(packed, packed.encode_columns(rows))
     # Rows that stop at the same node share one mapping.
     by_node = np.empty(len(packed.first), object)
     reached = np.zeros(len(by_node), bool)
@@ -88,7 +109,7 @@ def predict_proba_many(model: Tree[Y], rows: Rows) -> Sequence[Mapping[Y, float]
     return tuple(_overlay(by_node, stops, shared, own).tolist())
 
 
-def accuracy(model: Tree[object], table: Table[object]) -> float:
+def accuracy(model: Model[object], table: Table[object]) -> float:
     """Return the share of the table's weight that the model labels rightly.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -96,10 +117,15 @@ def accuracy(model: Tree[object], table: Table[object]) -> float:
     >>> accuracy(grow(train, ID3()), validation) == 3 / 7
     True
     """
-    packed = _classifier(model, "accuracy")
+    schema = model.schema if isinstance(model, Ensemble) else pack(model).schema
+    _check_classes(schema, "accuracy")
     if not isinstance(table, Table) or not len(table):
         raise DataError("accuracy needs a table with at least one row. Make one with table().")
-    right = predict_targets(packed, table) == encode_targets(packed.schema, table)
+    if isinstance(model, Ensemble):
+        verdicts = verdicts_of(schema, model._outputs(model._encode(table)))
+    else:
+        verdicts = predict_targets(pack(model), table)
+    right = verdicts == encode_targets(schema, table)
     weights = arrays(table).weights
     if not weights.any():
         raise DataError("accuracy needs a row with a weight above 0.")
@@ -108,7 +134,24 @@ def accuracy(model: Tree[object], table: Table[object]) -> float:
 
 def predict_targets(packed: Packed[Y], rows: Rows) -> Floats:
     """Return each row's predicted value, or the position of its predicted class."""
-    stops, shared, blended = _route(packed, packed.encode(rows))
+    return member_verdicts(packed, packed.encode_columns(rows))
+
+
+def member_outputs(packed: Packed[Y], cells: Floats) -> Floats:
+    """Return class shares, or one column of values, for rows encoded once for many trees."""
+    many = len(cells) > max(_WORTH_MASKS, len(packed.first) // 4)
+    suits = packed.tests.coded.any() and packed.tests.width.max() == 2 and not packed.combinations
+    if not (many and suits):
+        return _overlay(packed.outputs, *_route(packed, cells))
+    stops = descend(packed, packed.with_combinations(cells))
+    outputs, rest = packed.outputs.take(stops, axis=0), packed.tests.width.take(stops).nonzero()[0]
+    outputs[rest] = _overlay(packed.outputs, *_route(packed, cells[rest]))
+    return outputs
+
+
+def member_verdicts(packed: Packed[Y], cells: Floats) -> Floats:
+    """Return what `predict_targets` would, for rows that are already encoded."""
+    stops, shared, blended = _route(packed, cells)
     return _overlay(packed.statistics.target, stops, shared, verdicts_of(packed.schema, blended))
 
 
@@ -123,9 +166,25 @@ def blends_and_verdicts(packed: Packed[Y], cells: Floats) -> tuple[Floats, Float
 
 def _classifier(model: Tree[Y], job: str) -> Packed[Y]:
     packed = pack(model)
-    if packed.schema.task == "regression":
-        raise TreeError(f"{job} needs classes, but this is a regression tree. Use predict.")
+    _check_classes(packed.schema, job)
     return packed
+
+
+def _check_classes(schema: Schema[object], job: str) -> None:
+    if schema.task == "regression":
+        raise TreeError(f"{job} needs classes, but this is a regression tree. Use predict.")
+
+
+def _labels(model: Ensemble[Y], cells: Floats) -> tuple[Y, ...]:
+    verdicts, classes = verdicts_of(model.schema, model._outputs(cells)), model.schema.classes
+    labels = np.fromiter(classes, object).take(verdicts.astype(np.int64)) if classes else verdicts
+    return tuple(labels.tolist())
+
+
+def _chances(model: Ensemble[Y], cells: Floats, job: str) -> tuple[Mapping[Y, float], ...]:
+    _check_classes(model.schema, job)
+    classes, outputs = model.schema.classes, model._outputs(cells).tolist()
+    return tuple(FrozenMap(zip(classes, chances, strict=True)) for chances in outputs)
 
 
 def _stop_of(packed: Packed[Y], cells: Sequence[float]) -> int:
@@ -148,6 +207,12 @@ def _stop_of(packed: Packed[Y], cells: Sequence[float]) -> int:
 
 def _route(packed: Packed[Y], cells: Floats) -> tuple[Ints, Ints, Floats]:
     """Return where each row stops, which rows are shared, and the blends of those."""
+    size = 1 + _BLOCK_CELLS // (1 + len(packed.features))
+    if packed.combinations and len(cells) > size:
+        blocks = [_route(packed, cells[at : at + size]) for at in range(0, len(cells), size)]
+        stops, _, blended = map(np.concatenate, zip(*blocks, strict=True))
+        return stops, np.flatnonzero(stops == SHARED), blended
+    cells = packed.with_combinations(cells)
     stops = np.empty(len(cells), np.int64)
     find_stops[3 * len(cells)](packed.tests, packed.first, packed.shortcuts, cells, stops)
     shared = np.flatnonzero(stops == SHARED)
