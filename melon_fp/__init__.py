@@ -9,6 +9,10 @@ from melon_fp.data.table import Table
 from melon_fp.data.unlabelled import Unlabelled
 from melon_fp.drawing.dot import to_dot
 from melon_fp.drawing.svg import to_svg
+from melon_fp.ensemble.adaboost import AdaBoost, Round, adaboost, adaboost_rounds
+from melon_fp.ensemble.forest import Forest, random_forest
+from melon_fp.ensemble.gradient import GradientBoost, gradient_boost
+from melon_fp.ensemble.loading import load_ensemble
 from melon_fp.errors import (
     DataError,
     KindError,
@@ -43,7 +47,7 @@ from melon_fp.fitting.fit import fit
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.measures import entropy, gini, partition
-from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
+from melon_fp.growth.recipe import C45, CART, ID3, J48, Oblique, Recipe
 from melon_fp.pipeline import pipe, step
 from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
 from melon_fp.pruning.deciding import relabel
@@ -59,6 +63,7 @@ from melon_fp.report.importance import importances, permutation_importances
 from melon_fp.report.rules import Rule, Rules, to_rules
 from melon_fp.report.text import to_text
 from melon_fp.report.worksheet import worksheet
+from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import Decision
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
@@ -101,11 +106,23 @@ __all__ = [
     "C45",
     "J48",
     "CART",
+    "Oblique",
     "entropy",
     "gini",
     "partition",
     "candidates",
     "Candidate",
+    # Ensembles
+    "random_forest",
+    "adaboost",
+    "adaboost_rounds",
+    "gradient_boost",
+    "Ensemble",
+    "Forest",
+    "AdaBoost",
+    "Round",
+    "GradientBoost",
+    "load_ensemble",
     # Predicting
     "predict",
     "predict_proba",

@@ -4,6 +4,12 @@ from melon_fp.laws import ours
 from melon_fp.laws.cases import Case, plain, with_validation
 from melon_fp.laws.catalogue import ALL
 from melon_fp.laws.checking import Result, check
+from melon_fp.laws.ensembles import (
+    a_forest_of_one_unsampled_tree_is_that_tree,
+    adaboost_stays_under_its_error_bound,
+    boosting_weights_stay_a_distribution,
+    the_number_of_workers_changes_nothing,
+)
 from melon_fp.laws.growth import (
     a_batch_predicts_as_its_rows_do,
     increasing_rescaling_changes_nothing,
@@ -66,6 +72,7 @@ __all__ = [
     "Result",
     "a_batch_predicts_as_its_rows_do",
     "a_constant_column_has_no_gain_ratio",
+    "a_forest_of_one_unsampled_tree_is_that_tree",
     "a_full_tree_fits_consistent_numbers",
     "a_full_tree_fits_consistent_rows",
     "a_greater_alpha_gives_a_nested_tree",
@@ -73,7 +80,9 @@ __all__ = [
     "a_pre_pruned_tree_is_nested_in_the_full_one",
     "a_pruned_tree_is_no_worse_than_a_leaf",
     "a_threshold_parts_neighbouring_floats",
+    "adaboost_stays_under_its_error_bound",
     "alphas_rise_as_leaves_fall",
+    "boosting_weights_stay_a_distribution",
     "check",
     "entropy_follows_its_formula",
     "entropy_is_bounded",
@@ -106,6 +115,7 @@ __all__ = [
     "splits_are_greedy",
     "splits_follow_the_criterion",
     "tables_concatenate",
+    "the_number_of_workers_changes_nothing",
     "ties_go_to_the_earliest_column",
     "unreached_subtrees_are_ties",
     "weight_is_conserved",

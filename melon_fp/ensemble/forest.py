@@ -1,0 +1,138 @@
+"""Random forests (Breiman, 2001), and bagging as their case with all features."""
+
+from __future__ import annotations
+
+import math
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+import numpy as np
+from attrs import evolve, frozen
+
+from melon_fp.arrays import Floats
+from melon_fp.data.schema import Y_co
+from melon_fp.data.table import Table
+from melon_fp.ensemble.members import by_row, grow_weighted, seed_of
+from melon_fp.errors import OptionError
+from melon_fp.evaluation.running import OnTable, run_all
+from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.recipe import CART, Recipe
+from melon_fp.report.options import check_whole
+from melon_fp.tiers import threads_for
+from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import member_outputs
+from melon_fp.tree.unpacking import unpack
+from melon_fp.tree.voting import verdicts_of
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Y = TypeVar("Y")
+
+_FULL_TREE = CART()
+# A pool of processes receives the table with every job, so trees go out in batches.
+_MOST_JOBS = 50
+
+
+@frozen(eq=False, repr=False, slots=False)
+class Forest(Ensemble[Y_co]):
+    """Trees whose probabilities, or values, are averaged.
+
+    `out_of_bag` is the accuracy, or the root mean squared error, when each training row is put
+    only to the trees that did not draw it. It is None if every tree drew every row.
+    """
+
+    out_of_bag: float | None = None
+
+    method = "random_forest"
+
+    def _outputs(self, cells: Floats) -> Floats:
+        total = np.zeros((len(cells), len(self.schema.classes) or 1))
+        for tree in self.trees:
+            total += member_outputs(pack(tree), cells)
+        return total / len(self.trees)
+
+
+def random_forest(
+    table: Table[Y],
+    recipe: Recipe = _FULL_TREE,
+    *,
+    trees: int = 100,
+    max_features: float | Literal["auto", "sqrt", "log2"] | None = "auto",
+    bootstrap: bool = True,
+    seed: int = 0,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> Forest[Y]:
+    """Return trees that each saw a bootstrap sample of the rows, and a few features at each node.
+
+    `"auto"` is the recipe's `max_features` if it has one, else `"sqrt"`, or a third for regression.
+    `max_features=None` is bagging. Neither `threads` nor `executor` changes the result.
+
+    >>> from melon_fp import accuracy, datasets
+    >>> melons = datasets.watermelon("3.0")
+    >>> accuracy(random_forest(melons, trees=25), melons)
+    1.0
+    """
+    check_whole("trees", trees, 1)
+    check_whole("seed", seed, 0)
+    if not isinstance(bootstrap, bool):
+        raise OptionError(f"bootstrap must be True or False; got {bootstrap!r}.")
+    job = prepare(table, recipe, threads)
+    if max_features == "auto":
+        max_features = recipe.max_features or ("sqrt" if job.schema.classes else 1 / 3)
+    grow_some = partial(_grow_some, evolve(recipe, max_features=max_features), seed, bootstrap)
+    size = math.ceil(trees / _MOST_JOBS)
+    batches = [range(trees)[start : start + size] for start in range(0, trees, size)]
+    with ExitStack() as stack:
+        if executor is None and (workers := threads_for(job.cells.size, job.threads)) > 1:
+            from concurrent.futures import ThreadPoolExecutor
+
+            executor = stack.enter_context(ThreadPoolExecutor(workers))
+        jobs = (OnTable(partial(grow_some, batch), table) for batch in batches)
+        results = run_all(jobs, len(batches), "random_forest", executor)
+    # Another process sends back copies of the schema.
+    grown = [evolve(tree, schema=job.schema) for tree in chain.from_iterable(results)]
+    score = _out_of_bag(job, grown, seed) if bootstrap else None
+    return Forest(job.schema, tuple(map(unpack, grown)), score)
+
+
+def _grow_some(
+    recipe: Recipe, seed: int, bootstrap: bool, positions: range, table: Table[object]
+) -> list[Packed[object]]:
+    job = prepare(table, recipe, 1)
+    samples = (
+        job.weights * _draws(job, seed, at) if bootstrap else job.weights for at in positions
+    )
+    return [
+        grow_weighted(job, weights, seed_of(recipe, seed, at))
+        for at, weights in zip(positions, samples, strict=True)
+    ]
+
+
+def _draws(job: Job[object], seed: int, position: int) -> Floats:
+    """Return how often the tree at a position draws each row. Rows of weight 0 are not drawn."""
+    drawn = np.random.default_rng([seed, position]).integers(len(job.rows), size=len(job.rows))
+    return np.bincount(job.rows.take(drawn), minlength=len(job.weights)).astype(np.float64)
+
+
+def _out_of_bag(job: Job[object], trees: list[Packed[object]], seed: int) -> float | None:
+    cells = by_row(job)
+    totals, asked = np.zeros((len(cells), len(job.schema.classes) or 1)), np.zeros(len(cells))
+    for position, tree in enumerate(trees):
+        left_out = _draws(job, seed, position) == 0
+        unseen = left_out.nonzero()[0]
+        outputs = member_outputs(tree, cells.take(unseen, axis=0))
+        totals[unseen] = totals.take(unseen, axis=0) + outputs
+        asked += left_out
+    weights = job.weights * (asked > 0)
+    if not weights.any():
+        return None
+    misses = verdicts_of(job.schema, totals / np.maximum(asked, 1)[:, None]) - job.targets
+    if job.schema.classes:
+        return float(np.average(misses == 0, weights=weights))
+    return math.hypot(*(misses * np.sqrt(weights / weights.sum())).tolist())

@@ -1,0 +1,195 @@
+"""Gradient boosting (Friedman, 2001), with Newton steps."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, islice
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from melon_fp.arrays import Floats
+from melon_fp.data.encoding import encode_rows
+from melon_fp.data.schema import Schema, Y_co
+from melon_fp.data.table import Table, arrays, memo
+from melon_fp.ensemble import losses
+from melon_fp.ensemble.members import (
+    as_figures,
+    by_row,
+    check_share,
+    grow_weighted,
+    is_finite,
+    read_only,
+    seed_of,
+    without_class_weights,
+)
+from melon_fp.errors import OptionError, TreeError
+from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.recipe import CART, Recipe
+from melon_fp.report.options import check_whole
+from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.judge import validation_rows
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import member_verdicts
+from melon_fp.tree.unpacking import unpack
+
+Y = TypeVar("Y")
+
+_Round: TypeAlias = Sequence[Packed[object]]
+
+_SMALL_TREE = CART(max_depth=6, min_samples_leaf=3, max_features=0.5)
+
+
+@frozen(eq=False, repr=False, slots=False)
+class GradientBoost(Ensemble[Y_co]):
+    """Regression trees whose values, already shrunk, are added to the scores in `start`.
+
+    With several scores the trees take turns: tree `i` adds to score `i % len(start)`.
+    `validation_losses` has the loss after every round that was tried, kept or not.
+    """
+
+    start: tuple[float, ...] = field(converter=as_figures)
+    validation_losses: tuple[float, ...] = field(default=(), converter=as_figures)
+
+    method = "gradient_boost"
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        width = losses.score_columns(self.schema)
+        if len(self.start) != width or len(self.trees) % width:
+            raise TreeError(f"This model needs {width} starting scores, and as many trees a round.")
+
+    @property
+    def rounds(self) -> int:
+        """The number of rounds that were kept."""
+        return len(self.trees) // len(self.start)
+
+    def _tree_schema(self) -> Schema[object]:
+        return _for_regression(self.schema)
+
+    def _outputs(self, cells: Floats) -> Floats:
+        scores = _added(_repeated(self.start, len(cells)), map(pack, self.trees), cells)
+        return losses.outputs_of(self.schema, scores).T
+
+    def _influence(self) -> tuple[float, ...]:
+        # Late trees mend little, so each counts by the squared error that it removes.
+        trees = [pack(tree) for tree in self.trees]
+        moves = [t.statistics.target[1:] - t.statistics.target[t.parent[1:]] for t in trees]
+        unit = max(np.abs(move).max(initial=0) for move in moves) or 1
+        return tuple(
+            float((tree.statistics.weight[1:] * (move / unit) ** 2).sum())
+            for tree, move in zip(trees, moves, strict=True)
+        )
+
+
+def gradient_boost(
+    table: Table[Y],
+    recipe: Recipe = _SMALL_TREE,
+    *,
+    rounds: int = 100,
+    learning_rate: float = 0.15,
+    subsample: float = 1.0,
+    l2: float = 1.0,
+    validation: Table[object] | None = None,
+    patience: int = 10,
+    seed: int = 0,
+    threads: int | None = None,
+) -> GradientBoost[Y]:
+    """Return trees that each take a Newton step on the log loss, or on the squared error.
+
+    Each round sees a `subsample` of the rows, and `l2` draws the values of light nodes towards 0.
+    With `validation`, it stops after `patience` rounds without a new least loss on those rows, and
+    keeps the rounds up to the best.
+
+    >>> from melon_fp import accuracy, datasets
+    >>> melons = datasets.watermelon("3.0")
+    >>> accuracy(gradient_boost(melons, rounds=30), melons)
+    1.0
+    """
+    check_whole("rounds", rounds, 1)
+    check_whole("patience", patience, 1)
+    check_whole("seed", seed, 0)
+    check_share("learning_rate", learning_rate)
+    check_share("subsample", subsample)
+    if not is_finite(l2) or l2 < 0:
+        raise OptionError(f"l2 must be a finite number from 0 up; got {l2!r}.")
+    table, recipe = without_class_weights(table, recipe, threads)
+    schema = table.schema
+    job = prepare(Table(_for_regression(schema), arrays(table), memo(table)), recipe, threads)
+    ideal = losses.ideal_outputs(schema, job.targets)
+    start = tuple(losses.best_constant(schema, ideal, job.weights).tolist())
+
+    def endless_rounds() -> Iterator[_Round]:
+        cells, scores = by_row(job), _repeated(start, len(table))
+        seeds = (seed_of(recipe, seed, position) for position in count())
+        for weights in _samples(job, subsample, seed):
+            grown = [
+                grow_weighted(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
+                for steps, bends in zip(*losses.newton_steps(schema, scores, ideal), strict=True)
+            ]
+            trees = [_shrunk(tree, float(learning_rate), l2 * job.rules.case) for tree in grown]
+            yield trees
+            scores = _added(scores, trees, cells)
+
+    played: Iterable[_Round] = islice(endless_rounds(), rounds)
+    history: list[float] = []
+    if validation is not None:
+        played, history = _until_no_better(played, schema, start, validation, patience)
+    trees = tuple(map(unpack, chain.from_iterable(played)))
+    return GradientBoost(schema, trees, start, tuple(history))
+
+
+def _samples(job: Job[object], share: float, seed: int) -> Iterator[Floats]:
+    """Yield the row weights of each round: 0 for the rows that it leaves out."""
+    while share == 1:
+        yield job.weights
+    random, size = np.random.default_rng(seed), math.ceil(share * len(job.rows))
+    while True:
+        drawn = np.zeros(len(job.weights), bool)
+        drawn[random.choice(job.rows, size, replace=False, shuffle=False)] = True
+        yield job.weights * drawn
+
+
+def _until_no_better(
+    rounds: Iterable[_Round],
+    schema: Schema[object],
+    start: Sequence[float],
+    validation: Table[object],
+    patience: int,
+) -> tuple[list[_Round], list[float]]:
+    """Return the rounds up to the one with the least loss, and the loss of each that was tried."""
+    targets, weights = validation_rows(schema, validation)
+    cells = encode_rows(schema, validation, frozenset(schema.names), by_position=True)
+    scores, tried, history, best = _repeated(start, len(cells)), [], [], 0
+    for position, trees in enumerate(rounds):
+        scores = _added(scores, trees, cells)
+        tried.append(trees)
+        history.append(losses.mean_loss(schema, scores, targets, weights))
+        best = position if history[position] < history[best] else best
+        if position - best >= patience:
+            break
+    return tried[: best + 1], history
+
+
+def _shrunk(tree: Packed[object], rate: float, l2: float) -> Packed[object]:
+    values, weight = tree.statistics.target, tree.statistics.weight
+    while not weight.all():  # A branch that no row reached has its parent's value.
+        weight = np.where(weight > 0, weight, weight[tree.parent])
+    values = values * (rate * weight / (weight + l2))
+    return evolve(tree, statistics=tree.statistics._replace(target=values))
+
+
+def _added(scores: Floats, trees: Iterable[Packed[object]], cells: Floats) -> Floats:
+    scores = scores.copy()
+    for position, tree in enumerate(trees):
+        scores[position % len(scores)] += member_verdicts(tree, cells)
+    return scores
+
+
+def _repeated(start: Sequence[float], rows: int) -> Floats:
+    return np.array(start)[:, None].repeat(rows, axis=1)
+
+
+def _for_regression(schema: Schema[object]) -> Schema[object]:
+    return Schema(schema.columns, (), "regression")

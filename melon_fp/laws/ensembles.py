@@ -1,0 +1,66 @@
+"""Laws of forests and of boosting."""
+
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from math import fsum, prod, sqrt
+
+from attrs import evolve
+
+import melon_fp as mf
+from melon_fp.laws.cases import Case
+from melon_fp.laws.jobs import grown, jobs, recipe_of
+from melon_fp.laws.stating import law, require, require_close, require_within
+from melon_fp.strategies import samples
+
+_ANY_JOB, _CLASSIFYING_JOB = jobs(samples(task=None)), jobs(samples())
+_ROUNDS = 4
+
+
+@law(_ANY_JOB, gaps=True, numbers=True)
+def a_forest_of_one_unsampled_tree_is_that_tree(
+    case: Case, random_forest: Callable[..., mf.Forest[Hashable]] = mf.random_forest
+) -> None:
+    """With no sampling of its own, a forest of one holds the recipe's tree and predicts as it."""
+    table, recipe, tree = case.training.table(), recipe_of(case), grown(case)
+    forest = random_forest(
+        table, recipe, trees=1, bootstrap=False, max_features=recipe.max_features
+    )
+    require(forest.trees == (tree,), "The forest holds another tree.")
+    said = mf.predict_many(forest, table)
+    require(said == mf.predict_many(tree, table), "The forest predicts otherwise than its tree.")
+
+
+@law(_ANY_JOB, gaps=True, numbers=True)
+def the_number_of_workers_changes_nothing(
+    case: Case, random_forest: Callable[..., mf.Forest[Hashable]] = mf.random_forest
+) -> None:
+    """A forest grown by several workers equals the one grown by a single thread."""
+    table, recipe = case.training.table(), recipe_of(case)
+    with ThreadPoolExecutor(2) as pool:
+        shared = random_forest(table, recipe, trees=3, executor=pool)
+    require(shared == random_forest(table, recipe, trees=3, threads=1), "The forests differ.")
+
+
+@law(_CLASSIFYING_JOB, gaps=True, numbers=True)
+def boosting_weights_stay_a_distribution(
+    case: Case, adaboost_rounds: Callable[..., Iterable[mf.Round[Hashable]]] = mf.adaboost_rounds
+) -> None:
+    """In every round of AdaBoost the row weights are ≥ 0 and sum to 1."""
+    for played in adaboost_rounds(case.training.table(), recipe_of(case), rounds=_ROUNDS):
+        require_within("The least weight", min(played.weights), 0, 1)
+        require_close("The sum of the weights", fsum(played.weights), 1)
+
+
+@law(jobs(samples(), limited=False), gaps=True, numbers=True)
+def adaboost_stays_under_its_error_bound(
+    case: Case, adaboost: Callable[..., mf.AdaBoost[Hashable]] = mf.adaboost
+) -> None:
+    """With K classes, training error is at most the product of K √(e (1 - e) / (K - 1)) over the
+    rounds' errors e, if each beats chance."""
+    table = case.training.table()
+    stump = evolve(recipe_of(case), max_depth=1, class_weight=None)
+    model = adaboost(table, stump, rounds=_ROUNDS)
+    k = len({label for label, weight in zip(table.labels, table.weights, strict=True) if weight})
+    if max(model.errors) < 1 - 1 / k:
+        bound = prod(k * sqrt(e * (1 - e) / (k - 1)) for e in model.errors)
+        require_within("The training error", 1 - mf.accuracy(model, table), 0, bound)
