@@ -1,5 +1,6 @@
 """Exercise 4.6 of the watermelon book: does pruning help, by gain and by the Gini index?
 
+Trees that split by logistic regression (`Oblique`) are compared too.
 With no files, it uses the four UCI sets that come with scikit-learn: iris, wine, breast cancer
 (Wisconsin diagnostic) and digits. It needs melon_fp[stats,sklearn], and [plot] for the diagram.
 """
@@ -29,9 +30,10 @@ def post_pruned(table: Table, recipe: mf.Recipe) -> Tree:
     return mf.post_prune(mf.grow(train, recipe), validation)
 
 
+RECIPES = {"gain": mf.ID3(), "Gini": mf.ID3(criterion="gini"), "oblique": mf.Oblique()}
 LEARNERS: dict[str, Callable[[Table], Tree]] = {
     f"{criterion} {pruning}": partial(learn, recipe=recipe)
-    for criterion, recipe in {"gain": mf.ID3(), "Gini": mf.ID3(criterion="gini")}.items()
+    for criterion, recipe in RECIPES.items()
     for pruning, learn in {"full": unpruned, "pre": pre_pruned, "post": post_pruned}.items()
 }
 

@@ -132,5 +132,5 @@ def test_the_example_reads_the_files_it_is_given(tmp_path, capsys):
         file.write_text("size,good\n" + "small,no\nlarge,yes\n" * 12)
     compare_pruning.main([*map(str, files), "--target", "good"])
     printed = capsys.readouterr().out
-    assert printed.count("1.000 |") == 12
+    assert printed.count("1.000 |") == 18
     assert "No difference is shown" in printed
