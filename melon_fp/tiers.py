@@ -81,17 +81,22 @@ def threads_for(work: int, threads: int) -> int:
     return max(1, min(threads, work // _WORK_PER_THREAD))
 
 
-def in_threads(function: Callable[[T], object], parts: Sequence[T]) -> None:
-    """Call `function` on all the parts at once, each in its own thread."""
-    if len(parts) == 1:
-        function(parts[0])
+def in_threads(worker: Callable[[Iterator[T]], object], parts: Sequence[T], threads: int) -> None:
+    """Run `worker` in each thread on the parts, which go in order to whichever is free first."""
+    if threads == 1:
+        worker(iter(parts))
         return
     from concurrent.futures import ThreadPoolExecutor
+    from queue import SimpleQueue
 
+    queue: SimpleQueue[T | None] = SimpleQueue()
+    for part in (*parts, *[None] * threads):
+        queue.put(part)
+    turns = [cast("Iterator[T]", iter(queue.get, None)) for _ in range(threads)]
     # A pool that outlived the call would be broken in a forked child.
-    with ThreadPoolExecutor(len(parts) - 1) as pool:
-        others = pool.map(function, parts[1:])
-        function(parts[0])
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(worker, turns[1:])
+        worker(turns[0])
         tuple(others)
 
 

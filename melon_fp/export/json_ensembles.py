@@ -20,7 +20,7 @@ def ensemble_body(model: Ensemble[object], writer: ValueWriter) -> dict[str, Jso
     figures = model._figures().items()
     return {
         "method": model.method,
-        "schema": json_writing._schema(model.schema, writer),
+        "schema": json_writing.schema_entry(model.schema, writer),
         **{name: list(value) if isinstance(value, tuple) else value for name, value in figures},
         "trees": [json_writing.body_of(tree, writer) for tree in model.trees],
     }
@@ -50,7 +50,7 @@ def ensemble_of(
     tree_reader = ValueReader(None, enums) if method == "gradient_boost" else reader
     members = tuple(json_reading.tree_of(tree, tree_reader) for tree in items(trees, "'trees'"))
     try:
-        return by_method[method](json_reading._schema(schema, reader), members, *figures)
+        return by_method[method](json_reading.schema_of(schema, reader), members, *figures)
     except TreeError as error:
         raise FormatError(f"The trees do not fit together. {error}") from None
 

@@ -25,7 +25,7 @@ _ORDERED = ("numeric", "ordinal", "date", "datetime")
 def tree_of(body: Json, reader: ValueReader) -> Tree[Hashable]:
     """Return the tree, which is then sure to predict."""
     written, records = fields(body, ("schemas", "nodes"), "The document")
-    schemas = [_schema(schema, reader) for schema in items(written, "'schemas'")]
+    schemas = [schema_of(schema, reader) for schema in items(written, "'schemas'")]
     nodes = checked_nodes(items(records, "'nodes'"), [len(schema.classes) for schema in schemas])
     if len(schemas) == 1 and (packed := _as_arrays(nodes, schemas[0], written[0], reader)):
         check_limit("nodes × classes", packed.statistics.counts.size)
@@ -38,7 +38,7 @@ def tree_of(body: Json, reader: ValueReader) -> Tree[Hashable]:
     return tree
 
 
-def _schema(written: Json, reader: ValueReader) -> Schema[Hashable]:
+def schema_of(written: Json, reader: ValueReader) -> Schema[Hashable]:
     task, classes, listed = fields(written, ("task", "classes", "columns"), "A schema")
     if task not in get_args(Task):
         raise damaged("A schema's task", task, f"one of {get_args(Task)}")

@@ -28,7 +28,7 @@ def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
         nodes += node.children
         check_limit("nodes", len(nodes))
     shared = {id(node.schema): node.schema for node in nodes if node.schema}
-    schemas = {key: _schema(schema, writer) for key, schema in shared.items()}
+    schemas = {key: schema_entry(schema, writer) for key, schema in shared.items()}
     # Their text tells apart what `==` does not, such as 1 and 1.0.
     distinct = {repr(schema): schema for schema in schemas.values()}
     numbers = {text: number for number, text in enumerate(distinct)}
@@ -70,7 +70,7 @@ def _from_arrays(packed: Packed[object], writer: ValueWriter) -> dict[str, Json]
     """Return what `_from_nodes` would, without the cost of making the nodes."""
     check_limit("nodes", len(packed.first))
     check_limit("nodes × classes", packed.statistics.counts.size)
-    schema, tests = _schema(packed.schema, writer), packed.tests
+    schema, tests = schema_entry(packed.schema, writer), packed.tests
     classes, features = schema["classes"], [_feature(each, writer) for each in packed.features]
     records = [
         {
@@ -130,7 +130,7 @@ def _add_threshold(record: Json, threshold: float, between: Sequence[float] | No
     record["between"] = list(map(_number, between)) if between else None
 
 
-def _schema(schema: Schema[object], writer: ValueWriter) -> Json:
+def schema_entry(schema: Schema[object], writer: ValueWriter) -> Json:
     return {
         "task": schema.task,
         "classes": list(map(writer.value, schema.classes)),

@@ -166,7 +166,7 @@ class _SQLite(Dialect):
 class _DuckDB(Dialect):
     title = "DuckDB"
     depth_limit = "max_expression_depth"
-    most_terms = 900
+    most_terms = 400  # It allows nearly 1,000, but takes half a minute to plan them.
 
     def real(self, value: float) -> str:
         if not isfinite(value):

@@ -85,9 +85,9 @@ def scan_categories(
         *(marks[0], marks[1], marks[2], marks[3], np.empty(size), sums),
         *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
     )
-    floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
+    floor = query.floor
     for column in columns:
-        for i in range(query.start, query.stop):
+        for i in range(len(query.nodes)):
             node = query.nodes[i]
             height, tolerance = CLASSES + loads.slots[node], loads.tolerance[node]
             if not (query.wanted[column, i] and floor[i] < loads.cost[node] - tolerance / 2):

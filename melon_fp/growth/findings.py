@@ -12,8 +12,7 @@ class Query(NamedTuple):
     wanted: Flags  # columns × nodes
     # Whether a feature may be dropped as soon as it cannot beat the best earlier one.
     winner_only: bool
-    start: int  # the part of the nodes that this thread takes
-    stop: int
+    floor: Floats  # by node: the best gain of the columns that this thread has tried, in order
 
 
 class Findings(NamedTuple):

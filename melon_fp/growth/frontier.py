@@ -58,20 +58,15 @@ def over_nodes(
     *args: P.args,
     **kwargs: P.kwargs,
 ) -> None:
-    """Run a kernel on the nodes from a start to a stop, in as many equal parts as threads help."""
+    """Run a kernel on the nodes from a start to a stop, in parts if threads help."""
     size, nodes = len(entries.rows), len(entries.bounds) - 1
     run, threads = kernel[size], threads_for(size, job.threads)
     if threads == 1:
         return run(0, nodes, *args, **kwargs)
-    parts = even_parts(np.diff(entries.bounds), threads)
-    return in_threads(lambda part: run(*part, *args, **kwargs), parts)
-
-
-def even_parts(sizes: Ints, count: int) -> list[tuple[int, int]]:
-    """Return the starts and stops of runs of nodes that have about as many entries each."""
-    middles = sizes.cumsum() - sizes / 2
-    cuts = middles.searchsorted(np.arange(1, count) * sizes.sum() / count)
-    return list(pairwise([0, *cuts.tolist(), len(sizes)]))
+    middles = (entries.bounds[:-1] + entries.bounds[1:]) // 2
+    cuts = middles.searchsorted(np.arange(1, threads) * size // threads)
+    parts = list(pairwise(sorted({0, *cuts.tolist(), nodes})))
+    return in_threads(lambda own: [run(*part, *args, **kwargs) for part in own], parts, threads)
 
 
 def root(job: Job[object]) -> Frontier:

@@ -1,5 +1,6 @@
 """Each cell as a whole number in the order of its column. The split search sees only these."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -37,7 +38,7 @@ def _rank(table: Table[object], threads: int) -> Indices:
     step = max(1, _CELLS_PER_BLOCK // height)
     count_or_key, rank_sorted = _count_or_key[cells.size // 2], _rank_sorted[cells.size // 2]
 
-    def rank_blocks(starts: range) -> None:
+    def rank_blocks(starts: Iterator[int]) -> None:
         keys = np.empty((min(step, width), height), np.int64)
         for block in (slice(start, start + step) for start in starts):
             values = cells[block]
@@ -46,8 +47,7 @@ def _rank(table: Table[object], threads: int) -> Indices:
             keys[: len(unsorted)].sort()
             rank_sorted(values, unsorted, row_mask, keys, ranks[block])
 
-    threads = min(threads_for(cells.size, threads), max(width, 1))
-    in_threads(rank_blocks, [range(i * step, width, threads * step) for i in range(threads)])
+    in_threads(rank_blocks, range(0, width, step), threads_for(cells.size, threads))
     return ranks
 
 

@@ -60,7 +60,7 @@ def charge_for_cuts(
     mass_at = np.zeros(rules.top_rank + 1)  # By rank, and all zero between uses.
     distinct = np.empty(len(mass_at), np.uint32)
     for column in columns:
-        for i in range(query.start, query.stop):
+        for i in range(len(query.nodes)):
             if not (query.wanted[column, i] and found.gain[column, i] > -np.inf):
                 continue
             node, count = query.nodes[i], 0

@@ -1,5 +1,6 @@
 """Try the features at a batch of nodes, and choose among them by the recipe's criterion."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from melon_fp.arrays import Flags, Ints
 from melon_fp.growth.categories import Groupings, scan_categories
 from melon_fp.growth.findings import Findings, Query
-from melon_fp.growth.frontier import Entries, Frontier, even_parts
+from melon_fp.growth.frontier import Entries, Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.release8 import charge_for_cuts, contenders
 from melon_fp.growth.sampling import turns
@@ -15,6 +16,7 @@ from melon_fp.growth.summary import Loads
 from melon_fp.growth.thresholds import scan_thresholds
 from melon_fp.tiers import in_threads, threads_for
 
+_CELLS_PER_PART = 50_000
 _NO_GROUPINGS = Groupings(*np.empty((3, 0), np.int64))
 
 
@@ -71,7 +73,7 @@ def groupings_of(
     groupings = Groupings(
         np.zeros(len(loads.cost), np.int64), *np.empty((2, len(entries.rows)), np.int64)
     )
-    query = Query(nodes, np.arange(len(job.cells))[:, None] == columns, False, 0, len(nodes))
+    query = _query(nodes, np.arange(len(job.cells))[:, None] == columns, False)
     scan_categories[len(entries.rows)](
         job.ranks,
         job.categorical,
@@ -102,36 +104,24 @@ def _scan(
     charge = charge_for_cuts[size * len(job.ordered)] if by_thresholds and rules.release8 else None
     by_categories = scan_categories[size * len(job.categorical)] if len(job.categorical) else None
 
-    def scan_part(part: tuple[slice, int, int]) -> None:
-        columns, query = part[0], Query(nodes, wanted, winner_only, *part[1:])
-        if by_thresholds:
-            ordered = job.ordered[columns].copy()
-            by_thresholds(job.ranks, ordered, entries, loads, rules, query, found)
-            if charge:
-                charge(job.ranks, ordered, entries, loads, rules, query, found)
-        if by_categories:
-            categorical = job.categorical[columns].copy()
-            by_categories(
-                job.ranks,
-                categorical,
-                job.levels,
-                entries,
-                loads,
-                rules,
-                query,
-                found,
-                _NO_GROUPINGS if rules.binary else None,
-            )
+    def scan_parts(parts: Iterator[slice]) -> None:
+        # Each kind of column has its own floor, since only an earlier column wins a tie.
+        on_thresholds, on_categories = (_query(nodes, wanted, winner_only) for _ in range(2))
+        for part in parts:
+            ordered, categorical = job.ordered[part], job.categorical[part]
+            if by_thresholds and len(ordered):
+                by_thresholds(job.ranks, ordered, entries, loads, rules, on_thresholds, found)
+                if charge:
+                    charge(job.ranks, ordered, entries, loads, rules, on_thresholds, found)
+            if by_categories and len(categorical):
+                groupings = _NO_GROUPINGS if rules.binary else None
+                arguments = job.levels, entries, loads, rules, on_categories, found, groupings
+                by_categories(job.ranks, categorical, *arguments)
 
-    in_threads(scan_part, _parts(job, entries, nodes))
+    threads, width = threads_for(size * job.features_per_node, job.threads), len(job.cells)
+    step = width if threads == 1 else 1 + _CELLS_PER_PART // size
+    in_threads(scan_parts, [slice(at, at + step) for at in range(0, width, step)], threads)
 
 
-def _parts(job: Job[object], entries: Entries, nodes: Ints) -> list[tuple[slice, int, int]]:
-    """Share the search among threads: by nodes if those divide evenly, and otherwise by columns."""
-    threads = threads_for(len(entries.rows) * job.features_per_node, job.threads)
-    if threads > 1:
-        sizes = np.diff(entries.bounds)[nodes]
-        runs = even_parts(sizes, threads)
-        if max(sizes[start:stop].sum() for start, stop in runs) < 1.1 * sizes.sum() / threads:
-            return [(slice(None), *run) for run in runs]
-    return [(slice(first, None, threads), 0, len(nodes)) for first in range(threads)]
+def _query(nodes: Ints, wanted: Flags, winner_only: bool) -> Query:
+    return Query(nodes, wanted, winner_only, np.full(len(nodes), -np.inf))

@@ -111,10 +111,10 @@ def scan_thresholds(
         *(tallies[0], tallies[1], tallies[2], tallies[3]),
     )
     rows = _Rows(entries.fractions, loads.mass, loads.amount, loads.slot)
-    floor = np.full(len(query.nodes), -np.inf)  # The best gain of the earlier columns.
+    floor = query.floor
     for column in columns:
         start = stop = 0  # The entries that are fetched.
-        for i in range(query.start, query.stop):
+        for i in range(len(query.nodes)):
             node = query.nodes[i]
             tolerance, height = loads.tolerance[node], CLASSES + loads.slots[node]
             ceiling = loads.ceiling[node] if rules.learn else loads.cost[node]

@@ -62,7 +62,7 @@ def test_the_books_counts_and_entropies():
 
 def test_an_id_fools_gain_but_not_the_ratio():
     rows = [(str(i), *row) for i, row in enumerate(MELONS.rows)]
-    table = mf.table(rows, MELONS.labels, columns=["编号", *SIX])
+    table = mf.table(rows, MELONS.labels, columns=["编号", *SIX], categorical=["编号"])
     row = grids(mf.worksheet(table, mf.ID3()))[-1]["编号 ✓"]
     assert (row["Gain"], row["IV"], row["Gain ratio"]) == ("0.9975", "4.0875", "0.2440")
     assert "选择 **纹理**" in mf.worksheet(table, mf.C45(), language="zh")
