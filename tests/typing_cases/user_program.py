@@ -123,3 +123,9 @@ def mistakes_in_pipes(table: mf.Table[str]) -> None:
     mf.step(mf.grow, table)  # type: ignore[arg-type]
     mf.step(mf.post_prune, table, ties="drop")  # type: ignore[arg-type]
     mf.step(mf.to_text, depth=2)  # type: ignore[call-arg]
+
+
+def every_model_predicts_the_label_type(table: mf.Table[Ripeness]) -> None:
+    assert_type(mf.predict(mf.fit(table), ("clear",)), Ripeness)
+    assert_type(mf.predict(mf.random_forest(table), ("clear",)), Ripeness)
+    assert_type(mf.predict(mf.gradient_boost(table), ("clear",)), Ripeness)
