@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 from melon_fp.arrays import Floats
 from melon_fp.data.schema import Y_co
 from melon_fp.data.table import Table
-from melon_fp.ensemble.members import by_row, grow_weighted, seed_of
+from melon_fp.ensemble.members import OutOfBag, grow_weighted, seed_of
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.running import OnTable, run_all
 from melon_fp.growth.job import Job, prepare
@@ -26,7 +26,6 @@ from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import member_outputs
 from melon_fp.tree.unpacking import unpack
-from melon_fp.tree.voting import verdicts_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -121,18 +120,12 @@ def _draws(job: Job[object], seed: int, position: int) -> Floats:
 
 
 def _out_of_bag(job: Job[object], trees: list[Packed[object]], seed: int) -> float | None:
-    cells = by_row(job)
-    totals, asked = np.zeros((len(cells), len(job.schema.classes) or 1)), np.zeros(len(cells))
+    left_out = OutOfBag(job)
     for position, tree in enumerate(trees):
-        left_out = _draws(job, seed, position) == 0
-        unseen = left_out.nonzero()[0]
-        outputs = member_outputs(tree, cells.take(unseen, axis=0))
-        totals[unseen] = totals.take(unseen, axis=0) + outputs
-        asked += left_out
-    weights = job.weights * (asked > 0)
+        left_out.ask(tree, _draws(job, seed, position))
+    misses, weights = left_out.misses()
     if not weights.any():
         return None
-    misses = verdicts_of(job.schema, totals / np.maximum(asked, 1)[:, None]) - job.targets
     if job.schema.classes:
         return float(np.average(misses == 0, weights=weights))
     return math.hypot(*(misses * np.sqrt(weights / weights.sum())).tolist())

@@ -8,7 +8,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from attrs import evolve, field, frozen
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import Floats, read_only
 from melon_fp.data.encoding import encode_rows
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.data.table import Table, arrays, memo
@@ -19,7 +19,6 @@ from melon_fp.ensemble.members import (
     check_share,
     grow_weighted,
     is_finite,
-    read_only,
     seed_of,
     without_class_weights,
 )

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import Floats, read_only
 from melon_fp.data.table import Table, reweighted
 from melon_fp.errors import OptionError
 from melon_fp.growth.grower import grow_job
@@ -16,6 +16,8 @@ from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import member_outputs
+from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 
@@ -60,10 +62,26 @@ def by_row(job: Job[object]) -> Floats:
     return np.ascontiguousarray(job.cells.T)
 
 
-def read_only(array: Floats) -> Floats:
-    """Return the array, locked. Kernels would be compiled again for a writable one."""
-    array.flags.writeable = False
-    return array
+class OutOfBag:
+    """Gathers what trees say of the training rows that they did not draw."""
+
+    def __init__(self, job: Job[object]) -> None:
+        self._job, self._cells = job, by_row(job)
+        self._totals = np.zeros((len(self._cells), len(job.schema.classes) or 1))
+        self._asked = np.zeros(len(self._cells))
+
+    def ask(self, tree: Packed[object], draws: Floats) -> None:
+        """Put to a tree the rows that it drew 0 times."""
+        left_out = draws == 0
+        unseen = left_out.nonzero()[0]
+        outputs = member_outputs(tree, self._cells.take(unseen, axis=0))
+        self._totals[unseen] = self._totals.take(unseen, axis=0) + outputs
+        self._asked += left_out
+
+    def misses(self) -> tuple[Floats, Floats]:
+        """Return each row's verdict less its target, and its weight: 0 if no tree was asked."""
+        job, means = self._job, self._totals / np.maximum(self._asked, 1)[:, None]
+        return verdicts_of(job.schema, means) - job.targets, job.weights * (self._asked > 0)
 
 
 def softmax(scores: Floats) -> Floats:

@@ -14,12 +14,11 @@ from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.table import Arrays, Table, reweighted
-from melon_fp.ensemble.members import by_row, grow_weighted, read_only
+from melon_fp.ensemble.members import OutOfBag, grow_weighted
 from melon_fp.fitting.neighbours import neighbours
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART
-from melon_fp.tree.prediction import blends_and_verdicts
-from melon_fp.tree.voting import verdicts_of
+from melon_fp.tree.prediction import member_outputs
 
 Y = TypeVar("Y")
 
@@ -81,20 +80,15 @@ def _ask_forest(
     job: Job[Y], cases: int, cells: Floats, random: np.random.Generator
 ) -> tuple[Floats, float]:
     """Return the forest's mean output for each row of `cells`, and its noise."""
-    cells, real, size = read_only(cells), by_row(job), len(job.rows)
-    trees = min(max(_FOREST_ROWS // size, _FEWEST_TREES), _MOST_TREES)
-    opinions = np.zeros((len(cells), len(job.schema.classes) or 1))
-    guesses, guessed = np.zeros((size, opinions.shape[1])), np.zeros(size)
+    trees = min(max(_FOREST_ROWS // len(job.rows), _FEWEST_TREES), _MOST_TREES)
+    opinions, left_out = np.zeros((len(cells), len(job.schema.classes) or 1)), OutOfBag(job)
     sampling = evolve(job, features_per_node=math.ceil(_FEATURE_SHARE * len(job.cells)))
     for _ in range(trees):
-        draws = random.multinomial(cases, job.weights / job.total_weight)
-        unseen = job.rows[draws == 0]
-        tree = grow_weighted(sampling, draws.astype(np.float64), int(random.integers(2**62)))
-        opinions += blends_and_verdicts(tree, cells)[0]
-        guesses[unseen] += blends_and_verdicts(tree, read_only(real[unseen]))[0]
-        guessed[unseen] += 1
-    weights = job.weights * (guessed > 0)
-    misses = verdicts_of(job.schema, guesses / np.maximum(guessed, 1)[:, None]) - job.targets
+        draws = random.multinomial(cases, job.weights / job.total_weight).astype(np.float64)
+        tree = grow_weighted(sampling, draws, int(random.integers(2**62)))
+        opinions += member_outputs(tree, cells)
+        left_out.ask(tree, draws)
+    misses, weights = left_out.misses()
     errors = misses != 0 if job.schema.classes else misses**2
     return opinions / trees, float(np.average(errors, weights=weights)) if weights.any() else 0.0
 

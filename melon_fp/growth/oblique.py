@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.arrays import Floats, Indices, Ints, read_only
 from melon_fp.data.schema import Column
 from melon_fp.growth.directions import Direction, directions
 from melon_fp.growth.findings import Findings
@@ -146,7 +146,7 @@ def _ranks(values: Floats, slack: float) -> Indices:
 
 
 def _job_on(job: Job[object], cells: Floats, ranks: Indices, levels: Ints) -> Job[object]:
-    cells.flags.writeable = ranks.flags.writeable = False  # As the kernels are compiled for.
+    cells, ranks = read_only(cells), read_only(ranks)
     ordered, categorical = np.flatnonzero(levels == 0), np.flatnonzero(levels)
     return evolve(
         job, cells=cells, ranks=ranks, levels=levels, ordered=ordered, categorical=categorical

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.arrays import Floats, Indices, Ints, read_only
 from melon_fp.data.table import Table, arrays, memo
 from melon_fp.growth.sorting import sort_by
 from melon_fp.tiers import Kernel, helper, in_threads, threads_for
@@ -24,9 +24,7 @@ def ranks_of(table: Table[object], threads: int) -> Indices:
     kept = memo(table)
     if "ranks" not in kept:
         kept["ranks"] = _rank(table, threads)
-    ranks = cast(Indices, kept["ranks"])
-    ranks.flags.writeable = False
-    return ranks
+    return read_only(cast(Indices, kept["ranks"]))
 
 
 def _rank(table: Table[object], threads: int) -> Indices:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Flags, Floats, Ints
+from melon_fp.arrays import Flags, Floats, Ints, read_only
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.assembly import statistics_of
@@ -81,8 +81,7 @@ def _task(
 ) -> Task:
     from statistics import NormalDist
 
-    cells = np.ascontiguousarray(packed.encode(table).T).view()
-    cells.flags.writeable = False  # Writable arrays would be compiled for separately.
+    cells = read_only(np.ascontiguousarray(packed.encode(table).T))
     return Task(
         tests=packed.tests,
         first=packed.first,

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import define, evolve
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Ints
+from melon_fp.arrays import Floats, Ints, read_only
 from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.frozen_map import FrozenMap
@@ -147,9 +147,7 @@ class Packed(Generic[Y_co]):
             with np.errstate(all="ignore"):
                 sums = [value_of(linear, self.schema, columns) for linear in self.combinations]
             cells = np.vstack([cells.T, *sums]).T
-        cells = cells.view()
-        cells.flags.writeable = False  # Writable arrays would be compiled for separately.
-        return cells
+        return read_only(cells.view())  # A view, since the array may be the caller's own.
 
     def decode(self, targets: Floats) -> NDArray[np.object_]:
         """Return the labels that encoded targets stand for."""

@@ -6,7 +6,7 @@ from typing import TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Ints
+from melon_fp.arrays import Floats, Ints, read_only
 from melon_fp.data.encoding import Row, Rows, encode_targets
 from melon_fp.data.schema import Schema
 from melon_fp.data.table import Table, arrays
@@ -227,8 +227,7 @@ def _blend(packed: Packed[Y], cells: Floats, rows: Ints) -> Floats:
 
 
 def _blend_row(packed: Packed[Y], row: Sequence[float]) -> Floats:
-    cells = np.array([row], np.float64)
-    cells.flags.writeable = False
+    cells = read_only(np.array([row], np.float64))
     return _blend(packed, cells, np.zeros(1, np.int64))
 
 
