@@ -15,6 +15,7 @@ from melon_fp.ensemble.gradient import GradientBoost, gradient_boost
 from melon_fp.ensemble.loading import load_ensemble
 from melon_fp.errors import (
     DataError,
+    FormatError,
     KindError,
     MelonError,
     OptionError,
@@ -38,7 +39,6 @@ from melon_fp.evaluation.pruning_choice import PruningChoice, ScoredStep, tune_p
 from melon_fp.evaluation.tuning import Tuning, tune
 from melon_fp.evaluation.validation import Scores, cross_validate
 from melon_fp.evaluation.verdicts import Comparison, PairTest, Ranking
-from melon_fp.export.json_document import FormatError
 from melon_fp.export.plan import Probability
 from melon_fp.export.python import to_python
 from melon_fp.export.saving import from_json, load, save, to_json

@@ -16,7 +16,7 @@ class KindError(DataError, TypeError):
     """A value is of the wrong kind, such as text in a numeric column."""
 
 
-class UnknownColumnError(MelonError, ValueError):
+class UnknownColumnError(DataError):
     """A column was asked for that is not there."""
 
 
@@ -25,7 +25,23 @@ class OptionError(MelonError, ValueError):
 
 
 class TreeError(MelonError, ValueError):
-    """The parts of a tree do not fit together, or do not fit the job."""
+    """The parts of a tree do not fit together, or a model does not fit the job."""
+
+
+class FormatError(MelonError, ValueError):
+    """A document is not in the saved format, or a model cannot be put in it."""
+
+
+class MissingExtraError(MelonError, ModuleNotFoundError):
+    """An optional dependency is not installed."""
+
+
+class FontError(MelonError, LookupError):
+    """No installed font can draw some text."""
+
+
+class BrokenLawError(MelonError, AssertionError):
+    """A law does not hold for a case."""
 
 
 def unknown_column(name: object, columns: Sequence[str]) -> UnknownColumnError:

@@ -13,7 +13,7 @@ from attrs import evolve
 from melon_fp.data.build import table
 from melon_fp.data.schema import Task
 from melon_fp.data.table import Table
-from melon_fp.errors import OptionError
+from melon_fp.errors import MissingExtraError, OptionError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import Branching, ClassWeight, Criterion, Missing, Recipe
@@ -22,7 +22,7 @@ from melon_fp.tree.nodes import Tree
 try:
     from hypothesis import strategies as st
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
+    raise MissingExtraError(
         "The laws and strategies need Hypothesis. In a clone of melon_fp, run: "
         'pip install ".[laws]"',
         name="hypothesis",

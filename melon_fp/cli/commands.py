@@ -95,7 +95,7 @@ def _naming(path: str) -> Iterator[None]:
     """Say which of the files a fault is in."""
     try:
         yield
-    except (mf.DataError, mf.UnknownColumnError) as error:
+    except mf.DataError as error:
         raise mf.DataError(f"In {path!r}: {error}") from None
 
 

@@ -8,12 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats
-from melon_fp.errors import MelonError
+from melon_fp.errors import MissingExtraError
 from melon_fp.evaluation.scoring import SAME_SCORE
-
-
-class MissingExtraError(MelonError, ModuleNotFoundError):
-    """An optional dependency is not installed."""
 
 
 class Significance(NamedTuple):

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Ints
-from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields
+from melon_fp.errors import FormatError
+from melon_fp.export.json_document import Json, check_limit, damaged, fields
 from melon_fp.export.json_values import INFINITIES
 
 _COMMON = ("node", "schema", "label", "weight", "impurity", "distribution", "counts")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NoReturn, TypeAlias
 
 from melon_fp.data.values import show
-from melon_fp.errors import MelonError
+from melon_fp.errors import FormatError
 
 # What a JSON parser returns. Nothing is known of it until it has been checked.
 Json: TypeAlias = Any
@@ -19,10 +19,6 @@ LIMITS = {"bytes": 2**30, "nodes": 5_000_000, "nodes × classes": 100_000_000, "
 _NAME = "melon_fp"
 # Quotes inside text are escaped, so this can only be a key.
 _NODE_KEY = '"node":'
-
-
-class FormatError(MelonError, ValueError):
-    """A document is not in the saved format, or a model cannot be put in it."""
 
 
 def damaged(place: str, value: object, expected: str) -> FormatError:

@@ -6,9 +6,9 @@ from enum import Enum
 
 import attrs
 
-from melon_fp.errors import TreeError
+from melon_fp.errors import FormatError, TreeError
 from melon_fp.export import json_reading, json_writing
-from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields, items
+from melon_fp.export.json_document import Json, check_limit, damaged, fields, items
 from melon_fp.export.json_values import ValueReader, ValueWriter
 from melon_fp.tree.combined import Ensemble, Figure
 from melon_fp.tree.packing import pack

@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 
 from melon_fp.data.schema import Column, Kind, Schema, Task
-from melon_fp.errors import TreeError, UnknownColumnError
+from melon_fp.errors import FormatError, TreeError, UnknownColumnError
 from melon_fp.export.json_checking import Checked, Field, checked_nodes
-from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields, items
+from melon_fp.export.json_document import Json, check_limit, damaged, fields, items
 from melon_fp.export.json_values import ValueReader
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree

@@ -16,8 +16,8 @@ import numpy as np
 from melon_fp.data.codebook import CellError
 from melon_fp.data.labels import converter
 from melon_fp.data.values import plain, show
-from melon_fp.errors import OptionError
-from melon_fp.export.json_document import FormatError, Json, check_limit, damaged, fields, items
+from melon_fp.errors import FormatError, OptionError
+from melon_fp.export.json_document import Json, check_limit, damaged, fields, items
 
 INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 

@@ -6,7 +6,8 @@ from typing import SupportsFloat
 
 from melon_fp.data.schema import Schema
 from melon_fp.data.values import show
-from melon_fp.export.json_document import FormatError, Json, check_limit
+from melon_fp.errors import FormatError
+from melon_fp.export.json_document import Json, check_limit
 from melon_fp.export.json_values import ValueWriter
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Leaf, Split, Tree

@@ -5,9 +5,9 @@ from enum import Enum
 from os import PathLike
 from typing import TypeVar, overload
 
-from melon_fp.errors import OptionError
+from melon_fp.errors import FormatError, OptionError
 from melon_fp.export.files import read_file, replace_file
-from melon_fp.export.json_document import FormatError, parsed, written
+from melon_fp.export.json_document import parsed, written
 from melon_fp.export.json_ensembles import ensemble_body, ensemble_of
 from melon_fp.export.json_reading import tree_of
 from melon_fp.export.json_values import ValueReader, ValueWriter

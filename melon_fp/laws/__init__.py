@@ -1,5 +1,6 @@
 """What holds of decision trees, as laws to read, to run, and to turn on your own code."""
 
+from melon_fp.errors import BrokenLawError
 from melon_fp.laws import ours
 from melon_fp.laws.cases import Case, plain, with_validation
 from melon_fp.laws.catalogue import ALL
@@ -57,7 +58,7 @@ from melon_fp.laws.pruning import (
     post_pruning_never_lowers_validation_accuracy,
     simplifying_keeps_complete_predictions,
 )
-from melon_fp.laws.stating import BrokenLawError, Law, law, require
+from melon_fp.laws.stating import Law, law, require
 from melon_fp.laws.thresholds import (
     a_threshold_parts_neighbouring_floats,
     no_allowed_threshold_gains_more,

@@ -7,7 +7,7 @@ from typing import Concatenate, Generic, ParamSpec
 
 from attrs import field, frozen
 
-from melon_fp.errors import MelonError
+from melon_fp.errors import BrokenLawError
 from melon_fp.laws.cases import Case
 from melon_fp.strategies import Sample
 
@@ -17,10 +17,6 @@ from hypothesis.strategies import SearchStrategy  # isort: skip
 P = ParamSpec("P")
 
 ROUNDING = 1e-9
-
-
-class BrokenLawError(MelonError, AssertionError):
-    """A law does not hold for a case."""
 
 
 @frozen(repr=False)

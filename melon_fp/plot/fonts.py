@@ -7,7 +7,7 @@ from functools import lru_cache
 from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.ft2font import FT2Font
 
-from melon_fp.errors import MelonError
+from melon_fp.errors import FontError
 
 # The first comes with matplotlib. The others draw Chinese in its mainland forms.
 _PREFERRED = (
@@ -20,10 +20,6 @@ _PREFERRED = (
     "WenQuanYi Micro Hei",
     "Noto Sans CJK JP",
 )
-
-
-class FontError(MelonError, LookupError):
-    """No installed font can draw some text."""
 
 
 def families_for(texts: Iterable[str]) -> list[str]:

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 
 import melon_fp as mf
 from melon_fp import strategies
-from melon_fp.export.json_document import FormatError
+from melon_fp.errors import FormatError
 
 MELONS = mf.datasets.watermelon("3.0", language="en")
 FORMAT_1 = Path(__file__).parent / "format_1"
