@@ -1,63 +1,127 @@
-"""Time cross-validation and tuning beside scikit-learn, on the same five folds.
+"""Metrics, folds, cross-validation and tuning beside scikit-learn, on the shapes of shapes.py.
 
-Run it under `taskset -c 0` to hold both to one core.
-Cases: small (150 × 4), medium (2,000 × 20), large (10,000 × 20).
+    taskset -c 0 python benchmarks/evaluating.py --rows 150,10000 --only plain --jobs 'tune*'
+
+Both sides start from arrays, so our times include building the table, and a metric's include
+predicting. Both use the same five folds. From a million rows, trees stop at depth 8.
 """
 
+import warnings
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 
 import numpy as np
-from sklearn.datasets import make_classification
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from shapes import MOST_CELLS, SHAPES, Shape, with_gaps
+from sklearn import metrics
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_score,
+    train_test_split,
+)
 from sklearn.tree import DecisionTreeClassifier
 from timing import against, best_of, chosen, command_line, duration, machine, print_table
 
 import melon_fp as mf
 
-SHAPES = {"small": (150, 4), "medium": (2_000, 20), "large": (10_000, 20)}
 GRID = {"max_depth": [3, 8], "min_samples_leaf": [1, 20]}
 
+Contests = Mapping[str, tuple[Callable, Callable]]
 
-def timings(options: Namespace, height: int, width: int) -> Iterator[list[str]]:
-    height = round(height * options.scale)
-    x, y = make_classification(height, width, n_informative=width // 2, flip_y=0.1, random_state=0)
-    folds = [tuple(map(np.array, fold)) for fold in mf.k_folds(mf.table(x, y), 5)]
-    peer = DecisionTreeClassifier(random_state=0)
+
+def contests(shape: Shape) -> Contests:
+    x, y, depth = shape.x, shape.y, 8 if len(shape.x) >= 1_000_000 else None
+    recipe = mf.CART(missing=shape.missing, max_depth=depth)
+    table = partial(mf.table, x, y, categorical=shape.categorical, classes=range(y.max() + 1))
+    peer = partial(DecisionTreeClassifier, max_depth=depth, random_state=0)
+    order = np.random.default_rng(0).permutation(len(y))
+    folds = [(np.flatnonzero(order % 5 != k), np.flatnonzero(order % 5 == k)) for k in range(5)]
+    # Metrics are of trees grown on at most 2,000 rows. The timer's best run finds them cached.
+    ours = cache(lambda: mf.grow(table().take(order[:2000]), recipe))
+    theirs = cache(lambda: peer().fit(x[order[:2000]], y[order[:2000]]))
+
+    def peer_auc() -> float:
+        chances = theirs().predict_proba(x)
+        return metrics.roc_auc_score(
+            y, chances if y.max() > 1 else chances[:, 1], multi_class="ovr"
+        )
 
     def peer_pruning() -> GridSearchCV:
-        alphas = np.quantile(peer.cost_complexity_pruning_path(x, y).ccp_alphas, [0.5, 0.9, 0.99])
-        return GridSearchCV(peer, {"ccp_alpha": alphas}, cv=folds).fit(x, y)
+        alphas = np.quantile(peer().cost_complexity_pruning_path(x, y).ccp_alphas, [0.5, 0.9, 0.99])
+        return GridSearchCV(peer(), {"ccp_alpha": alphas}, cv=folds).fit(x, y)
 
-    work = {
-        "`cross_validate`": (
-            lambda: mf.cross_validate(mf.CART(), mf.table(x, y), folds=folds),
-            lambda: cross_val_score(peer, x, y, cv=folds),
+    return {
+        "confusion_matrix": (
+            lambda: mf.confusion_matrix(ours(), table()),
+            lambda: metrics.confusion_matrix(y, theirs().predict(x)),
         ),
-        "`tune`, 4 recipes": (
-            lambda: mf.tune(mf.table(x, y), mf.CART(), GRID, folds=folds),
-            lambda: GridSearchCV(peer, GRID, cv=folds).fit(x, y),
+        "f1": (
+            lambda: mf.f1(ours(), table(), average="macro"),
+            lambda: metrics.f1_score(y, theirs().predict(x), average="macro"),
         ),
-        "`tune_pruning`, every alpha against 3": (
-            lambda: mf.tune_pruning(mf.table(x, y), folds=folds),
-            peer_pruning,
+        "auc": (lambda: mf.auc(ours(), table()), peer_auc),
+        "log_loss": (
+            lambda: mf.log_loss(ours(), table()),
+            lambda: metrics.log_loss(y, theirs().predict_proba(x)),
         ),
+        "hold_out": (
+            lambda: mf.hold_out(table()),
+            lambda: train_test_split(x, y, test_size=1 / 3, stratify=y, random_state=0),
+        ),
+        "k_folds": (
+            partial(lambda made: mf.k_folds(made(), 5), cache(table)),
+            lambda: list(StratifiedKFold(5, shuffle=True, random_state=0).split(x, y)),
+        ),
+        "k_folds-groups": (
+            partial(lambda made: mf.k_folds(made(), 5, groups=order // 3), cache(table)),
+            lambda: list(GroupKFold(5).split(x, y, order // 3)),
+        ),
+        "time_folds": (
+            lambda: mf.time_folds(order),
+            lambda: [order.argsort(), *TimeSeriesSplit().split(x)],
+        ),
+        "cross_validate": (
+            lambda: mf.cross_validate(recipe, table(), folds=folds),
+            lambda: cross_val_score(peer(), x, y, cv=folds),
+        ),
+        "tune": (
+            lambda: mf.tune(table(), recipe, GRID, folds=folds),
+            lambda: GridSearchCV(peer(), GRID, cv=folds).fit(x, y),
+        ),
+        "tune_pruning": (lambda: mf.tune_pruning(table(), recipe, folds=folds), peer_pruning),
     }
-    for name, (ours, theirs) in work.items():
-        seconds, compared = best_of(ours, runs=options.runs).seconds, "–"
-        if "sklearn" in options.peers:
-            compared = against(best_of(theirs, runs=options.runs).seconds, seconds)
-        yield [f"{height:,} × {width}", name, duration(seconds), compared]
 
 
-def main() -> None:
-    options = command_line(__doc__, ["sklearn"])
+def report(description: str | None, contests: Callable[[Shape], Contests]) -> None:
+    """Print, for each number of rows, the times of the chosen jobs on the chosen shapes."""
+    options = command_line(description, ["sklearn"], rows="150,10000", jobs="*")
+    warnings.simplefilter("ignore", UserWarning)
     print(machine("numpy", "numba", "scikit-learn"))
-    mf.tune_pruning(mf.table(*make_classification(2_000, random_state=0)))  # Loads the kernels.
-    shapes = chosen(SHAPES, options.only).values()
-    rows = (row for shape in shapes for row in timings(options, *shape))
-    print_table("Five folds", ["table", "work", "melon_fp", "scikit-learn"], rows)
+    for ours, _ in chosen(contests(with_gaps(3000, "share")), options.jobs.split(",")).values():
+        ours()  # Loads the compiled kernels.
+    for rows in map(int, options.rows.split(",")):
+        header = ["shape", "job", "melon_fp", "scikit-learn"]
+        print_table(f"{rows:,} rows", header, _results(options, rows, contests))
+
+
+def _results(
+    options: Namespace, rows: int, contests: Callable[[Shape], Contests]
+) -> Iterator[list[str]]:
+    timed = partial(best_of, runs=options.runs, patience=3)
+    for name, make in chosen(SHAPES, options.only).items():
+        if make(150).x.shape[1] * rows > MOST_CELLS:
+            continue
+        for job, (ours, theirs) in chosen(contests(make(rows)), options.jobs.split(",")).items():
+            seconds = timed(ours).seconds
+            try:
+                peer = against(timed(theirs).seconds, seconds) if options.peers else "–"
+            except ValueError:  # It wants more rows of each class.
+                peer = "refused"
+            yield [name, job, duration(seconds), peer]
 
 
 if __name__ == "__main__":
-    main()
+    report(__doc__, contests)
