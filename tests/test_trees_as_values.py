@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 
 import melon_fp as mf
+from melon_fp.tree.packing import pack
+from melon_fp.tree.unpacking import unpack
 from tests.strategies import jobs
 from tests.trees import close, nodes
 
@@ -91,13 +93,45 @@ def test_pickling_and_rebuilding_give_an_equal_tree(job):
 
     twins = [
         pickle.loads(pickle.dumps(tree)),
+        pickle.loads(pickle.dumps(attrs.evolve(tree))),
         mf.fold_tree(tree, with_children),
         mf.unfold_tree(tree, lambda node: (partial(with_children, node), node.children)),
     ]
     for twin in twins:
-        assert (twin, hash(twin)) == (tree, hash(tree))
+        assert (twin, hash(twin), mf.depth(twin)) == (tree, hash(tree), mf.depth(tree))
         expected = close(list(mf.predict_many(tree, sample.rows)))
         assert list(mf.predict_many(twin, sample.rows)) == expected
+
+
+MELONS = mf.datasets.watermelon("3.0")
+
+
+def test_a_grown_tree_is_a_value_without_making_its_nodes(monkeypatch):
+    one, other = (mf.grow(MELONS, mf.ID3()) for _ in range(2))
+    monkeypatch.setattr(type(one._origin), "read", lambda *_: pytest.fail("A node was read."))
+    assert (pickle.loads(pickle.dumps(one)) == other, mf.depth(one)) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda p: {"share": p.share[::-1]},
+        lambda p: {"between": p.between + 1e-9},
+        lambda p: {"tests": p.tests._replace(threshold=p.tests.threshold + 1e-9)},
+        lambda p: {"tests": p.tests._replace(branches=p.tests.branches[::-1])},
+        lambda p: {"statistics": p.statistics._replace(counts=2 * p.statistics.counts)},
+        lambda p: {"schema": attrs.evolve(p.schema, classes=("yes", "no"))},
+    ],
+)
+def test_grown_trees_that_differ_in_one_field_are_unequal(change):
+    tree = mf.grow(MELONS, mf.ID3())
+    assert tree != unpack(attrs.evolve(pack(tree), **change(pack(tree))))
+
+
+@pytest.mark.parametrize("walk", [mf.leaves, mf.depth, lambda model: mf.fold_tree(model, print)])
+def test_an_ensemble_is_no_tree(walk):
+    with pytest.raises(mf.TreeError, match=r"one of model\.trees"):
+        walk(mf.random_forest(MELONS, trees=1))
 
 
 def test_deep_trees_that_differ_only_at_the_bottom_are_unequal():

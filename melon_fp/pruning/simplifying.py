@@ -3,10 +3,9 @@
 from typing import TypeVar
 
 import numpy as np
-from attrs import evolve
 
 from melon_fp.pruning.cutting import cut_all
-from melon_fp.tree.nodes import Leaf, Tree, as_leaf, preorder
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
 
 Y = TypeVar("Y")
@@ -18,7 +17,7 @@ def simplify(tree: Tree[Y]) -> Tree[Y]:
     Complete rows with known categories keep their predictions. Probabilities get coarser, so a row
     with a gap may change its label, which is why nothing calls this for you.
 
-    >>> from melon_fp import ThresholdSplit
+    >>> from melon_fp import Leaf, ThresholdSplit
     >>> simplify(ThresholdSplit("x", 0.5, (Leaf("yes"), Leaf("yes"))))
     Leaf('yes')
     """
@@ -28,10 +27,5 @@ def simplify(tree: Tree[Y]) -> Tree[Y]:
     for node in packed.tests.width.nonzero()[0][::-1].tolist():  # Children come after parents.
         below = agreed[first[node] : first[node] + widths[node]]
         agreed[node] = below[0] if below.count(below[0]) == len(below) else None
-    return cut_all(tree, np.array([label is not None for label in agreed]), _merged)
-
-
-def _merged(node: Tree[Y]) -> Leaf[Y]:
-    # After an edit, a split's own label need not be that of its leaves.
-    label = next(below.label for below in preorder(node) if isinstance(below, Leaf))
-    return as_leaf(node) if label == node.label else evolve(as_leaf(node), label=label)
+    labels = np.array(agreed, float)  # After an edit, they need not be the splits' own.
+    return cut_all(tree, ~np.isnan(labels), labels)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter, eq
 from typing import (
     TYPE_CHECKING,
+    Any,
     ClassVar,
     Generic,
-    Never,
     Protocol,
     Self,
     TypeAlias,
@@ -25,6 +25,7 @@ from melon_fp.data.schema import Schema
 from melon_fp.errors import TreeError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.linear import Linear
+from melon_fp.tree.packed import Packed
 from melon_fp.tree.voting import likeliest
 
 Y = TypeVar("Y")
@@ -41,12 +42,21 @@ class _Derived:
 
 _DERIVED: object = _Derived()
 _STATISTICS = ("label", "weight", "distribution", "counts", "impurity", "schema")
+_READ_ON_USE = ("children", "distribution", "counts", "groups")
+_HASHED_NODES = 16
 
 
 class Origin(Protocol):
-    """The compact form that a grown node reads its larger fields from, on first use."""
+    """The arrays that a grown node reads its larger fields from, on first use."""
 
-    def read(self, name: str) -> object: ...
+    @property
+    def packed(self) -> Packed[object]: ...
+
+    def read(self, name: str, index: int) -> object: ...
+
+    def is_alike(self, other: Origin) -> bool: ...
+
+    def pickled(self) -> tuple[Callable[..., object], tuple[object, ...]]: ...
 
 
 @frozen(eq=False, repr=False, getstate_setstate=False, kw_only=True)
@@ -60,6 +70,7 @@ class _Node(Generic[Y_co]):
     impurity: float = 0.0
     schema: Schema[Y_co] | None = None
     _origin: Origin | None = field(default=None, init=False)
+    _index: int = field(default=0, init=False)  # its place in the origin
     _packed: object = field(default=None, init=False)
 
     # Every field but `children`.
@@ -69,23 +80,31 @@ class _Node(Generic[Y_co]):
     if not TYPE_CHECKING:  # A checker that saw this would accept any attribute.
 
         def __getattr__(self, name):
-            if name not in ("children", "distribution", "counts"):
+            if name not in _READ_ON_USE or (name == "groups" and type(self) is not Split):
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            object.__setattr__(self, name, self._origin.read(name))
-            return object.__getattribute__(self, name)
+            object.__setattr__(self, name, value := self._origin.read(name, self._index))
+            return value
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Node):
             return NotImplemented
+        if self is other:
+            return True
+        mine, theirs = whole_origin(self), whole_origin(other)
+        if mine and theirs and mine.is_alike(theirs):
+            return True
         # Each record says how many children follow, so equal runs end together.
-        return self is other or all(map(eq, _records(self), _records(other)))
+        return all(map(eq, _records(self), _records(other)))
 
     def __hash__(self) -> int:
         nodes = preorder(cast("Tree[Y_co]", self))
-        return hash(tuple((node.label, node.weight, len(node.children)) for node in nodes))
+        top = tuple([(node.label, node.weight) for node in islice(nodes, _HASHED_NODES)])
+        origin = whole_origin(self)
+        return hash((top, len(origin.packed.first) if origin else len(top) + sum(1 for _ in nodes)))
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
-        return _from_records, (tuple(_records(self)),)
+        origin = whole_origin(self)
+        return origin.pickled() if origin else (_from_records, (tuple(_records(self)),))
 
     def __copy__(self) -> Self:
         return self
@@ -223,6 +242,12 @@ def preorder(tree: Tree[Y]) -> Iterator[Tree[Y]]:
         pending += node.children[::-1]
 
 
+def whole_origin(tree: _Node[object]) -> Origin | None:
+    """Return the origin of a tree that is just what its arrays say, and None for any other."""
+    origin = tree._origin
+    return origin if origin and origin.packed is tree._packed else None
+
+
 def _settle(node: _Node[object], name: str, derive: Callable[[], T]) -> T:
     """Derive a field that was not given, and freeze one that was."""
     value = getattr(node, name)
@@ -286,34 +311,38 @@ def _records(tree: _Node[object]) -> Iterator[_Record]:
 def _from_records(records: tuple[_Record, ...]) -> object:
     built: list[object] = []
     for kind, width, values in reversed(records):
-        children = tuple(built.pop() for _ in range(width))
-        built.append(_MAKERS[kind](None, *values, children))
+        node = DRAFTS[kind]()
+        for name, value in zip(kind._own_fields, values, strict=True):
+            setattr(node, name, value)
+        node.children = tuple([built.pop() for _ in range(width)])
+        node._origin, node._index, node._packed, node.__class__ = None, 0, None, kind
+        built.append(node)
     return built[0]
 
 
-def maker(kind: type, names: tuple[str, ...]) -> Callable[..., Tree[Never]]:
-    """Return a quick constructor that checks nothing. It takes an origin, then the named fields."""
-    setters = [getattr(kind, name).__set__ for name in ("_origin", *names)]
-    set_packed = getattr(kind, "_packed").__set__  # noqa: B009
-
-    def make(*values: object) -> Tree[Never]:
-        node: Tree[Never] = object.__new__(kind)
-        set_packed(node, None)
-        for i, setter in enumerate(setters):
-            setter(node, values[i])
-        return node
-
-    return make
-
-
-_MAKERS = {kind: maker(kind, (*kind._own_fields, "children")) for kind in _KINDS}
+# A draft is a node that is still writable and checks nothing, which is ten times as quick to fill.
+# Setting its `__class__` to the kind freezes it.
+_WRITABLE = {name: getattr(object, name) for name in ("__init__", "__setattr__", "__delattr__")}
+DRAFTS: Mapping[type, Callable[[], Any]] = {
+    kind: type("Draft", (kind,), {"__slots__": (), **_WRITABLE}) for kind in _KINDS
+}
 
 
 def as_leaf(node: Tree[Y]) -> Leaf[Y]:
     """Return the leaf that predicts as a node would if its subtree were cut."""
-    return cast("Leaf[Y]", _MAKERS[Leaf](None, *_READERS[Leaf](node), ()))
+    return cast("Leaf[Y]", _recast(node, Leaf, ()))
 
 
 def with_children(node: Tree[Y], children: tuple[Tree[Y], ...]) -> Tree[Y]:
     """Return a split with as many other children, and all else the same."""
-    return _MAKERS[type(node)](None, *_READERS[type(node)](node), children)
+    return _recast(node, type(node), children)
+
+
+def _recast(node: Tree[Y], kind: type[_Node[object]], children: tuple[Tree[Y], ...]) -> Tree[Y]:
+    copy, origin = DRAFTS[kind](), node._origin
+    for name in kind._own_fields:
+        if not (origin and name in _READ_ON_USE):
+            setattr(copy, name, getattr(node, name))
+    copy.children, copy._origin, copy._index, copy._packed = children, origin, node._index, None
+    copy.__class__ = kind
+    return cast("Tree[Y]", copy)

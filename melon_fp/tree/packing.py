@@ -1,6 +1,7 @@
 """The packed form of any tree, also one that was written or edited by hand."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import chain
 from numbers import Real
@@ -30,9 +31,13 @@ def pack(tree: Tree[Y]) -> Packed[Y]:
 def checked(tree: Tree[Y]) -> Tree[Y]:
     """Return the argument if it is a tree."""
     if not isinstance(tree, Leaf | Split | ThresholdSplit):
+        advice = (
+            "An ensemble has many: pass one of model.trees."
+            if hasattr(tree, "trees")
+            else "Pass the tree first."
+        )
         raise TreeError(
-            f"Expected a tree, such as grow returns, but got {type(tree).__name__}. "
-            "Check the order of the arguments."
+            f"Expected a tree, such as grow returns, but got {type(tree).__name__}. {advice}"
         )
     return tree
 
@@ -102,7 +107,11 @@ def merged_schema(nodes: Sequence[Tree[Y]], given: Schema[Y] | None) -> Schema[Y
         if odd := [node.label for node in nodes if not isinstance(node.label, Real)]:
             raise TreeError(f"The labels of a regression tree are numbers, but one is {odd[0]!r}.")
         return Schema(merged, (), "regression")
-    named = chain.from_iterable((*node.distribution, node.label) for node in nodes)
+    # A grown node has the classes of its schema, and reading its distribution would be slow.
+    named = chain.from_iterable(
+        () if node._origin and node.schema is known else (*node.distribution, node.label)
+        for node in nodes
+    )
     return Schema(merged, tuple(dict.fromkeys(chain(known.classes if known else (), named))))
 
 
@@ -140,11 +149,20 @@ def _tests(nodes: Sequence[Tree[Y]], schema: Schema[Y], linears: Sequence[Linear
 def _statistics(nodes: Sequence[Tree[Y]], schema: Schema[Y]) -> Statistics:
     position = {label: i for i, label in enumerate(schema.classes)}
     distribution, counts = np.zeros((2, len(nodes), len(position)))
+    grown: dict[Packed[object], list[int]] = defaultdict(list)
     for i, node in enumerate(nodes if position else ()):
+        if node._origin:
+            grown[node._origin.packed].append(i)
+            continue
         # A leaf written with a float label has no distribution of its own.
         for label, share in (node.distribution or {node.label: 1.0}).items():
             distribution[i, position[label]] = share
             counts[i, position[label]] = node.counts.get(label, 0.0)
+    for packed, places in grown.items():
+        cells = np.ix_(places, [position[cast(Y, label)] for label in packed.schema.classes])
+        rows = [nodes[i]._index for i in places]
+        distribution[cells] = packed.statistics.distribution[rows]
+        counts[cells] = packed.statistics.counts[rows]
     targets = [position[node.label] if position else cast(float, node.label) for node in nodes]
     return Statistics(
         target=np.array(targets, np.float64),

@@ -4,7 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias, TypeVar
 
-from melon_fp.tree.nodes import Leaf, Tree, preorder
+import numpy as np
+
+from melon_fp.arrays import Flags, Ints
+from melon_fp.tree.nodes import Leaf, Tree, preorder, whole_origin
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import checked
 
 Y = TypeVar("Y")
 S = TypeVar("S")
@@ -45,7 +50,7 @@ def fold_tree(tree: Tree[Y], combine: Callable[[Tree[Y], tuple[R, ...]], R]) -> 
     def expand(node: Tree[Y]) -> Pending[R, Tree[Y]]:
         return partial(combine, node), node.children
 
-    return refold(tree, expand)
+    return refold(checked(tree), expand)
 
 
 def unfold_tree(seed: S, expand: Callable[[S], Tree[Y] | Pending[Tree[Y], S]]) -> Tree[Y]:
@@ -79,7 +84,7 @@ def leaves(tree: Tree[Y]) -> tuple[Leaf[Y], ...]:
     >>> leaves(Leaf("yes"))
     (Leaf('yes'),)
     """
-    return tuple(node for node in preorder(tree) if isinstance(node, Leaf))
+    return tuple([node for node in preorder(checked(tree)) if isinstance(node, Leaf)])
 
 
 def depth(tree: Tree[object]) -> int:
@@ -88,8 +93,20 @@ def depth(tree: Tree[object]) -> int:
     >>> depth(Leaf("yes"))
     0
     """
+    if origin := whole_origin(checked(tree)):
+        return int(ancestors_among(origin.packed, origin.packed.tests.width > 0).max())
 
     def deepest(_: Tree[object], below: tuple[int, ...]) -> int:
         return 1 + max(below, default=-1)
 
     return fold_tree(tree, deepest)
+
+
+def ancestors_among(packed: Packed[object], marked: Flags) -> Ints:
+    """Return how many marked nodes lie above each node. Each round looks twice as far up."""
+    above = np.maximum(packed.parent, 0)
+    counts = marked[above].astype(np.int64)
+    counts[0] = 0
+    while above.any():
+        counts, above = counts + counts[above], above[above]
+    return counts

@@ -1,85 +1,115 @@
 """Nodes from the packed form, each made when its parent's children are first read."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from attrs import define
+import numpy as np
+from attrs import define, evolve
+from numpy.typing import NDArray
 
-from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, maker
+from melon_fp.tree.nodes import DRAFTS, Leaf, Origin, Split, ThresholdSplit, Tree, whole_origin
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.routing import Tests
 
 Y = TypeVar("Y")
 
-_COMMON = ("label", "weight", "impurity", "schema")
-_leaf = maker(Leaf, (*_COMMON, "children"))
-_split = maker(Split, (*_COMMON, "feature", "shares", "groups"))
-_threshold_split = maker(ThresholdSplit, (*_COMMON, "feature", "shares", "threshold", "between"))
+_leaf, _split, _threshold_split = DRAFTS[Leaf], DRAFTS[Split], DRAFTS[ThresholdSplit]
 
 
 def unpack(packed: Packed[Y]) -> Tree[Y]:
     """Return the root of a packed tree."""
-    root = _Place(packed, 0, {}).node()
+    root = _Source(packed, {}).node(0)
     object.__setattr__(root, "_packed", packed)
+    return root
+
+
+def unpack_over(packed: Packed[Y], children: tuple[Tree[Y], ...]) -> Tree[Y]:
+    """Return the root of a packed tree, given nodes that already equal its children."""
+    root = unpack(packed)
+    object.__setattr__(root, "children", children)
     return root
 
 
 def is_unpacked(tree: Tree[object]) -> bool:
     """Say whether a tree came from `unpack`, and so holds nothing that its arrays lack."""
-    return isinstance(tree._origin, _Place) and tree._origin.index == 0
+    return whole_origin(tree) is not None
 
 
-@define
-class _Place(Generic[Y]):
-    """A node of a packed tree, with the codes that can still reach it in each column."""
+@define(eq=False)
+class _Source(Generic[Y]):
+    """A packed tree, with the codes that can still reach some of its nodes in each column."""
 
     packed: Packed[Y]
-    index: int
     reachable: Mapping[int, Sequence[int]]
 
-    def node(self) -> Tree[Y]:
-        packed, index = self.packed, self.index
+    def node(self, index: int) -> Tree[Y]:
+        packed = self.packed
         tests, statistics, schema = packed.tests, packed.statistics, packed.schema
-        target = statistics.target.item(index)
-        label = schema.classes[int(target)] if schema.classes else target
-        common = (
-            self,
-            label,
-            statistics.weight.item(index),
-            statistics.impurity.item(index),
-            schema,
-        )
+        kind: type
         if not (width := tests.width.item(index)):
-            return _leaf(*common, ())
-        first, threshold = packed.first.item(index), tests.threshold.item(index)
-        shares = tuple(packed.share[first : first + width].tolist())
-        position = tests.column.item(index)
-        if math.isnan(threshold):
-            column = schema.columns[position]
-            groups = tuple(
-                [tuple([column.categories[c] for c in group]) for group in self._groups()]
-            )
-            return _split(*common, column.name, shares, groups)
-        low, high = packed.between[index].tolist()
-        between = None if math.isnan(high) else (low, high)
-        return _threshold_split(*common, packed.features[position], shares, threshold, between)
+            kind, node = Leaf, _leaf()
+            node.children = ()
+        else:
+            if (threshold := tests.threshold.item(index)) != threshold:
+                kind, node = Split, _split()
+            else:
+                kind, node = ThresholdSplit, _threshold_split()
+                low, high = packed.between.item(index, 0), packed.between.item(index, 1)
+                node.threshold, node.between = threshold, (low, high) if high == high else None
+            first = packed.first.item(index)
+            node.feature = packed.features[tests.column.item(index)]
+            node.shares = tuple(packed.share[first : first + width].tolist())
+        target = statistics.target.item(index)
+        node.label = schema.classes[int(target)] if schema.classes else target
+        node.weight, node.impurity = statistics.weight.item(index), statistics.impurity.item(index)
+        node.schema, node._origin, node._index, node._packed = schema, self, index, None
+        node.__class__ = kind
+        made: Tree[Y] = node
+        return made
 
-    def read(self, name: str) -> object:
-        packed, index, tests = self.packed, self.index, self.packed.tests
-        if name != "children":
-            return packed.by_class(getattr(packed.statistics, name)[index])
-        reachable = [self.reachable] * tests.width.item(index)
-        if tests.otherwise.item(index) >= 0:
+    def read(self, name: str, index: int) -> object:
+        packed, tests = self.packed, self.packed.tests
+        if name == "children":
+            first = packed.first.item(index)
+            if tests.otherwise.item(index) < 0:
+                return tuple(map(self.node, range(first, first + tests.width.item(index))))
             column = tests.column.item(index)
-            reachable = [{**self.reachable, column: codes} for codes in self._groups()]
-        places = enumerate(reachable, packed.first.item(index))
-        return tuple([_Place(packed, child, codes).node() for child, codes in places])
+            return tuple(
+                _Source(packed, {**self.reachable, column: codes}).node(child)
+                for child, codes in enumerate(self._groups(index), first)
+            )
+        if name == "groups":
+            category = packed.schema.columns[tests.column.item(index)].categories.__getitem__
+            return tuple([tuple(map(category, codes)) for codes in self._groups(index)])
+        return packed.by_class(getattr(packed.statistics, name)[index])
 
-    def _groups(self) -> list[list[int]]:
-        column = self.packed.tests.column.item(self.index)
+    def is_alike(self, other: Origin) -> bool:
+        """Say whether two trees are laid out alike. Others may be equal all the same."""
+        one, two = self.packed, other.packed
+        return (one.schema, one.combinations) == (two.schema, two.combinations) and all(
+            mine.shape == theirs.shape and bool((mine == theirs).all())
+            for mine, theirs in zip(_telling(one), _telling(two), strict=True)
+        )
+
+    def pickled(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return unpack, (evolve(self.packed),)  # `evolve` leaves the caches behind.
+
+    def _groups(self, index: int) -> list[list[int]]:
+        column = self.packed.tests.column.item(index)
         every = range(len(self.packed.schema.columns[column].categories))
-        return code_groups(self.packed.tests, self.index, self.reachable.get(column, every))
+        return code_groups(self.packed.tests, index, self.reachable.get(column, every))
+
+
+def _telling(packed: Packed[object]) -> list[NDArray[np.generic]]:
+    """Return the figures that nodes are made of. What a leaf has for a test is left out."""
+    tests, splits = packed.tests, packed.tests.width > 0
+    of_splits = packed.first, tests.column, tests.start, tests.stop, tests.otherwise
+    limits = np.column_stack([tests.threshold, packed.between])[splits]
+    unknown = np.isnan(limits)
+    return [
+        *(tests.width, tests.codes, tests.branches, packed.share, *packed.statistics),
+        *(unknown, limits[~unknown], *(part[splits] for part in of_splits)),
+    ]
 
 
 def code_groups(tests: Tests, node: int, reachable: Sequence[int]) -> list[list[int]]:

@@ -64,7 +64,7 @@ def test_mistakes(path):
         (lambda: mf.save(NEW, path.parent / "absent" / "x"), FileNotFoundError, "absent"),
         (lambda: mf.load(path.parent), OSError, "Cannot read"),
         (lambda: mf.save(NEW, path.parent), OSError, "not a regular file"),
-        (lambda: mf.save(path, NEW), mf.TreeError, "order of the arguments"),
+        (lambda: mf.save(path, NEW), mf.TreeError, "Pass the tree first"),
         (lambda: mf.load(None), mf.OptionError, "Pass a path"),
         (lambda: mf.from_json(path), mf.OptionError, "path to load"),
         (lambda: mf.load(path, label_type="str"), mf.OptionError, "Pass a type"),

@@ -2,7 +2,6 @@
 
 import json
 import math
-import pickle
 from collections import namedtuple
 from datetime import date, datetime
 from decimal import Decimal
@@ -30,8 +29,8 @@ def round_trip(tree):
     loaded = mf.from_json(text, enums=ENUMS)
     assert_same(loaded, tree)
     assert mf.to_json(loaded) == text
-    # A pickled copy is held as nodes, and so is written by the other route.
-    assert mf.to_json(pickle.loads(pickle.dumps(tree))) == text
+    # An evolved copy is held as nodes, and so is written by the other route.
+    assert mf.to_json(attrs.evolve(tree)) == text
     return loaded
 
 

@@ -5,6 +5,8 @@ from attrs import evolve
 from hypothesis import given
 
 import melon_fp as mf
+from melon_fp.tree.packing import pack
+from melon_fp.tree.unpacking import unpack
 from tests.strategies import jobs
 from tests.trees import assert_alike, close, nodes, outline
 
@@ -128,6 +130,8 @@ def test_simplify_merges_node_5_of_figure_4_7():
 def test_simplify_follows_the_leaves_after_an_edit():
     edited = mf.replace_at(tree, ["清晰", ">"], mf.Leaf("否"))
     assert mf.simplify(edited).children[0].label == "否"
+    in_arrays = mf.simplify(unpack(pack(edited)))
+    assert in_arrays.children[0].label == mf.predict(in_arrays, melons.rows[0]) == "否"
 
 
 def test_recounting_keeps_a_class_weight_of_zero():
