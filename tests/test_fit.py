@@ -117,6 +117,76 @@ def test_a_rare_class_that_never_wins_a_leaf_is_still_ranked():
     assert roc_auc_score(labels[3000:], chances) > 0.72
 
 
+def loans(count, brokers, seed=0):
+    """Return rows whose risk is set by a score and by one broker in 20, with noise in `code`."""
+    rng = np.random.default_rng(seed)
+    score, broker = rng.random(count), rng.integers(brokers, size=count)
+    risk = np.where(score < 0.1, 0.6, np.where(broker % 20 == 0, 0.7, 0.03))
+    rows = np.column_stack([score, broker, rng.integers(count // 2, size=count)])
+    labels = rng.random(count) < risk
+    return mf.table(
+        rows, labels, columns=["score", "broker", "code"], categorical=["broker", "code"]
+    )
+
+
+@cache
+def fitted_loans():
+    return mf.fit(loans(3000, 100))
+
+
+def asked(tree):
+    return {node.feature for node in nodes(tree) if node.children}
+
+
+def test_a_few_of_many_categories_are_found_and_noise_is_ignored():
+    tree = fitted_loans()
+    assert asked(tree) == {"score", "broker"}
+    risky = [b for b in range(100) if mf.predict(tree, (0.5, b, 0))]
+    assert risky == [0, 20, 40, 60, 80]
+    recounted = mf.recount(tree, loans(3000, 100))
+    assert [n.counts for n in nodes(tree)] == [n.counts for n in nodes(recounted)]
+    assert mf.from_json(mf.to_json(tree)) == tree
+
+
+def test_a_new_category_still_gets_the_other_tests():
+    chances = [mf.predict_proba(fitted_loans(), (score, 100, 0))[True] for score in (0.05, 0.5)]
+    assert chances[0] > 0.4 > 0.1 > chances[1]
+
+
+def test_copied_rows_do_not_vouch_for_their_own_id():
+    table = loans(600, 10)
+    assert "code" not in asked(mf.fit(table + table + table))
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_lone_column_of_many_categories_is_learnt_with_its_gaps(task):
+    rows = [(code,) for code in [*map(str, range(39)), None]] * 6
+    labels = [*(code % 3 for code in range(39)), 7] * 6
+    tree = mf.fit(mf.table(rows, labels, task=task))
+    assert mf.predict_many(tree, rows) == pytest.approx(labels, abs=0.2)
+
+
+def test_categories_that_only_reverse_another_column_are_found():
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([rng.normal(size=(2000, 2)), rng.integers(30, size=2000)])
+    table = mf.table(rows, (rows[:, 1] > 0) ^ (rows[:, 2] % 2 == 0), categorical=["x2"])
+    assert mf.accuracy(mf.fit(table.take(range(800))), table.take(range(800, 2000))) > 0.95
+
+
+def test_survey_weights_give_the_same_tree_whole_or_not():
+    train = noisy()[0].take(range(200))
+    weights = np.random.default_rng(0).integers(50, 300, 200)
+    whole, scaled = (mf.fit(mf.table(train, train.labels, weights=weights / k)) for k in (1, 64))
+    assert outline(whole) == outline(scaled)
+
+
+@pytest.mark.parametrize("weights", [[100] * 8, [0.5] * 800])
+def test_a_rule_seen_many_times_in_few_distinct_rows_is_kept(weights):
+    rows = list(product("ab", repeat=3)) * (len(weights) // 8)
+    table = mf.table(rows, [row == ("a", "a", "a") for row in rows], weights=weights)
+    assert mf.accuracy(mf.fit(table), table) == 1
+
+
 def missed_and_false_alarms(tree, table):
     pairs = list(zip(table.labels, mf.predict_many(tree, table), strict=True))
     return pairs.count((1, 0)), pairs.count((0, 1))

@@ -1,22 +1,27 @@
 """Grow one tree on a forest's lesson, and keep the leaves that pay for themselves."""
 
-from numbers import Integral
+from functools import partial
 from typing import Literal, TypeVar
 
-import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats
-from melon_fp.data.table import Table, arrays, reweighted
-from melon_fp.errors import DataError, OptionError
+from melon_fp.data.table import Table
+from melon_fp.errors import DataError
 from melon_fp.fitting.budget import best_splits
-from melon_fp.fitting.teaching import Lesson, lesson_for
+from melon_fp.fitting.newcomers import best_for_newcomers
+from melon_fp.fitting.pooling import pooled
+from melon_fp.fitting.pricing import Prices, prices_for, stakes, weighted_by_cost
+from melon_fp.fitting.regrouping import regrouped
+from melon_fp.fitting.sample import sample_of
+from melon_fp.fitting.teaching import lesson_for
 from melon_fp.growth.collapsing import keep_splits
 from melon_fp.growth.grower import grow
-from melon_fp.growth.job import prepare
+from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, ClassWeights
 from melon_fp.pruning.deciding import Costs, cost_matrix, with_labels
 from melon_fp.pruning.recounting import recounted
+from melon_fp.report.options import check_whole
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -25,12 +30,6 @@ from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 
-# The mistakes that a leaf must save: so many, and more where noise gives chance more to work with.
-_PRICE, _PRICE_OF_NOISE = 0.8, 0.6
-# For regression it must save this many rows' worth of noise, times the fourth root of the rows.
-_REGRESSION_PRICE = 0.7
-# A bit of log loss counts as this part of a mistake, so better probabilities can pay for a leaf.
-_PER_BIT = 0.1
 # Under a budget, size has its limit already.
 _DISCOUNT = 0.3
 
@@ -53,64 +52,51 @@ def fit(
     >>> fit(datasets.watermelon("2.0", language="en"), max_leaves=2).groups
     (('clear',), ('slightly blurry', 'blurry'))
     """
-    if max_leaves is not None and not (isinstance(max_leaves, Integral) and max_leaves >= 1):
-        raise OptionError(f"max_leaves must be a whole number from 1 up; got {max_leaves!r}.")
+    if max_leaves is not None:
+        check_whole("max_leaves", max_leaves, 1)
     job = prepare(table, CART(criterion="entropy", class_weight=class_weight, seed=seed), threads)
     mistakes = cost_matrix(table.schema, costs)
     spread = job.targets.max() / 2 - job.targets.min() / 2
     if spread and not 1e-140 < spread < 1e140:
         raise DataError(f"The targets span {spread:.0e}, too far from 1 to square. Rescale them.")
-    boosts = dict(zip(table.schema.classes, job.class_weights.tolist(), strict=True)) or None
 
-    lesson = lesson_for(table, seed, job.threads)
-    # A node with less than one real row's worth of the lesson could not pay for a leaf.
-    least = max(2, int(len(lesson.table) / lesson.cases))
-    recipe = CART(criterion="entropy", class_weight=boosts, min_samples_split=least)
-    grown = pack(grow(_weighted_by_cost(lesson.table, mistakes), recipe, threads=threads))
-    losses, price = _losses_and_price(grown, lesson, mistakes)
-    price *= 1 if max_leaves is None else _DISCOUNT
-    tree = _with_real_counts(grown, recounted(grown, table, job), mistakes)
-    tree = keep_splits(tree, best_splits(tree, losses, price, max_leaves))
+    taught, prices = _taught(table, job, mistakes, max_leaves)
+    tree = _with_real_counts(taught, recounted(taught, table, job), mistakes)
+    tree = keep_splits(tree, best_splits(tree, prices.losses(taught), prices.leaf, max_leaves))
     if costs is not None:
         savings = -tree.statistics.distribution @ (mistakes / mistakes.max())
         tree = with_labels(tree, verdicts_of(tree.schema, savings))
     return unpack(tree)
 
 
-def _stakes(mistakes: Floats) -> Floats:
-    """Return the mean cost of mistaking each class (Breiman's altered priors)."""
-    return mistakes.sum(axis=1) / (len(mistakes) - 1) if len(mistakes) > 1 else np.ones(1)
-
-
-def _weighted_by_cost(table: Table[Y], mistakes: Floats) -> Table[Y]:
-    _, targets, weights = arrays(table)
-    if not table.schema.classes:
-        return table
-    return reweighted(table, weights * _stakes(mistakes)[targets.astype(np.int64)])
-
-
-def _losses_and_price(
-    grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats
-) -> tuple[Floats, float]:
-    """Return each node's loss as a leaf, and the price of a leaf, both in real rows."""
-    _, weight, impurity, distribution, counts = grown.statistics
-    size = weight * (lesson.cases / weight[0])
-    if not grown.schema.classes:
-        return size * impurity, _REGRESSION_PRICE * lesson.noise * lesson.cases**0.25
-    error = (distribution / _stakes(mistakes) @ mistakes).min(axis=1)
-    # Noise matters as far as the forest does no better than naming the commonest class.
-    rows = counts[0] / _stakes(mistakes)
-    unexplained = lesson.noise / max(1 - rows.max() / rows.sum(), lesson.noise, 1e-12)
-    price = _PRICE + _PRICE_OF_NOISE * lesson.noise * unexplained * lesson.cases**0.5
-    # Where one class is rare there is less to learn, and each leaf's part of it is smaller.
-    return size * (error + _PER_BIT * impurity), price * min(1.0, impurity[0]) ** 0.5
+def _taught(
+    table: Table[Y], job: Job[Y], mistakes: Floats, budget: int | None
+) -> tuple[Packed[Y], Prices]:
+    """Return a tree with the lesson's figures, and the prices at which it has been pruned."""
+    sample = sample_of(table, job.threads)
+    pooling = pooled(sample, job.threads)
+    lesson = lesson_for(pooling.sample if pooling else sample, job.recipe.seed, job.threads)
+    boosts = dict(zip(table.schema.classes, job.class_weights.tolist(), strict=True)) or None
+    # A node with less than one real row's worth of the lesson could not pay for a leaf.
+    least = max(2, int(len(lesson.table) / lesson.cases))
+    recipe = CART(criterion="entropy", class_weight=boosts, min_samples_split=least)
+    learn = partial(grow, recipe=recipe, threads=job.threads)
+    rows = weighted_by_cost(lesson.table, mistakes)
+    grown = pack(learn(rows))
+    prices = prices_for(grown, lesson, mistakes)
+    if budget is not None:
+        prices = prices._replace(leaf=prices.leaf * _DISCOUNT)
+    if not pooling:
+        return prices.pruned(grown), prices
+    best = best_for_newcomers(grown, rows, learn, pooling, prices, budget)
+    return pack(regrouped(unpack(best), pooling.sources, table.schema)), prices
 
 
 def _with_real_counts(taught: Packed[Y], real: Packed[Y], mistakes: Floats) -> Packed[Y]:
     """Return the tree with the table's own figures, but the lesson's predictions below the root."""
     outputs = taught.outputs.copy()
     if classes := len(taught.schema.classes):
-        outputs /= _stakes(mistakes)
+        outputs /= stakes(mistakes)
         outputs /= outputs.sum(axis=1, keepdims=True)
     outputs[0] = real.outputs[0]
     statistics = real.statistics._replace(

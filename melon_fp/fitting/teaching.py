@@ -13,9 +13,10 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
-from melon_fp.data.table import Arrays, Table, reweighted
+from melon_fp.data.table import Arrays, Table
 from melon_fp.ensemble.members import OutOfBag, grow_weighted
 from melon_fp.fitting.neighbours import neighbours
+from melon_fp.fitting.sample import Sample
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART
 from melon_fp.tree.prediction import member_outputs
@@ -40,16 +41,12 @@ class Lesson(NamedTuple, Generic[Y]):
     noise: float  # the forest's error rate or squared error, on rows that it had not seen
 
 
-def lesson_for(table: Table[Y], seed: int, threads: int) -> Lesson[Y]:
-    """Return the table's rows, with neighbours of theirs that a random forest has labelled."""
-    job = prepare(_distinct_rows(table, threads), CART(criterion="entropy"), threads)
-    random, size, shares = (
-        np.random.default_rng(seed),
-        len(job.rows),
-        job.weights / job.total_weight,
-    )
-    # Whole weights count rows. Others say only how much each row matters.
-    cases = size if (job.weights % 1).any() else min(job.total_weight, _MOST_CASES)
+def lesson_for(sample: Sample[Y], seed: int, threads: int) -> Lesson[Y]:
+    """Return the sample's rows, with neighbours of theirs that a random forest has labelled."""
+    job = prepare(sample.table, CART(criterion="entropy"), threads)
+    random, size = np.random.default_rng(seed), len(job.rows)
+    shares = job.weights / job.total_weight
+    cases = min(float(sample.cases.sum()), _MOST_CASES)
 
     count = size + min(_EXTRA_ROWS, _MOST_PER_ROW * size)
     bases = shares.cumsum().searchsorted((np.arange(count) + 0.5) / count).clip(0, size - 1)
@@ -65,15 +62,6 @@ def lesson_for(table: Table[Y], seed: int, threads: int) -> Lesson[Y]:
         np.concatenate([_REAL_SHARE * shares, (1 - _REAL_SHARE) * parts / count]),
     )
     return Lesson(Table(job.schema, content), cases, noise)
-
-
-def _distinct_rows(table: Table[Y], threads: int) -> Table[Y]:
-    """Merge equal rows and sort them, so that the draws see neither their order nor copies."""
-    job = prepare(table, CART(), threads)
-    rows = job.rows[np.lexsort((job.targets[job.rows], *job.ranks[:, job.rows]))]
-    differs = np.diff(job.ranks[:, rows]).any(axis=0) | (np.diff(job.targets[rows]) != 0)
-    firsts = np.append(True, differs).nonzero()[0]
-    return reweighted(table.take(rows[firsts]), np.add.reduceat(job.weights[rows], firsts))
 
 
 def _ask_forest(

@@ -1,0 +1,86 @@
+"""Keeping a tree useful for categories that it has not met.
+
+A row with a new category stops at the first test of that column. A column with many categories
+keeps getting new ones, so its tests are better asked last.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import compress
+from typing import TypeVar
+
+import numpy as np
+from attrs import evolve
+
+from melon_fp.arrays import Flags, Ints
+from melon_fp.data.table import Table, arrays
+from melon_fp.fitting.pooling import Pooling
+from melon_fp.fitting.pricing import Prices
+from melon_fp.tree.nodes import Tree, with_children
+from melon_fp.tree.packed import Packed
+from melon_fp.tree.packing import pack
+from melon_fp.tree.routing import branches_at, parts_in
+from melon_fp.tree.traversal import Pending, refold
+from melon_fp.tree.unpacking import unpack
+
+Y = TypeVar("Y")
+
+# The share of rows expected to bring a new category, beyond what the table itself foretells.
+_DRIFT = 0.1
+
+
+def best_for_newcomers(
+    grown: Packed[Y],
+    lesson: Table[Y],
+    learn: Callable[[Table[Y]], Tree[Y]],
+    pooling: Pooling[Y],
+    prices: Prices,
+    budget: int | None,
+) -> Packed[Y]:
+    """Return `grown` pruned, or a tree that asks for bands last if that should lose less."""
+
+    def pruned(table: Table[Y], budget: int | None = None) -> Tree[Y]:
+        return unpack(prices.pruned(pack(learn(table)), budget))
+
+    free = prices.pruned(grown, budget)
+    if not _asks_for_bands(free, pooling).any():
+        return free
+    others = lesson.select(compress(lesson.columns, ~pooling.banded))
+    top = pruned(others, budget and (budget + 1) // 2)  # Half of a budget is left for the bands.
+    last = prices.pruned(pack(_extended(top, lesson, pruned)), budget)
+    return min(free, last, key=lambda tree: _expected_cost(tree, pooling, prices))
+
+
+def _extended(top: Tree[Y], table: Table[Y], learn: Callable[[Table[Y]], Tree[Y]]) -> Tree[Y]:
+    """Return `top`, which has learnt its gaps from some of the columns, regrown at each leaf."""
+    packed = pack(top)
+    cells = arrays(table.select(packed.schema.names)).cells.T.copy()
+
+    def expand(visit: tuple[Tree[Y], int, Ints]) -> Pending[Tree[Y], tuple[Tree[Y], int, Ints]]:
+        node, at, rows = visit
+        if not node.children:
+            return lambda _: learn(table.take(rows)), ()
+        taken = branches_at[len(rows)](packed.tests, np.full(len(rows), at), cells, rows)
+        places = enumerate(node.children, packed.first.item(at))
+        return partial(with_children, node), [
+            (child, i, rows[parts_in(taken, branch, packed.share[i]) > 0])
+            for branch, (i, child) in enumerate(places)
+        ]
+
+    return evolve(refold((top, 0, np.arange(len(table))), expand), schema=table.schema)
+
+
+def _asks_for_bands(tree: Packed[Y], pooling: Pooling[Y]) -> Flags:
+    return np.append(pooling.banded, False)[tree.tests.column]
+
+
+def _expected_cost(tree: Packed[Y], pooling: Pooling[Y], prices: Prices) -> float:
+    """Return a tree's loss and the price of its leaves, when some rows bring new categories."""
+    leaves, losses = tree.tests.width == 0, prices.losses(tree)
+    stops = leaves | _asks_for_bands(tree, pooling)
+    reached = np.ones(len(stops), bool)
+    for node, parent in enumerate(tree.parent[1:].tolist(), 1):  # Parents come first.
+        reached[node] = reached[parent] and not stops[parent]
+    new = min(1.0, _DRIFT + pooling.newcomers)
+    loss = (1 - new) * losses[leaves].sum() + new * losses[reached & stops].sum()
+    return float(loss + prices.leaf * leaves.sum())
