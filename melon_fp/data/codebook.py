@@ -195,11 +195,21 @@ class Codebook:
             coded = factorize(values)
         except TypeError:
             return self._one_by_one(values)
+        if self._takes_any_text() and set(map(type, coded.values)) == {str}:
+            return self._spread(self._add_texts, coded)
         # Hashing merges True with 1, so only the types can tell whether both were there.
         suspect = not {str, NoneType}.issuperset(map(type, coded.values))
         if suspect and {"bool", "number"} <= set(map(family_of, set(map(type, values)))):
             return self._one_by_one(values)
         return self._spread(self._one_by_one, coded)
+
+    def _takes_any_text(self) -> bool:
+        is_open = self._unseen == "add" and self.kind in ("empty", "categorical")
+        return is_open and self._convert is None and self._families <= {"text"}
+
+    def _add_texts(self, texts: Sequence[object] | Array) -> Floats:
+        places, self.kind, self._families = self._places, "categorical", {"text"}
+        return np.array([places.setdefault(text, float(len(places))) for text in texts])
 
     def _from_numbers(self, values: Sequence[object] | Array, *, may_round: bool) -> Floats:
         try:

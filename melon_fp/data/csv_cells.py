@@ -3,6 +3,7 @@
 `numpy.loadtxt` would do the cutting, but by itself takes longer than all of `pandas.read_csv`.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -11,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Ints
-from melon_fp.data.csv_layout import Lines, extent, record_at
+from melon_fp.data.csv_layout import LINE_FEED, Lines, extent, record_at
 from melon_fp.data.pool import mapping
 from melon_fp.errors import DataError
 
 # UTF-8 bytes, at a fixed width of whole 64-bit words unless some are long.
 Cells: TypeAlias = NDArray[Any]
 
-_BLOCK_CELLS, _FEWEST_ROWS = 250_000, 256
+_BLOCK_CELLS, _FEWEST_ROWS = 125_000, 2048
 _WIDEST = 48
-_QUOTE, _LINE_FEED, _SPACE = b'"\n '
+_QUOTE, _SPACE = b'" '
 _MASKS = {
     size: np.array([b"\xff" * length for length in range(size + 1)], f"S{size}")
     for size in range(8, _WIDEST + 1, 8)
@@ -58,17 +59,19 @@ class _Block(NamedTuple):
 
 def _cut_block(lines: Lines, separator: str, header: Sequence[str], span: range) -> _Block:
     """Return the rows that begin in a span of lines. The last may run past it."""
-    width, named, start, resume = len(header), extent(header), span.start, span.start
-    data = bytearray(memoryview(lines.data)[lines.starts[start] : lines.starts[span.stop]])
-    begins, lengths, kept = _plain_cells(data, separator, width)
+    width, named, resume = len(header), extent(header), span.start
+    data, is_end, doubtful = _unquoted(lines.between(span.start, span.stop), separator)
+    begins, lengths, kept, indices = _plain_cells(data, is_end, doubtful, width, len(span))
+    indices += span.start
     for row in np.flatnonzero(~kept).tolist():
-        if start + row < resume:
+        if (index := int(indices[row])) < resume:
             continue
-        record, height = record_at(lines, start + row, separator)
-        kept[row : row + height], resume = False, start + row + height
+        record, height = record_at(lines, index, separator)
+        resume = index + height
+        kept[row : bisect_left(indices, resume, row, min(row + height, len(indices)))] = False
         if filled := extent(record):
             if len(record) < named or filled > width:
-                raise _ragged(start + row + 1, len(record), named, separator)
+                raise _ragged(index + 1, len(record), named, separator)
             encoded = [cell.encode() for cell in record[:width]] + [b""] * (width - len(record))
             kept[row], lengths[:, row] = True, list(map(len, encoded))
             begins[:, row] = len(data) + lengths[:, row].cumsum() - lengths[:, row]
@@ -77,7 +80,7 @@ def _cut_block(lines: Lines, separator: str, header: Sequence[str], span: range)
         begins, lengths = begins[:, kept], lengths[:, kept]
     data += bytes(_WIDEST)
     columns = list(map(partial(_gather, data), begins, lengths))
-    return _Block(columns, np.flatnonzero(kept) + start + 1, max(span.stop, resume))
+    return _Block(columns, indices[kept] + 1, max(span.stop, resume))
 
 
 def _with_room(column: Cells, done: int, cells: Cells) -> Cells:
@@ -90,40 +93,59 @@ def _with_room(column: Cells, done: int, cells: Cells) -> Cells:
     return wider
 
 
-def _plain_cells(data: bytearray, separator: str, width: int) -> tuple[Ints, Ints, Flags]:
-    """Return where the cells begin and their lengths, as columns × lines, and the plain lines.
+def _unquoted(data: bytearray, separator: str) -> tuple[bytearray, Flags, Ints]:
+    """Return the text less its quoting, which letters end a cell, and places left in doubt.
 
-    A plain line has `width` cells, quotes only around whole cells, and is surely not empty.
+    Quotes pair up only if all stand at the edge of a cell or are doubled. If not, all are in doubt.
     """
     letters = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero((letters == ord(separator)) | (letters == _LINE_FEED))
-    begins: Ints = np.zeros_like(ends)
-    np.add(ends[:-1], 1, out=begins[1:])
-    lasts = np.flatnonzero(letters.take(ends) == _LINE_FEED)
-    firsts = np.concatenate(([0], lasts[:-1] + 1))
-    plain = lasts - firsts == width - 1
-    if _QUOTE in data:
-        is_quote = letters == _QUOTE
-        quoted = is_quote.take(begins) & is_quote.take(ends - 1) & (ends - begins > 1)
-        quotes = np.diff(np.searchsorted(np.flatnonzero(is_quote), ends[lasts]), prepend=0)
-        plain &= quotes == 2 * np.add.reduceat(quoted, firsts, dtype=np.int64)
-        begins, ends = begins + quoted, ends - quoted
-    lengths = ends - begins
+    is_end = (letters == ord(separator)) | (letters == LINE_FEED)
+    if _QUOTE not in data:
+        return data, is_end, np.empty(0, np.int64)
+    is_quote = letters == _QUOTE
+    quotes, is_edge = np.flatnonzero(is_quote), is_end | is_quote
+    opening, closing = quotes[::2], quotes[1::2]
+    if not (is_edge[opening - 1].all() and is_edge[closing + 1].all()):
+        return data, is_end, quotes
+    is_end &= ~np.logical_xor.accumulate(is_quote)
+    is_text, left_open = ~is_quote, len(quotes) % 2
+    is_text[opening], is_end[-1] = is_quote[opening - 1], True
+    data = bytearray(letters[is_text].data)
+    return data, is_end[is_text], np.full(left_open, len(data) - 1)
+
+
+def _plain_cells(
+    data: bytearray, is_end: Flags, doubtful: Ints, width: int, height: int
+) -> tuple[Ints, Ints, Flags, Ints]:
+    """Return the cells' starts and lengths as columns × rows, the plain rows, and each row's line.
+
+    A plain row has `width` cells, no place in doubt, and is surely not empty.
+    """
+    letters, ends = np.frombuffer(data, np.uint8), np.flatnonzero(is_end)
+    lasts = np.flatnonzero(letters.take(ends) == LINE_FEED)
+    starts = np.concatenate(([0], ends[lasts[:-1]] + 1))
+    plain = np.diff(lasts, prepend=-1) == width
+    plain[np.searchsorted(ends[lasts], doubtful)] = False
+    indices = np.arange(len(lasts))
+    if len(lasts) < height:
+        indices = np.searchsorted(np.flatnonzero(letters == LINE_FEED), starts)
     if not plain.all():
-        places = firsts[:, None] + np.arange(width)
-        begins, lengths = begins.take(places, mode="clip"), lengths.take(places, mode="clip")
-    begins, lengths = begins.reshape(-1, width).T, lengths.reshape(-1, width).T
+        ends = ends.take(lasts[:, None] - np.arange(width)[::-1], mode="clip")
+    edges = np.empty((width + 1, len(lasts)), np.int64)
+    edges[0] = starts
+    np.add(ends.reshape(-1, width).T, 1, out=edges[1:])
+    begins, lengths = edges[:-1], np.diff(edges, axis=0)
+    lengths -= 1
     unsure = np.flatnonzero(plain)
     for begin, length in zip(begins, lengths, strict=True):
         if not len(unsure):
             break
         unsure = unsure[(length[unsure] == 0) | (letters[begin[unsure]] <= _SPACE)]
     plain[unsure] = False
-    return begins, lengths, plain
+    return begins, lengths, plain, indices
 
 
 def _gather(data: bytearray, begins: Ints, lengths: Ints) -> Cells:
-    lengths = np.ascontiguousarray(lengths)
     longest = int(lengths.max(initial=1))
     if longest > _WIDEST:
         spans = zip(begins.tolist(), (begins + lengths).tolist(), strict=True)

@@ -4,20 +4,21 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date, datetime
 from functools import cached_property
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, TypeAlias, TypedDict, TypeVar
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import Flags, Floats
 from melon_fp.data.csv_layout import text_of
 from melon_fp.data.labels import spellings
 from melon_fp.data.row_ids import ROWS_FOR_TEXT_IDS, are_ids, is_id_like
 from melon_fp.data.schema import Column
-from melon_fp.data.sheet import Sheet, distinct
+from melon_fp.data.sheet import Sheet, distinct, filled
 from melon_fp.data.values import show
 from melon_fp.data.vectors import Coded, Vector
-from melon_fp.data.written_dates import DATE_ORDERS, moment
+from melon_fp.data.written_dates import DATE_ORDERS, MONTHS, WEEKDAYS, Times, moment, plain_moments
 from melon_fp.data.written_numbers import OTHER_MARK, number, plain_numbers, unit_of
 from melon_fp.errors import DataError, KindError, OptionError
 
@@ -28,8 +29,9 @@ _FEW_NUMBERS = 10
 _RARE = 0.1
 _SAMPLED_ROWS = 1000
 _QUANTITY = re.compile(r"[+-]?\d[\d.,]* ?(?:°|[^\W\d_]){1,4}(?:/\w{1,3})?")
-_DIGIT = re.compile(r"\d|inf", re.I)
+_READABLE = re.compile(rf"[^a-z]*(?:\d|inf)|(?:{MONTHS}|{WEEKDAYS}).*\d", re.I)
 
+S = TypeVar("S", bound=np.generic)
 Values: TypeAlias = Sequence[object]
 
 
@@ -70,6 +72,8 @@ class Interpreter:
         suspect = not keep_ids and is_id_like(name)
         if (plain := self._plain(place)) is not None:
             return None if suspect and are_ids(name, plain) else plain
+        if (times := self._plain_times(place)) is not None:
+            return times
         column = _Column(self, place)
         unique = not keep_ids and len(column.texts) == column.counts.sum()
         if unique and suspect and column.are_ids():
@@ -89,6 +93,8 @@ class Interpreter:
         """Return a column of a known kind. With `verbatim`, like spellings differ by default."""
         if known.kind == "numeric" and (plain := self._plain(place)) is not None:
             return plain
+        if known.kind in ("date", "datetime") and (times := self._plain_times(place)) is not None:
+            return times
         spelled = spellings(known.categories)
         column = _Column(self, place, spelled)
         types = set(map(type, known.categories))
@@ -107,10 +113,18 @@ class Interpreter:
         return column.coded([spelled.get(t, t if value is None else value) for t, value in pairs])
 
     def _plain(self, place: int) -> Floats | None:
-        values = plain_numbers(self.sheet.columns[place], self.missing, self.decimal)
-        if values is not None and self.sentinels:
+        found = filled(self.sheet.columns[place], self.missing)
+        if found is None or (values := plain_numbers(found[0], self.decimal)) is None:
+            return None
+        if self.sentinels:
             values[np.isin(values, np.array([*self.sentinels], np.float64))] = np.nan
-        return values
+        return _spread(values, found[1])
+
+    def _plain_times(self, place: int) -> Times | None:
+        found = filled(self.sheet.columns[place], self.missing)
+        if found is None or (times := plain_moments(found[0], self.order)) is None:
+            return None
+        return _spread(times, found[1])
 
     def refuse_marked_labels(self, place: int, labels: Vector) -> None:
         """Refuse a label that was taken for a gap, since it may be a class."""
@@ -133,6 +147,15 @@ class Interpreter:
         return found
 
 
+def _spread(values: NDArray[S], known: Flags) -> NDArray[S]:
+    """Return the values in turn wherever they are known, and NaN or NaT elsewhere."""
+    if len(values) == len(known):
+        return values
+    spread = np.full(len(known), None, values.dtype)
+    spread[known] = values
+    return spread
+
+
 class _Column:
     """The distinct texts of a column that are not missing, and their readings."""
 
@@ -145,10 +168,10 @@ class _Column:
             missing = missing | {
                 text for text in texts if {number(text, mark) for mark in marks} & reader.sentinels
             }
-        filled = np.array([text not in missing for text in texts], bool)
+        kept = np.array([text not in missing for text in texts], bool)
         self.texts = [text for text in texts if text not in missing]
-        self.codes = codes if filled.all() else np.where(filled, filled.cumsum() - 1, -1)[codes]
-        self.counts = np.bincount(codes, minlength=len(texts))[filled]
+        self.codes = codes if kept.all() else np.where(kept, kept.cumsum() - 1, -1).take(codes)
+        self.counts = np.bincount(codes, minlength=len(texts))[kept]
 
     def coded(self, values: Values) -> Coded:
         return Coded(values, self.codes)
@@ -170,11 +193,16 @@ class _Column:
         cells = np.array(numbers if exact else range(len(numbers)), np.float64)
         return are_ids(self.name, np.append(cells, np.nan)[self.codes])
 
+    @cached_property
+    def _readable(self) -> list[str]:
+        """The texts, with a blank for each that is plainly no number or date."""
+        return [text if _READABLE.match(text) else "" for text in self.texts]
+
     def _readings(
         self, read: Callable[[str, str], object], ways: Iterable[str]
     ) -> dict[str, Values]:
         """Return the readings that leave the fewest texts unread."""
-        texts = [text if _DIGIT.search(text) else "" for text in self.texts]
+        texts = self._readable
         readings = {way: [read(text, way) if text else None for text in texts] for way in ways}
         fewest = min(values.count(None) for values in readings.values())
         return {way: values for way, values in readings.items() if values.count(None) == fewest}

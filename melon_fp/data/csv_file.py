@@ -1,6 +1,7 @@
 """`read_csv` and `read_rows`: a sheet's columns as values, then on as any other source."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from os import PathLike
 from typing import Literal, TypedDict, TypeVar, Unpack, cast, overload
 
@@ -16,13 +17,15 @@ from melon_fp.data.schema import Column, Schema, Task
 from melon_fp.data.sheet import Sheet, distinct, read_sheet
 from melon_fp.data.sources import Chunk, Source
 from melon_fp.data.table import Table, distinct_names
-from melon_fp.data.unlabelled import Unlabelled
+from melon_fp.data.unlabelled import Refusal, Unlabelled
 from melon_fp.data.vectors import Vector
 from melon_fp.data.written_numbers import OTHER_MARK, number
 from melon_fp.errors import DataError, OptionError, UnknownColumnError, unknown_column
 
 Y = TypeVar("Y")
 
+# On shorter columns NumPy's calls are so brief that threads would only queue.
+_ROWS_FOR_THREADS = 20_000
 _TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计"}
 
 
@@ -127,6 +130,7 @@ def read_csv(
         raise _no_such_column(target, names)
     _refuse_totals(sheet)
     vectors, ids = _vectors(Interpreter(sheet, options), names, target, checked)
+    sheet = sheet._replace(columns=())  # Their memory can then hold the table.
     read = build(
         _source(sheet, names, vectors), target, checked._replace(ignore=(*checked.ignore, *ids))
     )
@@ -143,7 +147,8 @@ def read_rows(
 ) -> Unlabelled:
     """Read a file's rows for `predict_many`, with the kinds that the model `schema` knows.
 
-    The file needs no labels, and only the columns that the model tests.
+    The file needs no labels, and only the columns that the model tests. A bad cell is an error
+    when its column is used, so one in a column that the model never tests does no harm.
 
     >>> import pathlib, tempfile, melon_fp as mf
     >>> tree = mf.grow(mf.table([("007",), ("7",)], ["spy", "clerk"], columns=["code"]), mf.ID3())
@@ -165,12 +170,26 @@ def rows_of(sheet: Sheet, schema: Schema[object], options: CellOptions) -> Unlab
     present = tuple(each for each in schema.columns if each.name in places and each.kind != "empty")
     if schema.columns and places.keys().isdisjoint(schema.names):
         raise _no_such_column(schema.names[0], names)
-    vectors = {
-        places[each.name]: reader.read_as(places[each.name], each, verbatim=False)
-        for each in present
-    }
-    checked = checked_options(None, "regression", Schema(present, (), "regression"), None)
-    return Unlabelled(build(_source(sheet, names, vectors), np.zeros(len(sheet.lines)), checked))
+    _refuse_totals(sheet)
+
+    def table_of(*columns: Column) -> Table[object]:
+        vectors = {
+            places[each.name]: reader.read_as(places[each.name], each, verbatim=False)
+            for each in columns
+        }
+        checked = checked_options(None, "regression", Schema(columns, (), "regression"), None)
+        return build(_source(sheet, names, vectors), np.zeros(len(sheet.lines)), checked)
+
+    with suppress(DataError):
+        return Unlabelled(table_of(*present))
+    sound, refusals = [], []
+    for column in present:
+        try:
+            table_of(column)
+            sound.append(column)
+        except DataError as error:
+            refusals.append(Refusal(column.name, type(error), str(error)))
+    return Unlabelled(table_of(*sound), tuple(refusals))
 
 
 def _among(options: Mapping[str, object], names: frozenset[str]) -> dict[str, object]:
@@ -235,7 +254,10 @@ def _vectors(
             reader.refuse_marked_labels(place, vector)
         return vector
 
-    with mapping(read, places, work=len(places) * len(reader.sheet.lines)) as results:
+    rows = len(reader.sheet.lines)
+    with mapping(
+        read, places, work=len(places) * rows if rows >= _ROWS_FOR_THREADS else 0
+    ) as results:
         found = {place: result() for place, result in zip(places, results, strict=True)}
     vectors = {place: vector for place, vector in found.items() if vector is not None}
     return vectors, [names[place] for place in places if place not in vectors]

@@ -8,18 +8,32 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Ints
 from melon_fp.data.limits import FILE_BYTES
+from melon_fp.data.pool import mapping
 from melon_fp.errors import DataError, MelonError, OptionError
 
+Bytes: TypeAlias = NDArray[np.uint8]
+
+_TAB, LINE_FEED, _RETURN = b"\t\n\r"
 _SEPARATORS = ",;\t|"
 _SAMPLED_LINES = 60
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES, _SAMPLED_BYTES = 2**20, 2**12
+_NOT_TEXT = (
+    "The file is not text. Save a workbook as CSV, or pass it to table as a frame; "
+    "for text, pass its encoding=."
+)
+# Hardly any file is in these, but on a few letters they win over GBK and cp1252.
+_RARE = (
+    *("mac-cyrillic", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "johab"),
+    *("cp737", "cp775", "cp852", "cp855", *(f"iso8859-{part}" for part in (3, 4, 10, 14, 16))),
+)
 _FILLED = re.compile(r'[^\s,;|"]')
 
 
@@ -41,17 +55,43 @@ class Layout(NamedTuple):
 class Lines:
     """UTF-8 text in which every line ends with a line feed, decoded one line at a time."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data, array = data, np.frombuffer(data, np.uint8)
-        blocks = range(0, len(data), _BLOCK_BYTES)
-        ends = (np.flatnonzero(array[at : at + _BLOCK_BYTES] == 10) + at + 1 for at in blocks)
-        self.starts: Ints = np.concatenate([[0], *ends])
+    def __init__(self, data: Bytes) -> None:
+        places = _controls(data)
+        letters = data[places]
+        if not letters.all():
+            line = np.count_nonzero(letters[: letters.argmin()] == LINE_FEED) + 1
+            raise DataError(f"Line {line} has a zero byte. {_NOT_TEXT}")
+        if _RETURN in letters:
+            paired = (letters == _RETURN) & (data.take(places + 1, mode="clip") == LINE_FEED)
+            data, places = np.delete(data, places[paired]), (places - paired.cumsum())[~paired]
+            data[places[data[places] == _RETURN]] = LINE_FEED
+            letters = data[places]
+        ends = places[letters == LINE_FEED] + 1
+        unended = [] if len(data) and data[-1] == LINE_FEED else [len(data) + 1]
+        self.starts: Ints = np.concatenate([[0], ends, np.array(unended, np.int64)])
+        self._data = data.data
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def __getitem__(self, index: int) -> str:
-        return self.data[self.starts[index] : self.starts[index + 1]].decode()
+        return self.between(index, index + 1).decode()
+
+    def between(self, start: int, stop: int) -> bytearray:
+        """Return a copy of the lines from index `start` up to `stop`."""
+        text = bytearray(self._data[self.starts[start] : self.starts[stop]])
+        return text if text.endswith(b"\n") else text + b"\n"
+
+
+def _controls(data: Bytes) -> Ints:
+    """Return where the line ends and zero bytes are, among a few other rare letters."""
+
+    def scan(at: int) -> Ints:
+        block = data[at : at + _BLOCK_BYTES]
+        return np.flatnonzero((block <= _RETURN) & (block != _TAB)) + at
+
+    with mapping(scan, range(0, len(data) + 1, _BLOCK_BYTES), work=len(data) // 50) as results:
+        return np.concatenate([result() for result in results])
 
 
 def read_lines(path: str | PathLike[str], encoding: str | None) -> Lines:
@@ -59,30 +99,35 @@ def read_lines(path: str | PathLike[str], encoding: str | None) -> Lines:
     if not isinstance(path, str | PathLike):
         raise OptionError(f"path is a {type(path).__name__}. Pass the path of a file.")
     try:
-        FILE_BYTES.check(Path(path).stat().st_size, "The file")
-        data = _as_utf8(Path(path).read_bytes(), encoding)
+        FILE_BYTES.check(size := Path(path).stat().st_size, "The file")
+        with Path(path).open("rb") as file:
+            # NumPy asks for huge pages, which fill in half the time. A pipe has no size.
+            data = np.empty(size, np.uint8)
+            data = data[: file.readinto(data.data)]
+            if rest := file.read():
+                data = np.append(data, np.frombuffer(rest, np.uint8))
     except OSError as error:
         reason = f"Cannot read {str(path)!r}: {error.strerror}. Check the path."
         missing = isinstance(error, FileNotFoundError)
         raise (MissingFileError if missing else UnreadableFileError)(reason) from None
-    data = data.removeprefix(BOM_UTF8).removesuffix(b"\x1a")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return Lines(data if data.endswith(b"\n") else data + b"\n")
+    data = _as_utf8(data, encoding)
+    data = data[3:] if bytes(data[:3]) == BOM_UTF8 else data
+    return Lines(data[:-1] if bytes(data[-1:]) == b"\x1a" else data)
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    is_ascii = data.isascii()
+def _as_utf8(data: Bytes, encoding: str | None) -> Bytes:
+    is_ascii = data.max(initial=0) < 128
     if encoding is None:
         import chardet
 
-        # One accent anywhere may decide, but where there is none the rest has nothing to tell.
-        encoding = chardet.detect(data, max_bytes=_BLOCK_BYTES if is_ascii else len(data))[
-            "encoding"
-        ]
+        shown = data[:_SAMPLED_BYTES] if is_ascii else _around_accents(data)
+        encoding = chardet.detect(shown.tobytes(), exclude_encodings=_RARE)["encoding"]
+    if encoding is None:
+        raise DataError(_NOT_TEXT)
+    if is_ascii and encoding in ("ascii", "utf-8"):
+        return data
     try:
-        if encoding is not None and not (is_ascii and encoding in ("ascii", "utf-8")):
-            data = data.decode(encoding).encode(errors="replace")
+        return np.frombuffer(str(data.data, encoding).encode(errors="replace"), np.uint8)
     except (LookupError, TypeError):
         raise OptionError(f'encoding is {encoding!r}. Use a name like "utf-8" or "gbk".') from None
     except UnicodeDecodeError as error:
@@ -90,12 +135,18 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
         raise DataError(
             f'Line {line} is not {encoding} text. Pass the file\'s encoding=, such as "gbk".'
         ) from None
-    if encoding is None or b"\0" in data:
-        raise DataError(
-            "The file is not text. Save a workbook as CSV, or pass it to table as a frame; "
-            "for text, pass its encoding=."
-        )
-    return data
+
+
+def _around_accents(data: Bytes) -> Bytes:
+    """Return the first bytes beyond ASCII, and their neighbours in whole units of UTF-32.
+
+    chardet weighs only 16 kB, and there the plain cells would drown the few that tell.
+    """
+    window = data[max(int(np.argmax(data > 127)) // 4 * 4 - 16, 0) :][:_BLOCK_BYTES]
+    near = np.zeros(len(window), bool)
+    units = np.flatnonzero(window > 127)[:_SAMPLED_BYTES] // 4 * 4
+    near.put(units[:, None] + np.arange(-16, 16), True, mode="clip")
+    return window[near]
 
 
 def text_of(cell: str | bytes) -> str:
@@ -111,12 +162,12 @@ def extent(cells: Sequence[str]) -> int:
 
 def record_at(lines: Lines, start: int, separator: str) -> tuple[list[str], int]:
     """Return the cells of the record that begins on a line, and the number of lines it takes."""
-    rest = (lines[index] for index in range(start, len(lines)))
     try:
         cells = _split(lines[start], separator)
         if not (cells and cells[-1].endswith("\n")):
             return cells, 1
         # Strictly, since a quote left open would swallow the rows below it.
+        rest = (lines[index] for index in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         return next(reader), reader.line_num
     except csv.Error as error:
@@ -138,20 +189,30 @@ def find_layout(
     if header_line is not None and header_line not in range(1, len(lines) + 1):
         raise OptionError(f"header_line is {header_line!r}. Pass a line's number, counting from 1.")
     indices = range(int(header_line or 1) - 1, len(lines))
-    sample = list(islice((each for each in indices if _FILLED.search(lines[each])), _SAMPLED_LINES))
+    written = ((index, line) for index in indices if _FILLED.search(line := lines[index]))
+    sample = dict(islice(written, _SAMPLED_LINES))
     if not sample:
         raise DataError("The file is empty. It needs a header line, then one line per row.")
     names = {name.strip().casefold() for name in expected}
 
     def judged(separator: str) -> tuple[tuple[float, ...], Layout]:
-        rows = [_sampled(lines, index, separator) for index in sample]
-        hits = [len(names.intersection(text_of(cell).casefold() for cell in row)) for row in rows]
+        rows = [
+            _sampled(lines, index, separator) if '"' in line else _split(line, separator)
+            for index, line in sample.items()
+        ]
+        hits = [len(names.intersection(map(str.casefold, map(text_of, row)))) for row in rows]
         top = 0 if header_line else _header_among(rows, hits)
         width = len(rows[top])
         even = sum(len(row) == width for row in rows[top:]) / len(rows[top:])
-        return (hits[top], hits[top] > 0 or width > 1, even, width), Layout(separator, sample[top])
+        return (hits[top], hits[top] > 0 or width > 1, even, width), Layout(
+            separator, [*sample][top]
+        )
 
-    return max(map(judged, separator or _SEPARATORS), key=lambda each: each[0])[1]
+    # Separators that the sample lacks all cut it alike, so the first stands for the rest.
+    text = "".join(sample.values())
+    absent = [each for each in _SEPARATORS if each not in text]
+    tried = separator or [each for each in _SEPARATORS if each not in absent[1:]]
+    return max(map(judged, tried), key=lambda each: each[0])[1]
 
 
 def _sampled(lines: Lines, index: int, separator: str) -> list[str]:

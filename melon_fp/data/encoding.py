@@ -13,6 +13,7 @@ from melon_fp.data.fold import Reader, fold_cells
 from melon_fp.data.schema import Schema
 from melon_fp.data.sources import Row, Rows, absent, access_of, as_dict, not_a_row, source_of
 from melon_fp.data.table import Table, arrays, as_vector, label_column, places_of
+from melon_fp.data.unlabelled import Unlabelled, stand_in
 from melon_fp.data.values import decode
 from melon_fp.errors import DataError, KindError
 
@@ -30,6 +31,8 @@ def encode_rows(
     `rows`, and must not be written to.
     """
     width = len(schema.columns)
+    if isinstance(rows, Unlabelled):
+        rows = stand_in(rows, needed)
     if isinstance(rows, Table) and rows.schema.columns == schema.columns:
         return arrays(rows).cells.T
     source = source_of(rows, same_keys=False)

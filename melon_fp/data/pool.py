@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from typing import TypeVar
 
 from melon_fp.tiers import thread_count, threads_for
@@ -13,6 +14,8 @@ R = TypeVar("R")
 
 # The steps between NumPy's calls hold the interpreter lock, so many threads would only queue.
 _MOST_THREADS = 4
+# Results that wait take fresh memory, which costs more than reusing that of earlier ones.
+_AHEAD_PER_THREAD = 4
 
 
 @contextmanager
@@ -28,7 +31,15 @@ def mapping(
 
     pool = ThreadPoolExecutor(threads)
     try:
-        waiting = deque(pool.submit(function, item) for item in items)
-        yield (waiting.popleft().result for _ in items)
+        calls = (pool.submit(function, item).result for item in items)
+        yield _ahead(calls, _AHEAD_PER_THREAD * threads)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _ahead(items: Iterator[T], lead: int) -> Iterator[T]:
+    """Yield the items, each once `lead` more have been drawn."""
+    waiting = deque(islice(items, lead))
+    while waiting:
+        waiting.extend(islice(items, 1))
+        yield waiting.popleft()

@@ -1,20 +1,21 @@
 """`read_sheet`: a file as a header and columns of text, with no meaning given to any cell."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import compress
 from os import PathLike
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from melon_fp.arrays import Ints
+from melon_fp.arrays import Flags, Ints
 from melon_fp.data.csv_cells import Cells, cut_columns
 from melon_fp.data.csv_layout import extent, find_layout, read_lines, record_at, text_of
 from melon_fp.data.limits import COLUMNS
 from melon_fp.data.values import show
-from melon_fp.data.vectors import factorize, factorize_array
+from melon_fp.data.vectors import Coded, factorize, factorize_array
 from melon_fp.errors import DataError
 
+_WORTH_HASHING = 500
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -76,22 +77,58 @@ def read_sheet(
 
 def distinct(cells: Cells) -> Texts:
     """Return a column's distinct texts, without the spaces around them."""
-    values, codes = _by_hash(cells) or factorize(cells.tolist())
+    values, codes = factorize_cells(cells)
     texts, places = factorize(list(map(text_of, cast("list[bytes]", values))))
     return Texts(cast("list[str]", texts), codes if len(texts) == len(values) else places[codes])
 
 
-def _by_hash(cells: Cells) -> tuple[list[bytes], Ints] | None:
-    """Factorize without a Python object for each cell, unless two values collide."""
-    if cells.dtype == object or not len(cells):
-        return None
+def factorize_cells(cells: Cells) -> Coded:
+    """Do as `factorize` does, with a Python object only for the cells whose hashes collide."""
+    if cells.dtype == object or len(cells) < _WORTH_HASHING:
+        return factorize(cells.tolist())
     words = cells.view(np.uint64).reshape(len(cells), -1)
-    keys = np.zeros(len(cells), np.uint64)
-    for word in words.T:
+    keys = words[:, 0] * _MIXER
+    for word in words.T[1:]:
         keys ^= (keys >> 29) ^ word
         keys *= _MIXER
-    slots, codes = factorize_array(((keys >> 32) * len(cells) >> 32).view(np.int64))
-    rows = np.empty(len(slots), np.int64)
-    rows[codes] = np.arange(len(cells))
-    same = np.array_equal(words[rows].take(codes, axis=0), words)
-    return (cells[rows].tolist(), codes) if same else None
+    keys >>= 65 - len(cells).bit_length()
+    slots, owners = keys.view(np.int64), np.empty(len(cells), np.int64)
+    owners[slots] = np.arange(len(cells))
+    twins = owners.take(slots)
+    clashes = np.flatnonzero(words.take(twins, axis=0) != words) // words.shape[1]
+    firsts: dict[bytes, int] = {}
+    twins[clashes] = list(map(firsts.setdefault, cells[clashes].tolist(), clashes.tolist()))
+    rows, codes = factorize_array(twins)
+    return Coded(cells[cast(Ints, rows)].tolist(), codes)
+
+
+def shapes_of(cells: Cells) -> Texts:
+    """Return the few ways in which cells are written: each digit is 1, but for a leading 0."""
+    letters = cells.view(np.uint8)
+    is_digit = letters - np.uint8(ord("0")) < 10
+    follows = np.roll(is_digit, 1)
+    follows[:: cells.itemsize] = False
+    hidden = is_digit & (follows | (letters != ord("0")))
+    shapes, codes = factorize_cells((letters + (ord("1") - letters) * hidden).view(cells.dtype))
+    return Texts([shape.decode() for shape in cast("list[bytes]", shapes)], codes)
+
+
+def filled(cells: Cells, missing: Collection[str]) -> tuple[Cells, Flags] | None:
+    """Return the cells that start as numbers and dates do, and where, if all others are gaps."""
+    if cells.dtype == object or not len(cells):
+        return None
+    if cells[0][:1].isalpha() and text_of(cells[0]) not in missing:
+        return None
+    first = cells.view(np.uint8)[:: cells.itemsize].copy()
+    if (first == ord(" ")).any():
+        cells = np.strings.lstrip(cells).astype(cells.dtype)
+        first = cells.view(np.uint8)[:: cells.itemsize]
+    known = (first >= ord("$")) & (first <= ord("9"))
+    for marker in missing:
+        if "$" <= marker[:1] <= "9":
+            known &= np.strings.rstrip(cells) != marker.encode()
+    if known.all():
+        return cells, known
+    if known.any() and all(text in missing for text in distinct(cells[~known]).texts):
+        return cells[known], known
+    return None

@@ -5,7 +5,10 @@ import io
 import json
 import subprocess
 import sys
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -85,6 +88,7 @@ def test_a_western_file(write):
         (["1.234"], {"decimal": ","}, [1234]),
         (["$1,200.50", "-$3"], {}, [1200.5, -3]),
         (["7%", "12,5 %"], {}, [0.07, 0.125]),
+        (["-nan", "1.5"], {}, [None, 1.5]),
         (["−1", "２"], {}, [-1, 2]),
         (["1", "?", "NA", "N/A", "", " "], {}, [1, *[None] * 5]),
         (["1", "-999", "-"], {"missing": ["-999", "-"]}, [1, None, None]),
@@ -145,6 +149,7 @@ def test_other_columns_settle_the_decimal_mark(write):
         ("a,y\n1,k\n2,NA\n", "Line 3 of column 'y'.*missing="),
         ("a;y\n1;0,5\n2;1,5\n", 'task="regression"'),
         ("PK\3\4\0\0\0\0", "workbook"),
+        ("a,y\n" + "1,k\n" * 2000 + "2,k\0\n", "Line 2002 has a zero byte"),
         pytest.param("y" + ",a" * 100_000, "100,001 columns", id="wide"),
         pytest.param("y\n" + "\n".join(f"c{i}" for i in range(10_001)), "10,001 cl", id="classes"),
     ],
@@ -185,6 +190,59 @@ def test_numbers_round_as_float_does(column):
     assert column(texts) == list(map(float, texts))
 
 
+def test_long_numbers_round_as_float_does_beside_ties(column):
+    random = np.random.default_rng(0)
+    values = [*(10.0 ** random.uniform(-3, 11, 3000)), *(2.0**power for power in range(-9, 40))]
+    texts = [repr(float(value)) for value in values] + ["0.0", "-0.0", "9.999999999999999999"]
+    for value, side in product(values, (0, np.inf)):
+        tie = (Decimal(value) + Decimal(np.nextafter(value, side))) / 2
+        texts += [f"{tie:.25f}"[:size] for size in (18, 19, 20)]
+    assert column(texts) == list(map(float, texts))
+
+
+@pytest.mark.parametrize(
+    ("spelling", "signs"),
+    [("{:,.2f}", ",."), ("{:,.2f}", ".,"), ("{:,.2f} €", "\xa0,"), ("${:,.2f}", "'.")],
+)
+def test_long_columns_of_dressed_numbers(column, spelling, signs):
+    values = (np.random.default_rng(0).random(900) * 10.0 ** (np.arange(900) % 9)).round(2).tolist()
+    texts = [spelling.format(value).translate(str.maketrans(",.", signs)) for value in values]
+    assert column([*texts, "NA"]) == [*values, None]
+    with pytest.raises(mf.DataError, match="Line 902"):
+        column(
+            [*texts, spelling.format(1234).replace("1", "0").translate(str.maketrans(",.", signs))]
+        )
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["{0:%Y-%m-%dT%H:%M:%S}", "{0:%d.%m.%Y %X}", "{0.month}/{0.day}/{0.year} {0.hour}:{0:%M:%S}"],
+)
+def test_long_columns_of_times(column, spelling):
+    times = [datetime(1950, 1, 1) + timedelta(seconds=3_456_789 * step) for step in range(900)]
+    texts = list(map(spelling.format, times))
+    assert column([*texts, ""]) == [*times, None]
+    leap = spelling.format(datetime(2024, 2, 29, 23))
+    for bad in leap.replace("2024", "2023"), leap.replace("23:", "25:"):
+        with pytest.raises(mf.DataError, match="Line 902"):
+            column([*texts, bad])
+
+
+@pytest.mark.parametrize("above", [10, 5000])
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        *product(["gbk", "utf-8", "utf-16-le"], ["北京", "好瓜", "其他", "青绿", "价格"]),
+        *product(["cp1252", "utf-8"], ["café", "Zürich", "Côte d’Azur", "25°C", "Málaga"]),
+        ("cp1251", "Москва"),
+        ("cp932", "いいえ"),
+    ],
+)
+def test_one_word_beyond_ascii_is_enough(write, encoding, word, above):
+    text = "size,color,y\n" + "0.25,green,yes\n" * above + f"0.5,{word},no\n0.75,pale,no\n"
+    assert mf.read_csv(write(text, encoding), "y").rows[-2] == (0.5, word)
+
+
 def test_many_categories_stay_apart(column):
     texts = [f"category {number % 3000}" for number in range(6000)]
     assert column(texts) == texts
@@ -201,9 +259,20 @@ def test_rows_are_read_by_the_models_schema(write):
     with pytest.raises(mf.UnknownColumnError, match="'id'"):
         mf.predict_many(tree, mf.read_rows(write("n\n1\n"), schema=tree))
     with pytest.raises(mf.DataError, match="Line 2 of column 'id' has '7', beside '007'"):
-        mf.read_rows(write("id\n7\n"), schema=tree)
-    with pytest.raises(mf.KindError, match="Line 2 of column 'n'"):
-        mf.read_rows(write("id,n\n007,many\n"), schema=tree)
+        mf.predict_many(tree, mf.read_rows(write("id\n7\n"), schema=tree))
+    with pytest.raises(mf.DataError, match="Line 4 holds totals"):
+        mf.read_rows(write("id,n\n007,1\nmore,1\nTotal,2\n"), schema=tree)
+
+
+@pytest.mark.parametrize("bad", ["many", "9007199254740993", '"1,234"'])
+def test_a_bad_cell_matters_only_where_its_column_is_used(write, bad):
+    table = mf.table([("p", 1), ("q", 2)], ["a", "b"], columns=["word", "n"])
+    by_word, by_n = (mf.grow(each, mf.ID3()) for each in (table, table.select(["n"])))
+    rows = mf.read_rows(write(f"word,n\nq,1\np,{bad}\n"), schema=by_word)
+    assert list(mf.predict_many(by_word, rows)) == ["b", "a"]
+    for use in list, partial(mf.predict_many, by_n):
+        with pytest.raises(mf.DataError, match="Line 3 of column 'n'"):
+            use(rows)
 
 
 def test_a_small_file_needs_no_heavy_import(write):
