@@ -12,7 +12,7 @@ from melon_fp.drawing.svg import to_svg
 from melon_fp.ensemble.adaboost import AdaBoost, Round, adaboost, adaboost_rounds
 from melon_fp.ensemble.forest import Forest, random_forest
 from melon_fp.ensemble.gradient import GradientBoost, gradient_boost
-from melon_fp.ensemble.loading import load_ensemble
+from melon_fp.ensemble.loading import ensemble_from_json, load_ensemble
 from melon_fp.errors import (
     DataError,
     FormatError,
@@ -123,6 +123,7 @@ __all__ = [
     "Round",
     "GradientBoost",
     "load_ensemble",
+    "ensemble_from_json",
     # Predicting
     "predict",
     "predict_proba",

@@ -1,4 +1,4 @@
-"""An ensemble from the file that `save` wrote."""
+"""An ensemble from the text or the file that `to_json` or `save` wrote."""
 
 from collections.abc import Hashable, Iterable
 from enum import Enum
@@ -8,13 +8,33 @@ from typing import TypeVar, overload
 from melon_fp.ensemble.adaboost import AdaBoost
 from melon_fp.ensemble.forest import Forest
 from melon_fp.ensemble.gradient import GradientBoost
-from melon_fp.errors import FormatError
 from melon_fp.export.files import read_file
 from melon_fp.export.json_document import parsed
 from melon_fp.export.json_ensembles import ensemble_of
 from melon_fp.tree.combined import Ensemble
 
 Y = TypeVar("Y")
+
+
+@overload
+def ensemble_from_json(
+    text: str | bytes, *, label_type: type[Y], enums: Iterable[type[Enum]] = ()
+) -> Ensemble[Y]: ...
+@overload
+def ensemble_from_json(
+    text: str | bytes, *, label_type: None = None, enums: Iterable[type[Enum]] = ()
+) -> Ensemble[Hashable]: ...
+def ensemble_from_json(
+    text: str | bytes, *, label_type: type | None = None, enums: Iterable[type[Enum]] = ()
+) -> Ensemble[object]:
+    """Return the ensemble that `to_json` wrote. The options and checks are `from_json`'s.
+
+    >>> from melon_fp import datasets, random_forest, to_json
+    >>> ensemble_from_json(to_json(random_forest(datasets.watermelon("2.0"), trees=3)))
+    <Forest: 3 trees, classification>
+    """
+    kinds = Forest, AdaBoost, GradientBoost
+    return ensemble_of(parsed(text, "ensemble"), kinds, label_type, enums)
 
 
 @overload
@@ -38,8 +58,6 @@ def load_ensemble(
     ...     load_ensemble(path) == model
     True
     """
-    try:
-        body = parsed(read_file(path), "ensemble")
-        return ensemble_of(body, (Forest, AdaBoost, GradientBoost), label_type, enums)
-    except FormatError as error:
-        raise FormatError(f"Cannot load {str(path)!r}. {error}") from None
+    return read_file(
+        path, lambda data: ensemble_from_json(data, label_type=label_type, enums=enums)
+    )

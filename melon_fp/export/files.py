@@ -2,16 +2,19 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from errno import EACCES, EINVAL
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from melon_fp.data.csv_layout import MissingFileError, UnreadableFileError
-from melon_fp.errors import MelonError, OptionError
+from melon_fp.errors import FormatError, MelonError, OptionError
 from melon_fp.export.json_document import LIMITS, check_limit
+
+T = TypeVar("T")
 
 _CHUNK = 2**20
 
@@ -20,7 +23,15 @@ class UnwritableFileError(MelonError, OSError):
     """A file cannot be written."""
 
 
-def read_file(path: str | PathLike[str]) -> bytes:
+def read_file(path: str | PathLike[str], parse: Callable[[bytes], T]) -> T:
+    """Return what `parse` makes of a file. A fault in the file is reported with its path."""
+    try:
+        return parse(_contents(path))
+    except FormatError as error:
+        raise FormatError(f"Cannot load {str(path)!r}. {error}") from None
+
+
+def _contents(path: str | PathLike[str]) -> bytes:
     """Return the bytes of a file, unless there are more than a document may have."""
     with _explained(path, "read", UnreadableFileError), open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size

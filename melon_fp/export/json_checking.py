@@ -1,7 +1,7 @@
 """Checking the nodes of a document, one key of all the nodes at a time, which is quick."""
 
 from collections.abc import Iterable
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from operator import itemgetter
 from types import NoneType
 from typing import NamedTuple, Self
@@ -44,7 +44,10 @@ class Field(NamedTuple):
 
     def only(self, kind: type) -> "Field":
         """Keep the values of one type."""
-        kept = [type(value) is kind for value in self.values]
+        return self.where([type(value) is kind for value in self.values])
+
+    def where(self, kept: list[bool]) -> "Field":
+        """Keep the marked values."""
         return Field(
             self.title, list(compress(self.values, kept)), self.nodes[np.array(kept, bool)]
         )
@@ -150,7 +153,8 @@ def _children(listed: Field, count: int) -> Ints:
     """Each node but the root has one parent, which stands before it. So all hang from the root."""
     expected = f"the position of one of the {count} nodes"
     values = listed.of_type(expected, int).values
-    listed.require([0 <= child < count for child in values], expected)
+    if min(values, default=0) < 0 or max(values, default=0) >= count:
+        listed.require([0 <= child < count for child in values], expected)
     children = np.array(values, np.int64)
     listed.require(children > listed.nodes, "a later node, so that there can be no cycle")
     parents = np.bincount(children, minlength=count)
@@ -181,12 +185,38 @@ def _between(given: Field, threshold: Floats) -> Floats:
 
 
 def _by_class(given: Field, classes: Ints) -> Floats | None:
+    """Check figures that are listed, given by position, or given with classes of their own."""
+    check_limit("nodes × classes", int(classes.sum()))
     lists = given.of_type("a list or an object", list, dict).only(list)
     lists.require(lists.lengths() == classes[lists.nodes], "a number for each class of its schema")
-    figures = lists.flattened().amounts()
+    listed = lists.flattened().amounts()
     if len(lists.values) == len(given.values):
-        return figures
-    own = given.only(dict)
+        return listed
+    objects = given.only(dict)
+    has_own = [("classes" in value or "values" in value) for value in objects.values]
+    places, by_position = _by_position(objects.where([not own for own in has_own]), classes)
+    if any(has_own):
+        _check_own_classes(objects.where(has_own))
+        return None
+    figures, is_listed = np.zeros(classes.sum()), np.zeros(len(classes), bool)
+    is_listed[lists.nodes] = True
+    figures[is_listed.repeat(classes)], figures[places] = listed, by_position
+    return figures
+
+
+def _by_position(objects: Field, classes: Ints) -> tuple[Ints, Floats]:
+    """Return the figures, and their places among those of all the nodes, end to end."""
+    nodes = objects.nodes.repeat(np.fromiter(map(len, objects.values), np.int64))
+    keys = Field(f"a key of {objects.title}", list(chain.from_iterable(objects.values)), nodes)
+    position_of = {str(position): position for position in range(classes.max())}
+    positions = np.fromiter(map(position_of.get, keys.values, repeat(-1)), np.int64)
+    keys.require((positions >= 0) & (positions < classes[nodes]), "the position of a class")
+    figures = list(chain.from_iterable(map(dict.values, objects.values)))
+    places = (classes.cumsum() - classes)[nodes] + positions
+    return places, Field(f"an item of {objects.title}", figures, nodes).amounts()
+
+
+def _check_own_classes(own: Field) -> None:
     pairs: Iterable[list[Json]] = (
         fields(value, ("classes", "values"), f"In node {node}, {own.title}")
         for value, node in zip(own.values, own.nodes.tolist(), strict=True)
@@ -194,7 +224,6 @@ def _by_class(given: Field, classes: Ints) -> Floats | None:
     names, values = (own._replace(values=list(part)) for part in zip(*pairs, strict=True))
     values.require(values.lengths() == names.lengths(), "a number for each of its classes")
     values.flattened().amounts()
-    return None
 
 
 def _float(value: Json) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NoReturn, TypeAlias
 
 from melon_fp.data.values import show
-from melon_fp.errors import FormatError
+from melon_fp.errors import FormatError, OptionError
 
 # What a JSON parser returns. Nothing is known of it until it has been checked.
 Json: TypeAlias = Any
@@ -74,6 +74,8 @@ def written(kind: str, body: Mapping[str, Json]) -> str:
 
 def parsed(text: str | bytes, kind: str) -> dict[str, Json]:
     """Return what follows the header of a document of this kind."""
+    if not isinstance(text, str | bytes):
+        raise OptionError(f"text is a {type(text).__name__}. Pass JSON text, or a path to load.")
     check_limit("bytes", len(text))
     if isinstance(text, str):
         text = text.removeprefix("\ufeff")
@@ -105,7 +107,10 @@ def parsed(text: str | bytes, kind: str) -> dict[str, Json]:
         )
     if (found := document.pop("kind", None)) != kind:
         wrong = damaged("The kind of model", found, repr(kind))
-        raise FormatError(f"{wrong} Use load for a tree, and load_ensemble for an ensemble.")
+        raise FormatError(
+            f"{wrong} A tree is read by load or from_json, and an ensemble by load_ensemble or "
+            "ensemble_from_json."
+        )
     return document
 
 

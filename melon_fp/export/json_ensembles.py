@@ -21,7 +21,7 @@ def ensemble_body(model: Ensemble[object], writer: ValueWriter) -> dict[str, Jso
     return {
         "method": model.method,
         "schema": json_writing.schema_entry(model.schema, writer),
-        **{name: list(value) if isinstance(value, tuple) else value for name, value in figures},
+        **{name: _written_figure(value, name) for name, value in figures},
         "trees": [json_writing.body_of(tree, writer) for tree in model.trees],
     }
 
@@ -53,6 +53,12 @@ def ensemble_of(
         return by_method[method](json_reading.schema_of(schema, reader), members, *figures)
     except TreeError as error:
         raise FormatError(f"The trees do not fit together. {error}") from None
+
+
+def _written_figure(figure: Figure, name: str) -> Json:
+    if isinstance(figure, tuple):
+        return [_number(each, name) for each in figure]
+    return _figure(figure, name, listed=False)
 
 
 def _figure(value: Json, name: str, *, listed: bool) -> Figure:

@@ -1,7 +1,7 @@
 """A tree from the schemas and nodes of a document."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import chain
+from itertools import chain, repeat
 from typing import get_args
 
 import numpy as np
@@ -28,7 +28,6 @@ def tree_of(body: Json, reader: ValueReader) -> Tree[Hashable]:
     schemas = [schema_of(schema, reader) for schema in items(written, "'schemas'")]
     nodes = checked_nodes(items(records, "'nodes'"), [len(schema.classes) for schema in schemas])
     if len(schemas) == 1 and (packed := _as_arrays(nodes, schemas[0], written[0], reader)):
-        check_limit("nodes × classes", packed.statistics.counts.size)
         return unpack(packed)
     try:
         tree = _as_nodes(nodes, schemas, reader)
@@ -112,7 +111,9 @@ def _by_class(
     written: Json, schema: Schema[Hashable] | None, reader: ValueReader
 ) -> Mapping[Hashable, float]:
     classes = schema.classes if schema else ()
-    if type(written) is dict:
+    if type(written) is dict and "classes" not in written:
+        written = [written.get(str(position), 0) for position in range(len(classes))]
+    elif type(written) is dict:
         classes = _distinct(written["classes"], reader.label, "A node's list of classes")
         written = written["values"]
     return dict(zip(classes, map(float, written), strict=True))
@@ -186,22 +187,33 @@ def _tests(nodes: Checked, schema: Schema[Hashable], written: Json) -> Tests | N
     }
     code_of = [_positions(column["categories"]) for column in written["columns"]]
     column, sizes = np.full(len(nodes.width), -1), np.zeros_like(nodes.width)
-    listed: list[tuple[int, int]] = []
+    listed: list[int] = []
+    group_sizes: list[int] = []
+    group_branches: list[int] = []
     for index in nodes.width.nonzero()[0].tolist():
         record = nodes.records[index]
         feature = record["feature"]
         if type(feature) is not str or (place := testable[record["node"]].get(feature)) is None:
             return None
         column[index] = place
-        if "groups" in record:
-            groups = [[code_of[place].get(repr(c), -1) for c in g] for g in record["groups"]]
-            branch_of = {code: branch for branch, group in enumerate(groups) for code in group}
-            repeats = len(branch_of) < sum(map(len, groups))
-            if repeats or -1 in branch_of or groups != list(map(sorted, groups)):
-                return None
-            listed += sorted(branch_of.items())
-            sizes[index] = len(branch_of)
-    codes, branches = np.array(listed, np.int64).reshape(-1, 2).T.copy()
+        if groups := record.get("groups"):
+            listed += map(code_of[place].get, map(repr, chain.from_iterable(groups)), repeat(-1))
+            group_sizes += map(len, groups)
+            group_branches += range(len(groups))
+            sizes[index] = sum(map(len, groups))
+    codes, branches = (
+        np.array(listed, np.int64),
+        np.array(group_branches, np.int64).repeat(group_sizes),
+    )
+    at = np.arange(len(sizes)).repeat(sizes)
+    in_one_node = at[1:] == at[:-1]
+    in_one_group = in_one_node & (branches[1:] == branches[:-1])
+    if (codes < 0).any() or (in_one_group & (codes[1:] < codes[:-1])).any():
+        return None
+    order = np.lexsort((codes, at))
+    codes, branches = codes[order], branches[order]
+    if (in_one_node & (codes[1:] == codes[:-1])).any():
+        return None
     return Tests(
         column=column,
         threshold=nodes.threshold,

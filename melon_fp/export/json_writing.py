@@ -2,25 +2,40 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import SupportsFloat
 
-from melon_fp.data.schema import Schema
+import numpy as np
+
+from melon_fp.arrays import Floats
+from melon_fp.data.schema import Column, Schema
 from melon_fp.data.values import show
 from melon_fp.errors import FormatError
 from melon_fp.export.json_document import Json, check_limit
 from melon_fp.export.json_values import ValueWriter
+from melon_fp.export.refusing import in_column
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Leaf, Split, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.unpacking import code_groups, is_unpacked
 
+# Figures that are mostly zeros are written by position, if there are this many zeros.
+_LEAST_ZEROS = 8
+
 
 def body_of(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
     """Return the schemas, and the nodes breadth first."""
-    if is_unpacked(tree):
-        return _from_arrays(pack(tree), writer)
-    return _from_nodes(tree, writer)
+    return _from_arrays(pack(tree), writer) if is_regular(tree) else _from_nodes(tree, writer)
+
+
+def is_regular(tree: Tree[object]) -> bool:
+    """Say whether a tree is held in arrays, with figures that loading is sure to accept."""
+    if not is_unpacked(tree):
+        return False
+    target, *amounts = pack(tree).statistics
+    in_range = (part.min(initial=0) >= 0 and part.max(initial=0) < np.inf for part in amounts)
+    return all(in_range) and bool(np.isfinite(target).all())
 
 
 def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
@@ -39,6 +54,9 @@ def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
     def by_class(figures: Mapping[object, float], schema: Schema[object] | None) -> Json:
         classes, values = list(map(writer.value, figures)), list(map(_number, figures.values()))
         if repr(classes) == classes_of.get(id(schema), "[]"):
+            zeros = values.count(0)
+            if zeros >= max(_LEAST_ZEROS, len(values) / 2):
+                return {str(place): value for place, value in enumerate(values) if value}
             return values
         return {"classes": classes, "values": values}
 
@@ -61,7 +79,8 @@ def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
         )
         first += len(node.children)
         if isinstance(node, Split):
-            _add_groups(record, [list(map(writer.value, group)) for group in node.groups])
+            with in_column(node.feature):
+                _add_groups(record, [list(map(writer.value, group)) for group in node.groups])
         else:
             _add_threshold(record, node.threshold, node.between)
     return {"schemas": list(distinct.values()), "nodes": records}
@@ -71,20 +90,25 @@ def _from_arrays(packed: Packed[object], writer: ValueWriter) -> dict[str, Json]
     """Return what `_from_nodes` would, without the cost of making the nodes."""
     check_limit("nodes", len(packed.first))
     check_limit("nodes × classes", packed.statistics.counts.size)
-    schema, tests = schema_entry(packed.schema, writer), packed.tests
+    schema, tests, statistics = schema_entry(packed.schema, writer), packed.tests, packed.statistics
     classes, features = schema["classes"], [_feature(each, writer) for each in packed.features]
     records = [
         {
             "node": "leaf",
             "schema": 0,
-            "label": classes[int(target)] if classes else writer.value(target),
+            "label": classes[int(target)] if classes else target,
             "weight": weight,
-            "impurity": _number(impurity),
+            "impurity": impurity,
             "distribution": distribution,
             "counts": counts,
         }
         for target, weight, impurity, distribution, counts in zip(
-            *(figures.tolist() for figures in packed.statistics), strict=True
+            *(
+                part.tolist()
+                for part in (statistics.target, statistics.weight, statistics.impurity)
+            ),
+            *map(_all_by_class, (statistics.distribution, statistics.counts)),
+            strict=True,
         )
     ]
     columns, thresholds, widths, firsts, shares, lows, highs = (
@@ -116,6 +140,24 @@ def _from_arrays(packed: Packed[object], writer: ValueWriter) -> dict[str, Json]
     return {"schemas": [schema], "nodes": [records[index] for index in order]}
 
 
+def _all_by_class(figures: Floats) -> list[Json]:
+    """Return each node's figures, in the form that `_from_nodes` gives them."""
+    classes = figures.shape[1]
+    if classes < _LEAST_ZEROS:
+        return list(figures.tolist())
+    held = figures != 0
+    sizes = held.sum(axis=1)
+    is_sparse = classes - sizes >= max(_LEAST_ZEROS, classes / 2)
+    places = np.flatnonzero(held & is_sparse[:, None])
+    keys = np.array(list(map(str, range(classes))), object)[places % classes]
+    pairs = zip(keys.tolist(), figures.take(places).tolist(), strict=True)
+    whole = iter(figures[~is_sparse].tolist())
+    return [
+        dict(islice(pairs, size)) if sparse else next(whole)
+        for size, sparse in zip(sizes.tolist(), is_sparse.tolist(), strict=True)
+    ]
+
+
 def _add_branches(record: Json, feature: Json, first: int, shares: list[Json]) -> None:
     record["feature"] = feature
     record["children"] = list(range(first, first + len(shares)))
@@ -132,18 +174,13 @@ def _add_threshold(record: Json, threshold: float, between: Sequence[float] | No
 
 
 def schema_entry(schema: Schema[object], writer: ValueWriter) -> Json:
-    return {
-        "task": schema.task,
-        "classes": list(map(writer.value, schema.classes)),
-        "columns": [
-            {
-                "name": writer.value(column.name),
-                "kind": column.kind,
-                "categories": list(map(writer.value, column.categories)),
-            }
-            for column in schema.columns
-        ],
-    }
+    def entry(column: Column) -> Json:
+        with in_column(column.name):
+            categories = list(map(writer.value, column.categories))
+        return {"name": writer.value(column.name), "kind": column.kind, "categories": categories}
+
+    classes = list(map(writer.value, schema.classes))
+    return {"task": schema.task, "classes": classes, "columns": list(map(entry, schema.columns))}
 
 
 def _feature(feature: Term | Linear, writer: ValueWriter) -> Json:

@@ -67,6 +67,15 @@ class Plan(NamedTuple):
     def root(self) -> int:
         return 0 if self.tests else ~0
 
+    @property
+    def columns(self) -> list[Column]:
+        """The columns that the tests read."""
+        by_name = {column.name: column for column in self.schema.columns}
+        read = (
+            n for f in self.features for n in (f.columns if isinstance(f, Linear) else [f.name])
+        )
+        return [by_name[name] for name in dict.fromkeys(read)]
+
 
 def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
     """Return the plan that gives `output` for any row."""
@@ -99,9 +108,9 @@ def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
         if schema.task == "regression":
             value = float(cast(float, node.label))
         else:
-            distribution = node.distribution or {node.label: 1.0}
+            distribution = _known_classes(node)
             if not isinstance(output, Probability):
-                parts = tuple((classes[y], float(p)) for y, p in distribution.items() if p)
+                parts = tuple((classes[y], float(p)) for y, p in distribution.items())
                 return End(schema.classes[classes[node.label]], parts)
             value = float(distribution.get(output.label, 0.0))
         return End(value, ((0, value),))
@@ -127,15 +136,6 @@ def stand_in(value: object) -> object:
     return value if type(value) is float else plain(value)
 
 
-def check_distinct(stand_ins: Sequence[object], title: str) -> None:
-    """Refuse values that generated code could not tell apart."""
-    if len(set(stand_ins)) < len(stand_ins):
-        raise TreeError(
-            f"The {title} would not all be distinct once exported: {show(list(stand_ins))}. "
-            "Convert them to one kind, and grow the tree again."
-        )
-
-
 def _check_output(schema: Schema[object], output: object) -> None:
     if not isinstance(output, Probability):
         if output not in ("label", "leaf"):
@@ -148,6 +148,17 @@ def _check_output(schema: Schema[object], output: object) -> None:
         raise OptionError(
             f"There is no class {show(output.label)}. Choose from {show(list(schema.classes))}."
         )
+
+
+def _known_classes(node: Tree[Y]) -> dict[object, float]:
+    """Return the shares that are above 0. Of many classes, a leaf has few."""
+    if origin := node._origin:
+        shares, classes = (
+            origin.packed.statistics.distribution[node._index],
+            origin.packed.schema.classes,
+        )
+        return {classes[k]: shares.item(k) for k in shares.nonzero()[0].tolist()}
+    return {y: p for y, p in (node.distribution or {node.label: 1.0}).items() if p}
 
 
 def _positions(values: Sequence[object]) -> dict[object, int]:

@@ -8,7 +8,8 @@ from typing import TypeVar
 from melon_fp.data.schema import Column
 from melon_fp.data.values import show
 from melon_fp.errors import TreeError
-from melon_fp.export.plan import Output, Probability, check_distinct, is_coded, plan_of, stand_in
+from melon_fp.export.plan import Output, Probability, is_coded, plan_of, stand_in
+from melon_fp.export.refusing import check_distinct, in_column
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.voting import PROBABILITY_TOLERANCE
@@ -154,15 +155,13 @@ def to_python(tree: Tree[Y], *, output: Output[Y] = "label") -> str:
     plan = plan_of(tree, output)
     classes = tuple(map(stand_in, plan.classes))
     columns = {column.name: column for column in plan.schema.columns}
-    read = (n for f in plan.features for n in (f.columns if isinstance(f, Linear) else [f.name]))
-    coded = filter(is_coded, (columns[name] for name in dict.fromkeys(read)))
     source = _MODULE.format(
         returns=_promise(output),
         cells=_lines((_cell(feature, columns) for feature in plan.features), indent=8),
         root=plan.root,
         shared="_blend(cells)" if plan.blends else "None",
         blend=_BLEND + (_VOTE if classes else _AVERAGE) if plan.blends else "",
-        categories=_lines(map(_codes, coded)),
+        categories=_lines(map(_codes, filter(is_coded, plan.columns))),
         classes=_literal(classes),
         # A name such as inf would keep the compiler from storing the table as one constant.
         tests=_lines(repr(tuple(test)).replace("inf", "1e999") for test in plan.tests),
@@ -207,8 +206,9 @@ def _number(name: str) -> str:
 
 def _codes(column: Column) -> str:
     categories = list(map(stand_in, column.categories))
-    entries = ", ".join(f"{_literal(each)}: {code}" for code, each in enumerate(categories))
-    check_distinct(categories, f"categories of {show(column.name)}")
+    with in_column(column.name):
+        entries = ", ".join(f"{_literal(each)}: {code}" for code, each in enumerate(categories))
+        check_distinct(categories, "categories")
     return f"{_literal(column.name)}: {{{entries}}}"
 
 

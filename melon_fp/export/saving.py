@@ -5,13 +5,13 @@ from enum import Enum
 from os import PathLike
 from typing import TypeVar, overload
 
-from melon_fp.errors import FormatError, OptionError
+from melon_fp.errors import FormatError
 from melon_fp.export.files import read_file, replace_file
 from melon_fp.export.json_document import parsed, written
-from melon_fp.export.json_ensembles import ensemble_body, ensemble_of
-from melon_fp.export.json_reading import tree_of
+from melon_fp.export.json_ensembles import ensemble_body
+from melon_fp.export.json_reading import schema_of, tree_of
 from melon_fp.export.json_values import ValueReader, ValueWriter
-from melon_fp.export.json_writing import body_of
+from melon_fp.export.json_writing import body_of, is_regular
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import checked
@@ -29,17 +29,22 @@ def to_json(model: Tree[object] | Ensemble[object]) -> str:
     {"format":"melon_fp","version":1,"kind":"tree","schemas":[],"nodes":[
     {"node":"leaf","schema":null,"label":2.5,"weight":1.0,"impurity":0.0,"distribution":[],"counts":[]}]}
     """
-    writer = ValueWriter()
+    writer, kind = ValueWriter(), "ensemble" if isinstance(model, Ensemble) else "tree"
     try:
         if isinstance(model, Ensemble):
             body = ensemble_body(model, writer)
-            ensemble_of(body, [type(model)], None, writer.enums.values())
-            return written("ensemble", body)
-        body = body_of(checked(model), writer)
-        tree_of(body, ValueReader(None, writer.enums.values()))
-        return written("tree", body)
+            schemas, parts = [body["schema"]], list(zip(model.trees, body["trees"], strict=True))
+        else:
+            body = body_of(checked(model), writer)
+            schemas, parts = body["schemas"], [(model, body)]
+        reader = ValueReader(None, writer.enums.values())
+        for schema in schemas:
+            schema_of(schema, reader)
+        for tree, part in parts:
+            if not is_regular(tree):
+                tree_of(part, reader)
+        return written(kind, body)
     except (FormatError, OverflowError) as error:
-        kind = "ensemble" if isinstance(model, Ensemble) else "tree"
         raise FormatError(f"Cannot save this {kind}. {error}") from None
 
 
@@ -65,8 +70,6 @@ def from_json(
     >>> from_json(text), from_json(text, label_type=Ripe)
     (Leaf('YES'), Leaf(<Ripe.YES: 1>))
     """
-    if not isinstance(text, str | bytes):
-        raise OptionError(f"text is a {type(text).__name__}. Pass JSON text, or a path to load.")
     reader = ValueReader(label_type, enums)
     return tree_of(parsed(text, "tree"), reader)
 
@@ -104,7 +107,4 @@ def load(
     ...     load(path, label_type=str)
     Leaf('是')
     """
-    try:
-        return from_json(read_file(path), label_type=label_type, enums=enums)
-    except FormatError as error:
-        raise FormatError(f"Cannot load {str(path)!r}. {error}") from None
+    return read_file(path, lambda data: from_json(data, label_type=label_type, enums=enums))

@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeVar
 
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-from melon_fp.export.plan import Fork, Output, Plan, check_distinct, plan_of, stand_in
+from melon_fp.export.plan import Fork, Output, Plan, plan_of, stand_in
+from melon_fp.export.refusing import check_distinct
 from melon_fp.export.sql_blend import blend
-from melon_fp.export.sql_cells import Cell, cells_of, one_kind
+from melon_fp.export.sql_cells import Cell, cells_of, guard, one_kind
 from melon_fp.export.sql_dialects import DIALECTS, Dialect, DialectName
 from melon_fp.tree.nodes import Tree
 
@@ -23,13 +24,14 @@ def to_sql(tree: Tree[Y], *, dialect: DialectName, output: Output[Y] = "label") 
 
     `output` may instead be `Probability(a_class)`, or "leaf" for the position in `leaves(tree)`,
     which is NULL unless the row ends in one leaf. Where a split shares gaps among its branches,
-    the expression ends in a subquery that blends them.
+    the expression ends in a subquery that blends them. Text where a number or a date should be
+    makes the query fail.
 
     >>> from melon_fp import Leaf, ThresholdSplit
     >>> tree = ThresholdSplit("sugar", 0.25, (Leaf("no"), Leaf("yes")), shares=(0, 1))
-    >>> print(to_sql(tree, dialect="sqlite"))
+    >>> print(to_sql(tree, dialect="duckdb"))
     CASE
-      WHEN CAST(`sugar` AS REAL) <= 0.25 THEN 'no'
+      WHEN NOT ("sugar" IS NULL OR "sugar" = 'nan'::DOUBLE) AND "sugar" <= 0.25e0 THEN 'no'
       ELSE 'yes'
     END
     """
@@ -44,9 +46,9 @@ def to_sql(tree: Tree[Y], *, dialect: DialectName, output: Output[Y] = "label") 
     ]
     cells = cells_of(plan, engine)
     whole = _Descent(plan, cells, answers, _nestings(plan), engine).expression(plan.root, 0, 0)
-    text = f"COALESCE({whole},\n{blend(plan, cells, engine)})" if plan.blends else whole
+    parts = [*guard(plan, engine), whole, *([blend(plan, cells, engine)] if plan.blends else [])]
     check_distinct(classes, "classes")
-    return text
+    return "COALESCE(" + ",\n".join(parts) + ")" if len(parts) > 1 else whole
 
 
 def _nestings(plan: Plan) -> dict[int, int]:

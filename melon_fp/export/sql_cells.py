@@ -8,7 +8,8 @@ from typing import NamedTuple, cast
 from melon_fp.data.codebook import UNSEEN
 from melon_fp.data.schema import Column
 from melon_fp.data.values import Family, family_of, seconds, show
-from melon_fp.export.plan import Plan, check_distinct, is_coded, stand_in
+from melon_fp.export.plan import Plan, is_coded, stand_in
+from melon_fp.export.refusing import check_distinct, in_column
 from melon_fp.export.sql_dialects import Dialect
 from melon_fp.tree.linear import Linear, Term
 
@@ -55,7 +56,9 @@ def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
     def combination(linear: Linear) -> Cell:
         if (count := len(linear.coefficients)) > dialect.most_terms:
             limit = f"{dialect.depth_limit} leaves room for {dialect.most_terms} terms in a sum"
-            raise dialect.refusal(f"{limit}, and a Linear has {count}", "Combine fewer columns")
+            raise dialect.refusal(
+                f"{limit}, and a Linear has {count}", "Combine fewer columns, or use to_python"
+            )
         terms = (
             f"{term_value(term)} * {dialect.real(factor)}"
             for term, factor in linear.coefficients.items()
@@ -77,19 +80,33 @@ def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
             return cell(dialect.as_number(value), numeric=True)
         if not is_coded(column):
             return cell(dialect.as_seconds(value), numeric=False)
-        title = f"categories of {show(column.name)}"
-        categories = list(map(stand_in, column.categories))
-        families = one_kind(categories, title, dialect)
+        with in_column(column.name):
+            return coded(value, list(map(stand_in, column.categories)))
+
+    def coded(value: str, categories: list[object]) -> Cell:
+        families = one_kind(categories, "categories", dialect)
         if families == {"date"}:
             value = dialect.as_seconds(value)
             categories = [seconds(cast(date, each)) for each in categories]
         elif "text" in families:
             value = dialect.as_text(value)
         literals = tuple(map(dialect.literal, categories))
-        check_distinct(categories, title)
+        check_distinct(categories, "categories")
         return cell(value, literals, numeric=families == {"number"})
 
     return [combination(f) if isinstance(f, Linear) else single(f) for f in plan.features]
+
+
+def guard(plan: Plan, dialect: Dialect) -> list[str]:
+    """Return a CASE that fails on a value of the wrong kind, if the engine would let one pass."""
+    checks = []
+    for column in plan.columns:
+        families = {family_of(type(stand_in(each))) for each in column.categories}
+        if column.kind in ("date", "datetime") or families == {"date"}:
+            checks += dialect.checks(column.name, "date")
+        elif column.kind == "numeric" or families in ({"number"}, {"bool"}):
+            checks += dialect.checks(column.name, "number")
+    return ["\n  ".join(["CASE", *checks]) + "\nEND"] if checks else []
 
 
 def one_kind(values: Sequence[object], title: str, dialect: Dialect) -> set[Family]:

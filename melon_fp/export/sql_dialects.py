@@ -26,9 +26,7 @@ class Dialect(ABC):
 
     def refusal(self, limit: str, advice: str) -> TreeError:
         """Return the error for a tree that runs into one of the engine's limits."""
-        return TreeError(
-            f"{self.title} cannot hold this tree: {limit}. {advice}, or use to_python."
-        )
+        return TreeError(f"{self.title} cannot hold this tree: {limit}. {advice}.")
 
     def name(self, name: str) -> str:
         """Return a reference to a column."""
@@ -98,6 +96,10 @@ class Dialect(ABC):
     def as_seconds(self, column: str) -> str:
         """Return a column of dates or times as POSIX seconds, rounded as `predict` rounds them."""
 
+    def checks(self, name: str, kind: Literal["number", "date"]) -> list[str]:
+        """Return the WHENs that fail on another kind of value. Typed columns need none."""
+        return []
+
     def _nul(self) -> str:
         return "chr(0)"
 
@@ -128,7 +130,11 @@ class _SQLite(Dialect):
         return f"'{value}'"
 
     def real(self, value: float) -> str:
-        """SQLite may misread a decimal by one bit, so divide numbers that it cannot misread."""
+        """SQLite may misread a decimal by one bit, so divide numbers that it cannot misread.
+
+        `round` changes none of them. It keeps them out of SQLite's list of constants, whose upkeep
+        takes time that grows with the square of its length.
+        """
         if not isfinite(value):
             return "NULL" if isnan(value) else "9e999" if value > 0 else "-9e999"
         top, bottom = value.as_integer_ratio()
@@ -136,14 +142,13 @@ class _SQLite(Dialect):
             return repr(value)
         whole, _, places = repr(value).partition(".")
         if places.isdigit() and len(places) < 16 and abs(digits := int(whole + places)) < 10**15:
-            return f"({digits} / 1e{len(places)})"
+            return f"(round({digits}) / 1e{len(places)})"
         zeros = (top & -top).bit_length() - 1
         sign, (steps, rest) = "*" if zeros else "/", divmod(zeros or bottom.bit_length() - 1, 62)
         scaling = f" {sign} {2**62}" * steps
-        return f"(1.0 * {top >> zeros} {sign} {2**rest}{scaling})"
+        return f"(round({top >> zeros}) {sign} {2**rest}{scaling})"
 
     def roughly(self, value: float) -> str:
-        # The time to prepare a statement grows with the square of the number of its divisions.
         return repr(value) if isfinite(value) else self.real(value)
 
     def as_number(self, column: str) -> str:
@@ -158,6 +163,16 @@ class _SQLite(Dialect):
         whole = f"strftime('%s', substr({column}, 1, 19) || ltrim({tail}, '.0123456789'))"
         fraction = f"CAST(CAST('0' || {tail} AS REAL) * 1e6 + 0.5 AS INTEGER)"
         return f"({whole} * 1000000 + {fraction}) / 1e6"
+
+    def checks(self, name: str, kind: Literal["number", "date"]) -> list[str]:
+        column = self.name(name)
+        # Text equals its cast only if all of it is a number.
+        wrong = f"{column} <> CAST({column} AS NUMERIC)"
+        if kind == "date":
+            wrong = f"{column} IS NOT NULL AND {self.as_seconds(column)} IS NULL"
+        # Outside a trigger nothing can raise, but the error for a bad JSON path shows the path.
+        message = self.text(f"Column {name} needs a {kind} or NULL, but has: ")
+        return [f"WHEN {wrong} THEN json_extract(0, {message} || {column})"]
 
     def _nul(self) -> str:
         return "char(0)"

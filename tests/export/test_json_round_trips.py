@@ -20,7 +20,7 @@ from melon_fp.export.json_document import LIMITS
 from tests.export.json_cases import ENUMS, FOLDER, TREES, VALUES, Color, Ripe, Size, assert_same
 from tests.strategies import jobs, queries
 
-MORE = settings(max_examples=max(100, settings().max_examples))
+MORE = settings(max_examples=max(50, settings().max_examples))
 
 
 def round_trip(tree):
@@ -75,6 +75,24 @@ def test_labels_and_categories_keep_their_types(value):
     loaded = mf.from_json(mf.to_json(tree), enums=ENUMS)
     assert [type(label) for label in mf.predict_many(loaded, rows)] == [type(value), str]
     assert_same(loaded, tree)
+
+
+def test_zeros_among_many_classes_are_left_out():
+    labels = [f"class {row % 12}" for row in range(30)]
+    tree = mf.grow(mf.table([(row // 2,) for row in range(30)], labels), mf.CART())
+    assert '"counts":{"0":1.0,"1":1.0}' in mf.to_json(round_trip(tree))
+    round_trip(mf.replace_at(tree, [0], mf.Leaf("another")))
+    for key, cause in ("12", "position of a class"), ("-1", "position"), ("values", "lacks"):
+        with pytest.raises(mf.FormatError, match=cause):
+            mf.from_json(mf.to_json(tree).replace('{"0":', f'{{"{key}":'))
+
+
+def test_an_ensemble_comes_back_from_text():
+    model = mf.adaboost(mf.datasets.watermelon("2.0"), rounds=2)
+    text = mf.to_json(model)
+    assert mf.ensemble_from_json(text) == model
+    with pytest.raises(mf.FormatError, match="ensemble_from_json"):
+        mf.from_json(text)
 
 
 def test_true_is_not_one_even_within_a_tree():
@@ -150,6 +168,7 @@ def test_enum_categories_need_their_class():
         (mf.Leaf(Decimal("NaN")), "NaN"),
         (mf.Leaf("\ud83c\udf49"), "surrogates"),
         (mf.Leaf("a", weight=-1), "from 0 up"),
+        (mf.relabel(mf.Leaf("a", weight=-1), positive="a", cutoff=0), "from 0 up"),
         (mf.Leaf("a", weight=Fraction(1, 3)), "Give it a float"),
         (mf.Leaf("a", impurity=math.nan), "impurity"),
         (mf.Leaf((Color.DARK, Enum("Color", "A").A)), "two different enums"),

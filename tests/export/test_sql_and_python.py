@@ -14,7 +14,7 @@ from contextlib import closing
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 import duckdb
@@ -314,6 +314,22 @@ def test_a_collation_does_not_merge_categories(engine):
 
 def test_numbers_in_a_text_column_of_sqlite_compare_as_numbers():
     assert run("sqlite", ThresholdSplit("x", 9, (A, B)), column(["10", "8"])) == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("known", "text"),
+    [(1.0, "$1,200"), (1.0, "45%"), (1.0, ""), (True, "true"), (NOON, "01/03/2024")],
+)
+def test_sqlite_fails_on_text_of_the_wrong_kind(known, text):
+    tree = mf.grow(mf.table(column([known, None]), ["a", "b"]), mf.CART())
+    with pytest.raises(sqlite3.OperationalError, match=f"x needs a .* has: {re.escape(text)}"):
+        run("sqlite", tree, column([text]))
+
+
+@pytest.mark.parametrize("export", [mf.to_json, mf.to_python, partial(mf.to_sql, dialect="sqlite")])
+def test_a_category_that_cannot_be_written_is_refused_by_its_column(export):
+    with pytest.raises(mf.MelonError, match=r"Column 'band': .*range\(0, 5\).* text"):
+        export(Split("band", ((range(5),), (range(5, 9),)), (A, B)))
 
 
 def test_an_absent_column_is_an_error():
