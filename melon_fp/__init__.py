@@ -64,7 +64,6 @@ from melon_fp.report.rules import Rule, Rules, to_rules
 from melon_fp.report.text import to_text
 from melon_fp.report.worksheet import worksheet
 from melon_fp.tree.combined import Ensemble
-from melon_fp.tree.judge import Decision
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
 from melon_fp.tree.prediction import (
@@ -74,6 +73,7 @@ from melon_fp.tree.prediction import (
     predict_proba,
     predict_proba_many,
 )
+from melon_fp.tree.trace import Decision
 from melon_fp.tree.traversal import depth, fold_tree, leaves, unfold_tree
 
 __all__ = [

@@ -1,6 +1,6 @@
 """Growing a tree: one step, repeated over the frontiers in one of two orders."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
 from typing import TypeAlias, TypeVar
@@ -13,9 +13,9 @@ from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.pre_pruning import Gate
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.step import Level, step
-from melon_fp.tree.judge import Decision
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
+from melon_fp.tree.trace import Decision, Trace
 from melon_fp.tree.unpacking import unpack
 
 Y = TypeVar("Y")
@@ -52,7 +52,7 @@ def grow_job(job: Job[Y]) -> Tree[Y]:
 
 def pre_pruning_trace(
     table: Table[object], recipe: Recipe, validation: Table[object]
-) -> tuple[Decision, ...]:
+) -> Sequence[Decision]:
     """Return what `grow(table, recipe, validation=validation)` decides on each split it tries.
 
     >>> from melon_fp import ID3, datasets
@@ -63,8 +63,8 @@ def pre_pruning_trace(
     """
     job = prepare(table, recipe, None)
     gate = Gate(job, validation)
-    _grow(job, gate.admit)
-    return tuple(gate.decisions)
+    tree = unpack(_grow(job, gate.admit))
+    return Trace(tuple(gate.decisions), tree, "split")
 
 
 def _grow(job: Job[Y], admit: _Admit) -> Packed[Y]:

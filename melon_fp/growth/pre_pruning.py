@@ -13,9 +13,10 @@ from melon_fp.growth.job import Job
 from melon_fp.growth.step import Level
 from melon_fp.growth.summary import summarize
 from melon_fp.tiers import Kernel
-from melon_fp.tree.judge import Decision, Judge, judge_of, score, try_change, validation_rows
+from melon_fp.tree.judge import Judge, judge_of, score, try_change, validation_rows
 from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.routing import Tests, branch_for, parts_in
+from melon_fp.tree.trace import Decision
 from melon_fp.tree.voting import verdicts_of
 
 

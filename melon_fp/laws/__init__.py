@@ -13,6 +13,8 @@ from melon_fp.laws.ensembles import (
 )
 from melon_fp.laws.growth import (
     a_batch_predicts_as_its_rows_do,
+    a_j48_split_saves_errors,
+    an_oblique_tree_routes_rows_as_it_grew,
     increasing_rescaling_changes_nothing,
     partition_conserves_weight,
     probabilities_sum_to_one,
@@ -49,6 +51,7 @@ from melon_fp.laws.measures import (
     ties_go_to_the_earliest_column,
 )
 from melon_fp.laws.pruning import (
+    a_cut_can_be_undone,
     a_greater_alpha_gives_a_nested_tree,
     a_post_pruned_tree_is_nested_in_its_source,
     a_pre_pruned_tree_is_nested_in_the_full_one,
@@ -73,16 +76,19 @@ __all__ = [
     "Result",
     "a_batch_predicts_as_its_rows_do",
     "a_constant_column_has_no_gain_ratio",
+    "a_cut_can_be_undone",
     "a_forest_of_one_unsampled_tree_is_that_tree",
     "a_full_tree_fits_consistent_numbers",
     "a_full_tree_fits_consistent_rows",
     "a_greater_alpha_gives_a_nested_tree",
+    "a_j48_split_saves_errors",
     "a_post_pruned_tree_is_nested_in_its_source",
     "a_pre_pruned_tree_is_nested_in_the_full_one",
     "a_pruned_tree_is_no_worse_than_a_leaf",
     "a_threshold_parts_neighbouring_floats",
     "adaboost_stays_under_its_error_bound",
     "alphas_rise_as_leaves_fall",
+    "an_oblique_tree_routes_rows_as_it_grew",
     "boosting_weights_stay_a_distribution",
     "check",
     "entropy_follows_its_formula",

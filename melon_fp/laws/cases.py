@@ -1,6 +1,6 @@
 """What a law is tried on, and how that prints."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Sized
 from itertools import product
 
 from attrs import frozen
@@ -20,9 +20,9 @@ class Case:
     The lists are made anew on each use, so the code under test may change them.
 
     >>> print(Case(Sample([("青绿", 0.5), (None, 1.0)], ["是", "否"])))
-    色泽  size  label
-    青绿  0.5   是
-    -     1.0   否
+    x0    x1   label
+    青绿  0.5  是
+    -     1.0  否
     """
 
     training: Sample
@@ -54,9 +54,11 @@ class Case:
         return [list(row) for row in product(*columns) if None not in row]
 
     def __str__(self) -> str:
-        parts = [_aligned(self.training)]
+        # Only the laws with a recipe show the code under test any names.
+        names = self.training.columns if self.recipe else unnamed(self.training.columns)
+        parts = [_aligned(self.training, names)]
         if self.validation:
-            parts = ["training rows:", *parts, "validation rows:", _aligned(self.validation)]
+            parts = ["training rows:", *parts, "validation rows:", _aligned(self.validation, names)]
         return "\n".join(parts + [f"recipe: {self.recipe!r}"] * (self.recipe is not None))
 
 
@@ -75,8 +77,13 @@ def with_validation(training: Sample) -> SearchStrategy[Case]:
     return held_out.map(lambda validation: Case(training, validation))
 
 
-def _aligned(sample: Sample) -> str:
-    headings = [*sample.columns, "label"]
+def unnamed(row: Sized) -> list[str]:
+    """Return the names that `table` gives to the columns of such a row."""
+    return [f"x{position}" for position in range(len(row))]
+
+
+def _aligned(sample: Sample, names: Sequence[str]) -> str:
+    headings = [*names, "label"]
     columns: list[Sequence[object]] = [*zip(*sample.rows, strict=True), sample.labels]
     if sample.weights:
         headings.append("weight")

@@ -13,10 +13,12 @@ from attrs import frozen
 
 from melon_fp.errors import OptionError
 from melon_fp.growth.recipe import Criterion
+from melon_fp.laws import ours
 from melon_fp.laws.cases import Case
 from melon_fp.laws.catalogue import ALL
 from melon_fp.laws.stating import Law
 from melon_fp.strategies import CRITERIA
+from melon_fp.tree.prediction import predict
 
 # isort: split
 from hypothesis import Phase, Verbosity, configuration, find, settings
@@ -45,6 +47,15 @@ class Result:
     def __str__(self) -> str:
         details = "" if self.holds else f"\n{self.statement}\n{self.reason}\n{self.case}"
         return f"{self.status}: {self.name}{indent(details, '  ')}"
+
+
+class _Results(tuple[Result, ...]):
+    """Results that show as one report."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self))
 
 
 class _CrashError(Exception):
@@ -76,6 +87,8 @@ def check(
             raise OptionError(f"{name} must be a whole number from {least} up; got {value!r}.")
     if criterion not in (None, *CRITERIA):
         raise OptionError(f"criterion must be one of {CRITERIA}; got {criterion!r}.")
+    if parts.get("predict") is predict:  # It would refuse a list for a tree that was made by hand.
+        parts["predict"] = ours.predict
     given: dict[str, object] = {name: _guarded(name, part) for name, part in parts.items()}
     given |= {"criterion": criterion} if criterion else {}
     chosen = _chosen(tuple(laws), tuple(extra), given, gaps, numbers)
@@ -91,7 +104,7 @@ def check(
         verbosity=Verbosity.quiet,
     )
     with _scratch_storage():
-        return tuple(_tried(law, given, search, seed) for law in chosen)
+        return _Results(_tried(law, given, search, seed) for law in chosen)
 
 
 def _chosen(

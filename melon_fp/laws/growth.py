@@ -40,7 +40,7 @@ def partition_conserves_weight(
     partition: Callable[[Table, str, float | None], Mapping[Hashable, Table]] = mf.partition,
 ) -> None:
     """Split by a column with a known value of some weight, the parts weigh what the table does."""
-    table = case.training.table()
+    table = mf.table(case.rows, case.labels, weights=case.training.weights, task=case.training.task)
     for name, column in zip(table.columns, zip(*case.rows, strict=True), strict=True):
         if known := [v for v, w in zip(column, table.weights, strict=True) if v is not None and w]:
             parts = partition(table, name, None if isinstance(known[0], str) else 0.5).values()
@@ -92,6 +92,25 @@ def weight_zero_is_no_row(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     table = case.training.table()
     others = table.take([i for i, weight in enumerate(table.weights) if weight])
     require_alike(grown(case, grow_tree), grow_tree(others, recipe_of(case)))
+
+
+@law(samples().map(lambda sample: Case(sample, None, mf.J48())), gaps=True, numbers=True)
+def a_j48_split_saves_errors(case: Case, grow_tree: GrowTree = mf.grow) -> None:
+    """Under `J48()`, the leaves of a split make fewer training errors than it would as a leaf."""
+
+    def errors(node: Tree, below: tuple[float, ...]) -> float:
+        own = node.weight - node.counts[node.label]
+        require(not below or fsum(below) < own, f"{node} saves none of {own:.10g} errors.")
+        return fsum(below) if below else own
+
+    mf.fold_tree(grown(case, grow_tree), errors)
+
+
+@law(samples(kinds=[NUMBERS]).map(lambda s: Case(s, None, mf.Oblique())), gaps=True, numbers=True)
+def an_oblique_tree_routes_rows_as_it_grew(case: Case, grow_tree: GrowTree = mf.grow) -> None:
+    """Under `Oblique()`, the training rows, sent down again, give each node the weight it has."""
+    tree = grown(case, grow_tree)
+    require_alike(mf.recount(tree, case.training.table()), tree)
 
 
 @law(jobs(samples(), validated=True), gaps=True, numbers=True)

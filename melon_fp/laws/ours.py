@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TypeAlias, TypeVar
 
 import melon_fp as mf
+from melon_fp.laws.cases import unnamed
 
 T = TypeVar("T")
 Values: TypeAlias = list[Hashable]
@@ -53,8 +54,8 @@ def grow(rows: Rows, labels: Values) -> mf.Tree[Hashable]:
 
 
 def predict(tree: mf.Tree[T], row: Values) -> T:
-    """Return the label of a row."""
-    return mf.predict(tree, row)
+    """Return the label of a row. A tree without a schema finds its columns as x0, x1 and so on."""
+    return mf.predict(tree, row if tree.schema else dict(zip(unnamed(row), row, strict=True)))
 
 
 def prune(tree: mf.Tree[T], rows: Rows, labels: Values) -> mf.Tree[T]:

@@ -107,6 +107,19 @@ def simplifying_keeps_complete_predictions(
         require(before == after, f"{row} gets {before!r} before and {after!r} after.")
 
 
+@law(jobs(_ANY), gaps=True, numbers=True)
+def a_cut_can_be_undone(
+    case: Case, cut_at: Callable[[Tree, Sequence[int]], Tree] = mf.cut_at
+) -> None:
+    """A cut leaves a leaf at its path, and putting the subtree back there gives the tree again."""
+    tree = grown(case)
+    for branch, child in enumerate(tree.children):
+        cut = cut_at(tree, [branch])
+        require(not cut.children[branch].children, f"Branch {branch} is no leaf after its cut.")
+        require_nested(cut, tree)
+        require(mf.replace_at(cut, [branch], child) == tree, f"More than branch {branch} changed.")
+
+
 @law(jobs(samples(), limited=False), gaps=True, numbers=True)
 def pessimistic_pruning_adds_no_leaf(
     case: Case, prune_pessimistic: Callable[[Tree, Table], Tree] = mf.prune_pessimistic

@@ -22,10 +22,11 @@ from melon_fp.pruning.editing import subtree_at
 from melon_fp.pruning.reduced_error import post_pruning_trace
 from melon_fp.report.importance import importances as importances_of
 from melon_fp.report.wording import Language, name_of
-from melon_fp.tree.judge import Decision, validation_rows
+from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.nodes import Tree, as_leaf
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import accuracy, predict_targets
+from melon_fp.tree.trace import Decision
 
 _MOST_STEPS = 60
 _MOST_BARS = 30

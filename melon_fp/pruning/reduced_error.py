@@ -1,5 +1,6 @@
 """Post-pruning on a validation table (section 4.3.2)."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,13 +10,13 @@ from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
 from melon_fp.pruning.cutting import cut_all
 from melon_fp.tiers import Kernel, helper
-from melon_fp.tree.judge import Decision, Judge, judge_of, score, try_change, validation_rows
-from melon_fp.tree.nodes import Leaf, Tree
+from melon_fp.tree.judge import Judge, judge_of, score, try_change, validation_rows
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import blends_and_verdicts
 from melon_fp.tree.routing import GAP, NO_BRANCH, Tests, branch_for
-from melon_fp.tree.traversal import Pending, refold
+from melon_fp.tree.trace import Decision, Trace
 
 Y = TypeVar("Y")
 Ties: TypeAlias = Literal["keep", "cut"]
@@ -43,39 +44,44 @@ def post_prune(tree: Tree[Y], validation: Table[object], *, ties: Ties = "keep")
 
 def post_pruning_trace(
     tree: Tree[object], validation: Table[object], *, ties: Ties = "keep"
-) -> tuple[Decision, ...]:
-    """Return what `post_prune` decides at each split, in its order.
+) -> Sequence[Decision]:
+    """Return what `post_prune` decides at each split, deepest first as in the book.
+
+    If validation rows are shared among branches, one cut bears on another, so the decisions keep
+    the order in which they were made.
 
     >>> from melon_fp import ID3, datasets, grow
     >>> train, validation = datasets.watermelon_split()
     >>> first = post_pruning_trace(grow(train, ID3()), validation)[0]
     >>> first.feature, round(first.before, 3), round(first.after, 3), first.made
-    ('色泽', 0.429, 0.571, True)
+    ('纹理', 0.429, 0.571, True)
     """
     packed = pack(tree)
     judge, loss, cuts, changes = _judge_all(packed, validation, ties)
-    decisions: list[Decision] = []
-
-    def expand(place: _Place) -> Pending[None, _Place]:
-        node, index, path = place
-
-        def decide(_: object) -> None:
-            nonlocal loss
-            if not isinstance(node, Leaf):
-                before, after, made = loss, loss + changes.item(index), cuts.item(index)
-                scores = score(judge, before), score(judge, after)
-                decisions.append(Decision(path, str(node.feature), *scores, made))
-                loss = after if made else before
-
-        first = packed.first.item(index)
-        return decide, [(child, first + i, (*path, i)) for i, child in enumerate(node.children)]
-
-    root: _Place = (tree, 0, ())
-    refold(root, expand)
-    return tuple(decisions)
+    places = _splits_upwards(packed)
+    sharing = packed.tests.column[(packed.tests.width > 0) & (packed.gap_child < 0)]
+    if not np.isnan(packed.encode(validation)[:, np.unique(sharing)]).any():
+        places.sort(key=lambda place: -len(place[1]))
+    names, decisions = list(map(str, packed.features)), []
+    for node, path in places:
+        before, after, made = loss, loss + changes.item(node), cuts.item(node)
+        scores = score(judge, before), score(judge, after)
+        decisions.append(Decision(path, names[packed.tests.column.item(node)], *scores, made))
+        loss = after if made else before
+    return Trace(tuple(decisions), tree, "cut")
 
 
-_Place: TypeAlias = tuple[Tree[object], int, tuple[int, ...]]
+def _splits_upwards(packed: Packed[object]) -> list[tuple[int, tuple[int, ...]]]:
+    """Return the splits with their paths, depth first in branch order, each after those below."""
+    first, widths = packed.first.tolist(), packed.tests.width.tolist()
+    places: list[tuple[int, tuple[int, ...]]] = []
+    pending: list[tuple[int, tuple[int, ...]]] = [(0, ())]
+    while pending:
+        node, path = pending.pop()
+        if widths[node]:
+            places.append((node, path))
+            pending += [(first[node] + branch, (*path, branch)) for branch in range(widths[node])]
+    return places[::-1]
 
 
 class _Nodes(NamedTuple):

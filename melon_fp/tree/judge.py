@@ -7,7 +7,6 @@ itself whether the row is right. The judge keeps every row's whole blend, and tr
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.encoding import encode_targets
@@ -18,21 +17,6 @@ from melon_fp.tiers import helper
 from melon_fp.tree.voting import PROBABILITY_TOLERANCE
 
 _TIE = 1e-12
-
-
-@frozen
-class Decision:
-    """One step of pruning: the validation score before a change, and with it.
-
-    The score is accuracy, or for regression the root mean squared error. The change is a split in
-    pre-pruning and a cut in post-pruning.
-    """
-
-    path: tuple[int, ...]  # the branches from the root to the node
-    feature: str
-    before: float
-    after: float
-    made: bool
 
 
 class Judge(NamedTuple):

@@ -66,6 +66,18 @@ def test_it_can_keep_to_complete_categories():
     assert statuses(gaps=False, numbers=False) == ["holds"] * 4
 
 
+def test_a_grower_may_return_the_librarys_nodes_without_a_schema():
+    def grow(rows, labels):
+        def bare(node, below):
+            return mf.Split(node.feature, node.groups, below) if below else mf.Leaf(node.label)
+
+        return mf.fold_tree(laws.ours.grow(rows, labels), bare)
+
+    law = laws.a_full_tree_fits_consistent_rows
+    results = laws.check(laws=[law], grow=grow, predict=mf.predict, examples=8, shrink=False)
+    assert repr(results) == f"holds: {law.name}"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -4,7 +4,9 @@ import random
 from functools import partial
 
 import pytest
+from attrs import evolve
 
+import melon_fp as mf
 from examples import homework
 from examples.common_mistakes import GALLERY
 from examples.false_beliefs import BELIEFS
@@ -30,6 +32,23 @@ def test_the_belief_is_false(belief):
     (result,) = laws.check(laws=[belief], examples=1000, shrink=False)
     with pytest.raises(laws.BrokenLawError):
         belief(result.case)
+
+
+def shifted(table, recipe):
+    tree = mf.grow(table, recipe)
+    return evolve(tree, threshold=tree.threshold + 9) if tree.children else tree
+
+
+@pytest.mark.parametrize(
+    ("law", "wrong"),
+    [
+        (laws.a_j48_split_saves_errors, lambda t, r: mf.grow(t, evolve(r, collapse=False))),
+        (laws.an_oblique_tree_routes_rows_as_it_grew, shifted),
+        (laws.a_cut_can_be_undone, lambda tree, path: tree),
+    ],
+)
+def test_the_laws_of_j48_oblique_trees_and_editing_bite(law, wrong):
+    assert laws.check(laws=[law], shrink=False, **{law.parts[0]: wrong})[0].status == "broken"
 
 
 def test_other_tie_breaks_pass():

@@ -37,9 +37,9 @@ def test_post_pruning_gives_figure_4_7():
     assert outline(mf.post_prune(tree, validation)) == FIGURE_4_7
     assert outline(mf.post_prune(tree, validation, ties="cut")) == FIGURE_4_6
     assert sevenths(mf.post_pruning_trace(tree, validation)) == [
-        ("色泽", 3, 4, True),
-        ("纹理", 4, 5, True),
-        ("色泽", 5, 5, False),
+        ("纹理", 3, 4, True),
+        ("色泽", 4, 4, False),
+        ("色泽", 4, 5, True),
         ("根蒂", 5, 5, False),
         ("脐部", 5, 3, False),
     ]
@@ -83,9 +83,9 @@ def split_paths(tree, path=()):
         yield path
 
 
-def post_prune_slowly(tree, table, ties):
+def post_prune_slowly(tree, table, ties, paths=None):
     scores = []
-    for path in list(split_paths(tree)):
+    for path in paths or list(split_paths(tree)):
         cut = mf.cut_at(tree, path)
         scores += [score(tree, table), score(cut, table)]
         before, after = loss(tree, table), loss(cut, table)
@@ -100,11 +100,14 @@ def post_prune_slowly(tree, table, ties):
 def test_post_pruning_judges_each_cut_by_the_real_predictions(tier, ties, case):
     table, recipe, held_out = case
     tree = mf.grow(table, recipe)
-    expected, scores = post_prune_slowly(tree, held_out, ties)
+    expected, _ = post_prune_slowly(tree, held_out, ties)
     with tiers.forced(tier):
         assert mf.post_prune(tree, held_out, ties=ties) == expected
         trace = mf.post_pruning_trace(tree, held_out, ties=ties)
-    assert [d.path for d in trace] == list(split_paths(tree))
+    paths, depth_first = [d.path for d in trace], list(split_paths(tree))
+    assert paths in (depth_first, sorted(depth_first, key=len, reverse=True))
+    by_trace, scores = post_prune_slowly(tree, held_out, ties, paths)
+    assert by_trace == expected
     assert [x for d in trace for x in (d.before, d.after)] == pytest.approx(scores, abs=1e-6)
 
 
@@ -118,7 +121,11 @@ def noisy(seed, n_rows, blank):
 @pytest.mark.parametrize("ties", ["keep", "cut"])
 def test_post_pruning_a_larger_tree_on_half_blank_rows(ties):
     tree, held_out = mf.grow(noisy(0, 200, 0), mf.CART()), noisy(1, 150, 0.5)
-    assert mf.post_prune(tree, held_out, ties=ties) == post_prune_slowly(tree, held_out, ties)[0]
+    expected, scores = post_prune_slowly(tree, held_out, ties)
+    assert mf.post_prune(tree, held_out, ties=ties) == expected
+    assert [d.after for d in mf.post_pruning_trace(tree, held_out, ties=ties)] == close(
+        scores[1::2]
+    )
 
 
 def assert_pre_pruned_slowly(table, recipe, held_out):
