@@ -18,7 +18,7 @@ RECIPES = [mf.Oblique(), mf.CART(criterion="entropy"), mf.CART()]
 
 def measure(data: Dataset, recipe: mf.Recipe) -> np.ndarray:
     def pruned(table: mf.Table) -> mf.Tree:
-        return mf.tune_pruning(table, recipe, folds=3).tree
+        return mf.tune_pruning(table, recipe, folds=3).model
 
     return data.scores(pruned, mf.accuracy).mean(axis=0)
 

@@ -35,8 +35,10 @@ from melon_fp.evaluation.metrics import (
     recall,
     rmse,
 )
-from melon_fp.evaluation.pruning_choice import PruningChoice, ScoredStep, tune_pruning
-from melon_fp.evaluation.tuning import Tuning, tune
+from melon_fp.evaluation.models import Learner
+from melon_fp.evaluation.pruning_choice import tune_pruning
+from melon_fp.evaluation.scoring import Metric
+from melon_fp.evaluation.tuning import Trial, Tuning, tune
 from melon_fp.evaluation.validation import Scores, cross_validate
 from melon_fp.evaluation.verdicts import Comparison, PairTest, Ranking
 from melon_fp.export.plan import Probability
@@ -67,6 +69,7 @@ from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
 from melon_fp.tree.prediction import (
+    Model,
     accuracy,
     predict,
     predict_many,
@@ -125,6 +128,7 @@ __all__ = [
     "load_ensemble",
     "ensemble_from_json",
     # Predicting
+    "Model",
     "predict",
     "predict_proba",
     "predict_many",
@@ -154,13 +158,14 @@ __all__ = [
     "k_folds",
     "time_folds",
     "Fold",
+    "Learner",
+    "Metric",
     "cross_validate",
     "Scores",
     "tune",
-    "Tuning",
     "tune_pruning",
-    "PruningChoice",
-    "ScoredStep",
+    "Tuning",
+    "Trial",
     "compare",
     "compare_scores",
     "Comparison",

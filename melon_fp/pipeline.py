@@ -1,9 +1,11 @@
 """Pipelines: a value passed through steps, with the types followed from first to last."""
 
 from collections.abc import Callable
-from typing import Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, overload
+from copy import copy
+from typing import Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, cast, overload
 
-from attrs import frozen
+import numpy as np
+from attrs import field, frozen
 
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
@@ -28,17 +30,20 @@ _Read: TypeAlias = Callable[[Tree[Y]], B]
 class _Step(Generic[B]):
     """A call that waits for its subject. Unlike a closure, it pickles, compares and hashes."""
 
-    function: Callable[..., B]
-    arguments: tuple[object, ...]
-    options: tuple[tuple[str, object], ...]
+    _function: Callable[..., B]
+    # They take no part in the hash, since a dict or a list has none.
+    _arguments: tuple[object, ...] = field(hash=False)
+    _options: dict[str, object] = field(hash=False)
 
-    def __call__(self, subject: object, /) -> B:
-        return self.function(subject, *self.arguments, **dict(self.options))
+    def __call__(self, subject: object, /, **more: object) -> B:
+        return self._function(
+            subject, *map(_copied, self._arguments), **_copied(self._options) | more
+        )
 
     def __repr__(self) -> str:
-        name = getattr(self.function, "__name__", None) or repr(self.function)
-        options = (f"{option}={value!r}" for option, value in self.options)
-        return f"step({', '.join((name, *map(repr, self.arguments), *options))})"
+        name = getattr(self._function, "__name__", None) or repr(self._function)
+        options = (f"{option}={value!r}" for option, value in sorted(self._options.items()))
+        return f"step({', '.join((name, *map(repr, self._arguments), *options))})"
 
 
 # The result is declared a plain callable: only that can stay generic in the label type.
@@ -47,7 +52,8 @@ def step(
 ) -> Callable[[A], B]:
     """Return `function` with every argument given but the first, which comes later.
 
-    A step pickles and hashes whenever its function and arguments do.
+    A step keeps its own copy of a dict, list, set or array. It hashes, and it pickles whenever its
+    function and arguments do.
 
     >>> from melon_fp import CART, grow
     >>> step(grow, CART(max_depth=3), threads=1)
@@ -56,7 +62,14 @@ def step(
     3.14
     """
     _check_callable(function, "The first argument of step")
-    return _Step[B](function, arguments, tuple(sorted(options.items())))
+    return _Step[B](function, tuple(map(_copied, arguments)), _copied(options))
+
+
+def _copied(value: A) -> A:
+    """Copy the containers among arguments, but not the items of a list, which may be many."""
+    if isinstance(value, dict) and type(value) is dict:
+        return cast(A, {key: _copied(each) for key, each in value.items()})
+    return copy(value) if isinstance(value, dict | list | set | np.ndarray) else value
 
 
 # mypy cannot carry a generic union from one step to the next, so the trees are spelled out.

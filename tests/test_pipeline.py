@@ -33,6 +33,14 @@ def test_steps_are_equal_by_their_parts():
     assert first != mf.step(mf.to_text, max_depth=2, language="zh")
 
 
+def test_a_step_keeps_its_own_copy_of_what_can_change():
+    seen, grid = [1], {"max_depth": [1]}
+    steps = mf.step(lambda item, items: items.append(item) or items, seen), mf.step(dict, grid=grid)
+    seen.append(2), grid["max_depth"].append(2), steps[0](3), steps[1]({})["grid"].clear()
+    assert (steps[0](4), steps[1]({})) == ([1, 4], {"grid": {"max_depth": [1]}})
+    assert mf.step(dict, grid={"max_depth": [1]}) in set(steps)
+
+
 def test_any_name_can_be_an_option_of_a_step():
     assert mf.step(dict, function=1, subject=2)({}) == {"function": 1, "subject": 2}
 

@@ -8,7 +8,7 @@ import site
 import sysconfig
 import venv
 from pathlib import Path
-from typing import get_overloads
+from typing import get_overloads, get_type_hints
 
 import pytest
 
@@ -58,6 +58,11 @@ def public_callables():
                     yield function
         elif inspect.isfunction(value):
             yield from get_overloads(value) or [value]
+
+
+def test_public_annotations_can_be_read_at_run_time():
+    for function in filter(inspect.isfunction, map(vars(mf).get, mf.__all__)):
+        assert "return" in get_type_hints(function)
 
 
 def test_no_public_signature_is_untyped_or_mentions_any():

@@ -1,12 +1,11 @@
 """Random forests (Breiman, 2001), and bagging as their case with all features."""
 
-from __future__ import annotations
-
 import math
+from concurrent.futures import Executor
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -26,9 +25,6 @@ from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import member_outputs
 from melon_fp.tree.unpacking import unpack
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 Y = TypeVar("Y")
 

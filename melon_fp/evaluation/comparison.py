@@ -1,12 +1,11 @@
 """Whether one learner is better than another, on one table or on many."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from functools import partial
 from itertools import combinations
 from numbers import Real
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import TypeVar, overload
 
 import numpy as np
 from attrs import evolve
@@ -17,7 +16,7 @@ from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation import significance
 from melon_fp.evaluation.folds import FoldRows, Folds, dealt, rows_of_folds
-from melon_fp.evaluation.models import Learner, Model, checked_table, outcomes
+from melon_fp.evaluation.models import Learner, checked_table, outcomes
 from melon_fp.evaluation.scoring import (
     Better,
     Metric,
@@ -30,9 +29,7 @@ from melon_fp.evaluation.significance import Significance
 from melon_fp.evaluation.validation import on_folds, scores_of
 from melon_fp.evaluation.verdicts import Comparison, PairTest, Ranking
 from melon_fp.frozen_map import FrozenMap
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from melon_fp.tree.prediction import Model
 
 Y = TypeVar("Y")
 T = TypeVar("T")
@@ -142,7 +139,7 @@ def _comparison(
     trials: Mapping[str, Sequence[tuple[float, Flags]]], metric: Metric[Y], sign: int, level: float
 ) -> Comparison:
     scores = {name: scores_of(metric, [s for s, _ in folds]) for name, folds in trials.items()}
-    merits = {name: sign * np.array(each.folds) for name, each in scores.items()}
+    merits = {name: sign * np.array(each.per_fold) for name, each in scores.items()}
     # McNemar's test assumes one model of each learner, so it takes the first fold alone.
     hits = {name: folds[0][1] for name, folds in trials.items() if len(folds[0][1])}
     return Comparison(
@@ -174,7 +171,7 @@ def _signed_ranks(one: Floats, other: Floats) -> float:
     return float(np.sign(one - other) @ significance.ranks(np.abs(one - other)))
 
 
-def _score_and_hits(metric: Metric[Y], model: Model[object], test: Table[Y]) -> tuple[float, Flags]:
+def _score_and_hits(metric: Metric[Y], model: Model[Y], test: Table[Y]) -> tuple[float, Flags]:
     if test.schema.task == "regression":
         return metric(model, test), np.empty(0, bool)
     found = outcomes(model, test, "classification", "compare")

@@ -1,6 +1,7 @@
 """Which rows train and which rows test."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from heapq import heapreplace
 from numbers import Real
 from typing import NamedTuple, SupportsIndex, TypeAlias, TypeVar
 
@@ -9,9 +10,11 @@ import numpy as np
 from melon_fp.arrays import Flags, Ints
 from melon_fp.data.table import Table, arrays, row_indices
 from melon_fp.data.values import plain, show
+from melon_fp.data.vectors import Array, factorize, factorize_array
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation.isolation import divide
 from melon_fp.evaluation.models import checked_table
+from melon_fp.evaluation.row_numbers import RowNumbers
 from melon_fp.report.options import check_whole
 
 Y = TypeVar("Y")
@@ -24,8 +27,8 @@ FoldRows: TypeAlias = tuple[Ints, Ints]
 class Fold(NamedTuple):
     """The numbers of the rows to learn from, and of the rows to test on."""
 
-    train: tuple[int, ...]
-    test: tuple[int, ...]
+    train: Sequence[int]
+    test: Sequence[int]
 
 
 def hold_out(table: Table[Y], share: float = 1 / 3, *, seed: int = 0) -> tuple[Table[Y], Table[Y]]:
@@ -59,7 +62,7 @@ def k_folds(
 
     >>> from melon_fp import table
     >>> visits = table([(1,), (2,), (3,), (4,)], ["a", "b", "a", "b"])
-    >>> sorted(fold.test for fold in k_folds(visits, 2, groups=["Li", "Wu", "Wu", "Li"]))
+    >>> sorted(tuple(fold.test) for fold in k_folds(visits, 2, groups=["Li", "Wu", "Wu", "Li"]))
     [(0, 3), (1, 2)]
     """
     return _as_values(dealt(checked_table(table), k, repeats, seed, groups))
@@ -124,7 +127,8 @@ def _checked(
 ) -> Iterator[FoldRows]:
     weights = arrays(table).weights
     for place, pair in enumerate(pairs):
-        train, test = (row_indices(rows, len(table)) for rows in pair)
+        sides = (np.asarray(rows) if isinstance(rows, RowNumbers) else rows for rows in pair)
+        train, test = (row_indices(rows, len(table)) for rows in sides)
         for name, rows in ("training", train), ("test", test):
             if not weights[rows].any():
                 raise DataError(f"Fold {place} has no {name} rows. Give both sides at least one.")
@@ -147,7 +151,9 @@ def _shuffled(table: Table[object], random: "np.random.Generator") -> Ints:
     _, targets, weights = arrays(table)
     order = random.permutation(np.flatnonzero(weights))
     if table.schema.classes:
-        order = order[targets[order].argsort(kind="stable")]
+        # NumPy sorts small whole numbers by counting.
+        classes = targets.astype(np.min_scalar_type(len(table.schema.classes)))
+        order = order[classes[order].argsort(kind="stable")]
     return np.append(order, np.flatnonzero(weights == 0))
 
 
@@ -160,25 +166,41 @@ def _deal_rows(table: Table[object], k: int, random: "np.random.Generator") -> I
 def _deal_groups(codes: Ints, k: int, random: "np.random.Generator") -> Ints:
     """Give each group, in random order, to the fold that has the fewest rows so far."""
     sizes = np.bincount(codes)
-    homes, loads = np.empty(len(sizes), np.int64), [0] * k
-    for group in random.permutation(len(sizes)).tolist():
-        homes[group] = lightest = loads.index(min(loads))
-        loads[lightest] += sizes.item(group)
-    return homes[codes]
+    order, loads, homes = random.permutation(len(sizes)), [(0, fold) for fold in range(k)], []
+    for size in sizes[order].tolist():
+        load, lightest = loads[0]
+        heapreplace(loads, (load + size, lightest))
+        homes.append(lightest)
+    by_group = np.empty(len(sizes), np.int64)
+    by_group[order] = homes
+    return by_group[codes]
 
 
 def _codes(values: Iterable[object], name: str, *, ordered: bool = False) -> Ints:
     """Number the distinct values, by first appearance or in their own order."""
-    advice = f"Give {name} of one kind, one for each row, with none missing."
     try:
-        listed = [] if isinstance(values, str) else list(map(plain, values))
-        distinct = sorted(set(listed)) if ordered else list(dict.fromkeys(listed))  # type: ignore[type-var]
+        if hasattr(values, "__array__") and _are_plain_numbers(array := np.asarray(values)):
+            return (
+                np.unique(array, return_inverse=True)[1] if ordered else factorize_array(array)[1]
+            )
+        raw, places = factorize([] if isinstance(values, str) else list(values))
+        distinct = list(map(plain, raw))
+        in_turn = sorted(set(distinct)) if ordered else dict.fromkeys(distinct)  # type: ignore[type-var]
     except TypeError:
-        distinct = []
-    if not distinct or None in distinct:
-        raise DataError(f"Cannot make folds by {show(values)}. {advice}")
-    places = {value: place for place, value in enumerate(distinct)}
-    return np.fromiter(map(places.__getitem__, listed), np.int64)
+        in_turn = []
+    if not in_turn or None in in_turn:
+        raise DataError(
+            f"Cannot make folds by {show(values)}. "
+            f"Give {name} of one kind, one for each row, with none missing."
+        )
+    codes = {value: code for code, value in enumerate(in_turn)}
+    return np.fromiter(map(codes.__getitem__, distinct), np.int64)[places]
+
+
+def _are_plain_numbers(array: Array) -> bool:
+    """Return whether it is a line of numbers or times, with no gap."""
+    is_line = array.ndim == 1 and len(array) > 0
+    return is_line and array.dtype.kind in "iufM" and bool((array == array).all())
 
 
 def _parted(tested: Flags) -> FoldRows:
@@ -186,4 +208,4 @@ def _parted(tested: Flags) -> FoldRows:
 
 
 def _as_values(folds: Iterable[FoldRows]) -> tuple[Fold, ...]:
-    return tuple(Fold(tuple(train.tolist()), tuple(test.tolist())) for train, test in folds)
+    return tuple(Fold(RowNumbers(train), RowNumbers(test)) for train, test in folds)

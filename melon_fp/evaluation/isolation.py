@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
-from melon_fp.data.schema import Column
+from melon_fp.data.schema import Column, Schema
 from melon_fp.data.table import Arrays, Table, arrays
 from melon_fp.growth.ranks import MISSING, ranks_of
 from melon_fp.tiers import thread_count
@@ -21,27 +21,46 @@ _FIRST_LOOK = 512
 
 
 def divide(table: Table[Y], train: Ints, test: Ints) -> tuple[Table[Y], Table[Y]]:
-    """Return the two sides of a fold. The table is sorted once, and every fold reuses that."""
+    """Return a table to learn from and one to test on."""
+    return Table(*_learned_from(table, train)), _tested_on(table, test)
+
+
+def divide_sorted(table: Table[Y], train: Ints, test: Ints) -> tuple[Table[Y], Table[Y]]:
+    """Do as `divide` does for one of many folds, which all reuse one sort of the table."""
+    schema, own = _learned_from(table, train)
     ranks = ranks_of(table, thread_count(None)).take(train, axis=1)
-    cells, targets, weights = (array.take(train, axis=-1) for array in arrays(table))
+    for place, column in enumerate(schema.columns):
+        if column is not table.schema.columns[place]:  # A category's rank is its code plus 1.
+            ranks[place] = np.where(np.isnan(own.cells[place]), MISSING, own.cells[place] + 1)
+    return Table(schema, own, {"ranks": ranks}), _tested_on(table, test)
+
+
+def _tested_on(table: Table[Y], rows: Ints) -> Table[Y]:
+    return Table(table.schema, _taken(table, rows), set_aside=table.set_aside)
+
+
+def _taken(table: Table[object], rows: Ints) -> Arrays:
+    return Arrays(*(array.take(rows, axis=-1) for array in arrays(table)))
+
+
+def _learned_from(table: Table[Y], rows: Ints) -> tuple[Schema[Y], Arrays]:
+    cells, targets, weights = _taken(table, rows)
     columns = list(table.schema.columns)
     for place, column in enumerate(columns):
         if column.kind != "categorical":
             continue
-        met = _first_met(cells[place], len(column.categories))
-        if met != list(range(len(column.categories))):
-            # A category's rank is its code plus 1.
-            new_ranks = np.full(len(column.categories) + 1, MISSING, np.uint32)
-            new_ranks[np.array(met, np.int64) + 1] = np.arange(1, len(met) + 1)
-            cells[place] = np.where(new_ranks == MISSING, np.nan, new_ranks - 1.0)[ranks[place]]
-            ranks[place] = new_ranks[ranks[place]]
-            categories = tuple(column.categories[code] for code in met)
+        count = len(column.categories)
+        if (met := _first_met(cells[place], count)) != list(range(count)):
+            new_codes = np.full(count + 1, np.nan)  # The last is for gaps.
+            new_codes[met] = np.arange(len(met))
+            cells[place] = new_codes.take(np.fmin(cells[place], count).astype(np.int64))
+            categories = tuple(map(column.categories.__getitem__, met))
             columns[place] = Column(column.name, "categorical" if met else "empty", categories)
     if order := _class_order(table, targets):
         targets = np.argsort(order).astype(np.float64)[targets.astype(np.int64)]
     classes = tuple(table.schema.classes[code] for code in order)
     schema = evolve(table.schema, columns=tuple(columns), classes=classes)
-    return Table(schema, Arrays(cells, targets, weights), {"ranks": ranks}), table.take(test)
+    return schema, Arrays(cells, targets, weights)
 
 
 def _class_order(table: Table[object], training_targets: Floats) -> list[int]:

@@ -1,7 +1,7 @@
 """How well a model predicts a table. Rows count by their weights, as in scikit-learn."""
 
 from collections.abc import Hashable
-from typing import Literal, TypeAlias, get_args
+from typing import Generic, Literal, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 from attrs import frozen
@@ -10,9 +10,12 @@ from melon_fp.arrays import Floats
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
-from melon_fp.evaluation.models import Model, Outcomes, outcomes
+from melon_fp.evaluation.models import Outcomes, outcomes
 from melon_fp.evaluation.tabulated import Tabulated, tabulate
 from melon_fp.report.wording import number
+from melon_fp.tree.prediction import Model
+
+Y = TypeVar("Y")
 
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
 
@@ -21,13 +24,13 @@ LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 @frozen
-class ConfusionMatrix(Tabulated):
+class ConfusionMatrix(Tabulated, Generic[Y]):
     """The weight of the rows of each actual class (down) that got each label (across)."""
 
-    classes: tuple[Hashable, ...]
+    classes: tuple[Y, ...]
     counts: tuple[tuple[float, ...], ...]
 
-    def __getitem__(self, cell: tuple[Hashable, Hashable]) -> float:
+    def __getitem__(self, cell: tuple[Y, Y]) -> float:
         actual, predicted = (_place(self.classes, label) for label in cell)
         return self.counts[actual][predicted]
 
@@ -39,7 +42,7 @@ class ConfusionMatrix(Tabulated):
         )
 
 
-def confusion_matrix(model: Model[object], table: Table[object]) -> ConfusionMatrix:
+def confusion_matrix(model: Model[Y], table: Table[Y]) -> ConfusionMatrix[Y]:
     """Return how each class was labelled. Index it by `[actual, predicted]`.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -51,7 +54,7 @@ def confusion_matrix(model: Model[object], table: Table[object]) -> ConfusionMat
     size = len(found.classes)
     cells = (found.truth * size + found.verdicts).astype(np.int64)
     counts = np.bincount(cells, found.weights, size * size).reshape(size, size)
-    return ConfusionMatrix(found.classes, tuple(map(tuple, counts.tolist())))
+    return ConfusionMatrix(cast("tuple[Y, ...]", found.classes), tuple(map(tuple, counts.tolist())))
 
 
 def precision(
@@ -139,7 +142,7 @@ def log_loss(model: Model[object], table: Table[object]) -> float:
     """
     found = outcomes(model, table, "classification", "log_loss")
     chances = found.outputs[np.arange(len(table)), found.truth.astype(np.int64)]
-    return _mean(found, -np.log(chances.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)))
+    return _mean(-np.log(chances.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)), found.weights)
 
 
 def rmse(model: Model[object], table: Table[object]) -> float:
@@ -151,7 +154,7 @@ def rmse(model: Model[object], table: Table[object]) -> float:
     2.0
     """
     found = outcomes(model, table, "regression", "rmse")
-    return float(_mean(found, (found.verdicts - found.truth) ** 2) ** 0.5)
+    return float(_mean((found.verdicts - found.truth) ** 2, found.weights) ** 0.5)
 
 
 def r2(model: Model[object], table: Table[object]) -> float:
@@ -165,12 +168,17 @@ def r2(model: Model[object], table: Table[object]) -> float:
     0.5
     """
     found = outcomes(model, table, "regression", "r2")
-    if len(counted := found.truth[found.weights > 0]) < 2:
+    return explained(found.truth, found.verdicts, found.weights)
+
+
+def explained(truth: Floats, said: Floats, weights: Floats) -> float:
+    """Return what `r2` does, for predictions already made."""
+    if len(counted := truth[weights > 0]) < 2:
         raise DataError("r2 needs at least two rows. Use rmse, or fewer folds.")
-    error = _mean(found, (found.verdicts - found.truth) ** 2)
+    error = _mean((said - truth) ** 2, weights)
     if counted.min() == counted.max():
         return float(error == 0)
-    return 1 - error / _mean(found, (found.truth - _mean(found, found.truth)) ** 2)
+    return 1 - error / _mean((truth - _mean(truth, weights)) ** 2, weights)
 
 
 def _hit_rate(
@@ -210,11 +218,11 @@ def _area(found: Outcomes, place: int) -> float:
     return float(np.average(beaten, weights=positives))
 
 
-def _mean(found: Outcomes, values: Floats) -> float:
-    return float((values * found.weights).sum() / found.weights.sum())
+def _mean(values: Floats, weights: Floats) -> float:
+    return float((values * weights).sum() / weights.sum())
 
 
-def _place(classes: tuple[Hashable, ...], label: Hashable) -> int:
+def _place(classes: tuple[object, ...], label: object) -> int:
     if label not in classes:
         raise OptionError(f"There is no class {show(label)}. Choose from {show(list(classes))}.")
     return classes.index(label)

@@ -10,20 +10,18 @@ from melon_fp.arrays import Floats
 from melon_fp.data.schema import Schema, Task
 from melon_fp.data.table import Table, arrays
 from melon_fp.data.values import show
-from melon_fp.errors import DataError, OptionError
+from melon_fp.errors import DataError, OptionError, TreeError
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import Recipe
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
-from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import blends_and_verdicts
+from melon_fp.tree.prediction import Model, blends_and_verdicts
 from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 
-Model: TypeAlias = Tree[Y] | Ensemble[Y]
-Learner: TypeAlias = Callable[[Table[Y]], Model[object]] | Recipe
+Learner: TypeAlias = Callable[[Table[Y]], Model[Y]] | Recipe
 
 
 class Outcomes(NamedTuple):
@@ -42,16 +40,17 @@ def outcomes(model: Model[object], table: Table[object], task: Task, job: str) -
     truth, _ = validation_rows(schema, table)
     if schema.task != task:
         others = "rmse or r2" if schema.task == "regression" else "accuracy or log_loss"
-        raise DataError(f"{job} is for {task}, but the model is for {schema.task}. Use {others}.")
+        raise TreeError(f"{job} is for {task}, but the model is for {schema.task}. Use {others}.")
     classes = tuple(dict.fromkeys((*schema.classes, *table.schema.classes)))
     if strangers := len(classes) - len(schema.classes):
-        places = np.array([classes.index(label) for label in table.schema.classes], np.float64)
+        place_of = {label: place for place, label in enumerate(classes)}
+        places = np.array([place_of[label] for label in table.schema.classes], np.float64)
         truth = places[arrays(table).targets.astype(np.int64)]
         outputs = np.pad(outputs, ((0, 0), (0, strangers)))
     return Outcomes(classes, truth, verdicts, outputs, arrays(table).weights)
 
 
-def as_function(learner: Learner[Y]) -> Callable[[Table[Y]], Model[object]]:
+def as_function(learner: Learner[Y]) -> Callable[[Table[Y]], Model[Y]]:
     """Return a learner as a function. A recipe stands for growing by it."""
     if isinstance(learner, Recipe):
         return partial(grow, recipe=learner)

@@ -1,23 +1,21 @@
 """Choosing how hard to prune, by cross-validation (Breiman et al., 1984)."""
 
-from __future__ import annotations
-
+from concurrent.futures import Executor
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
-from attrs import frozen
 
 from melon_fp.arrays import Floats
 from melon_fp.data.encoding import encode_targets
-from melon_fp.data.schema import Y_co
 from melon_fp.data.table import Table, arrays
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation.folds import Folds, rows_of_folds
 from melon_fp.evaluation.path_losses import Loss, path_losses
 from melon_fp.evaluation.scoring import SAME_SCORE
-from melon_fp.evaluation.tabulated import Tabulated, figure, tabulate
-from melon_fp.evaluation.validation import Scores, estimate, on_folds
+from melon_fp.evaluation.tuning import Trial, Tuning
+from melon_fp.evaluation.validation import Scores, on_folds
+from melon_fp.frozen_map import FrozenMap
 from melon_fp.growth.collapsing import keep_splits
 from melon_fp.growth.grower import grow_job
 from melon_fp.growth.job import prepare
@@ -25,10 +23,8 @@ from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.pruning.cost_complexity import cutting_alphas, leaf_costs, pruning_path
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import Model
 from melon_fp.tree.unpacking import unpack
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 Y = TypeVar("Y")
 
@@ -37,38 +33,6 @@ _LOSSES: dict[str, tuple[Loss, ...]] = {
     "classification": ("error", "brier", "log_loss"),
     "regression": ("squared_error",),
 }
-
-
-@frozen
-class ScoredStep:
-    """A tree on the pruning path, and the loss of the folds' trees when pruned as hard."""
-
-    alpha: float
-    n_leaves: int
-    loss: Scores
-
-
-@frozen
-class PruningChoice(Tabulated, Generic[Y_co]):
-    """The pruned tree, its step, and all the steps from the whole tree to a leaf."""
-
-    tree: Tree[Y_co]
-    chosen: ScoredStep
-    steps: tuple[ScoredStep, ...]
-
-    def __str__(self) -> str:
-        return tabulate(
-            ["leaves", "alpha", self.chosen.loss.metric, ""],
-            (
-                [
-                    step.n_leaves,
-                    figure(step.alpha),
-                    estimate(step.loss),
-                    "←" * (step == self.chosen),
-                ]
-                for step in self.steps
-            ),
-        )
 
 
 def tune_pruning(
@@ -80,17 +44,17 @@ def tune_pruning(
     folds: Folds = 10,
     seed: int = 0,
     executor: Executor | None = None,
-) -> PruningChoice[Y]:
+) -> Tuning[Tree[Y]]:
     """Grow a tree, and prune it by the alpha with the least cross-validated loss.
 
     Each fold grows one tree. Of equal losses the smallest tree wins; with `one_standard_error`,
     the smallest within a standard error of the least. For rare events use `loss="brier"`. Test
-    rows count by the recipe's `class_weight`.
+    rows count by the recipe's `class_weight`. A trial's settings are its `n_leaves` and `alpha`.
 
     >>> from melon_fp import table
     >>> noisy = table([(n,) for n in range(60)], [(n < 30) != (n % 10 == 5) for n in range(60)])
-    >>> choice = tune_pruning(noisy)
-    >>> choice.steps[0].n_leaves, choice.chosen.n_leaves
+    >>> tuned = tune_pruning(noisy)
+    >>> tuned.trials[0].settings["n_leaves"], tuned.chosen.settings["n_leaves"]
     (14, 2)
     """
     job = prepare(table, recipe, None)
@@ -104,22 +68,23 @@ def tune_pruning(
     measure = partial(_losses, np.append(roots[:-1] * roots[1:], np.inf), job.class_weights, loss)
     [[by_fold]] = on_folds([recipe], [(table, rows)], measure, "tune_pruning", executor)
     losses = np.transpose(by_fold)
-    steps = tuple(
-        ScoredStep(step.alpha, step.n_leaves, Scores(loss, tuple(values)))
-        for step, values in zip(path, losses.tolist(), strict=True)
+    trials = tuple(
+        Trial(
+            FrozenMap({"n_leaves": step.n_leaves, "alpha": step.alpha}), Scores(loss, tuple(each))
+        )
+        for step, each in zip(path, losses.tolist(), strict=True)
     )
     means = losses.mean(axis=1)
 
-    def smallest_within(margin: float) -> ScoredStep:
-        limit = means.min() + margin + SAME_SCORE * means[-1]
-        return steps[int(np.flatnonzero(means <= limit)[-1])]
+    def smallest_within(margin: float) -> int:
+        return int(np.flatnonzero(means <= means.min() + margin + SAME_SCORE * means[-1])[-1])
 
-    chosen = smallest_within(0.0)
+    best = smallest_within(0.0)
     if one_standard_error:
-        chosen = smallest_within(chosen.loss.standard_error)
+        best = smallest_within(trials[best].scores.standard_error)
     packed = pack(whole)
-    tree = unpack(keep_splits(packed, cutting_alphas(packed, leaf_costs(packed)) > chosen.alpha))
-    return PruningChoice(tree, chosen, steps)
+    kept = cutting_alphas(packed, leaf_costs(packed)) > path[best].alpha
+    return Tuning(unpack(keep_splits(packed, kept)), trials[best], trials)
 
 
 def _checked_loss(table: Table[object], loss: Loss | None) -> Loss:
@@ -130,10 +95,10 @@ def _checked_loss(table: Table[object], loss: Loss | None) -> Loss:
 
 
 def _losses(
-    alphas: Floats, class_weights: Floats, loss: Loss, tree: Tree[object], test: Table[object]
+    alphas: Floats, class_weights: Floats, loss: Loss, tree: Model[object], test: Table[object]
 ) -> Floats:
     """Return the loss of a fold's tree when it is pruned by each of the rising alphas."""
-    packed, (_, targets, weights) = pack(tree), arrays(test)
+    packed, (_, targets, weights) = pack(cast("Tree[object]", tree)), arrays(test)
     if len(class_weights):
         weights = weights * class_weights[targets.astype(np.int64)]
     if not weights.any():

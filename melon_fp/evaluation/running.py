@@ -1,27 +1,23 @@
 """Many independent jobs: in order, on any executor, with progress where someone is watching."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor, Future
 from contextlib import closing
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from melon_fp.evaluation.progress import collect
 
 T = TypeVar("T")
 
-_QUIET_SECONDS = 1.0
 # A waiting job holds its fold's rows, so not all are handed out at once.
 _MOST_WAITING = max(64, 2 * (os.cpu_count() or 1))
 
@@ -51,12 +47,7 @@ def run_all(
     """Return the results of `count` jobs. An error or Ctrl-C cancels those not yet started."""
     results = (_run(job) for job in jobs) if executor is None else _handed_out(jobs, executor)
     with closing(results):
-        if _inside_a_job.get() or not _is_watched():
-            return list(results)
-        from tqdm import tqdm
-
-        with tqdm(results, desc=title, total=count, delay=_QUIET_SECONDS, leave=False) as shown:
-            return list(shown)
+        return list(results) if _inside_a_job.get() else collect(results, count, title)
 
 
 def _run(job: Callable[..., T], *arguments: object) -> T:
@@ -112,8 +103,3 @@ def check_portable(functions: Iterable[object], executor: Executor | None) -> No
             f"A learner or metric cannot be sent to another process: {error}. "
             "Use step, partial or a function at the top of a module, or use threads."
         ) from error
-
-
-def _is_watched() -> bool:
-    streams = sys.stdout, sys.stderr
-    return "ipykernel" in sys.modules or all(stream and stream.isatty() for stream in streams)

@@ -10,12 +10,12 @@ from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.metrics import auc, f1, log_loss, precision, r2, recall, rmse
-from melon_fp.evaluation.models import Model, checked_table
-from melon_fp.tree.prediction import accuracy
+from melon_fp.evaluation.models import checked_table
+from melon_fp.tree.prediction import Model, accuracy
 
 Y = TypeVar("Y")
 
-Metric: TypeAlias = Callable[[Model[object], Table[Y]], float]
+Metric: TypeAlias = Callable[[Model[Y], Table[Y]], float]
 Better: TypeAlias = Literal["higher", "lower"]
 
 # Scores this close, as a share of their size, differ only by rounding.

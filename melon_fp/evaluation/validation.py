@@ -1,28 +1,28 @@
 """Cross-validation: learn on each fold's training rows, and measure on its test rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar, overload
 
 from attrs import frozen
 
 from melon_fp.data.table import Table
 from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
-from melon_fp.evaluation.isolation import divide
-from melon_fp.evaluation.models import Learner, Model, as_function
+from melon_fp.evaluation.isolation import divide_sorted
+from melon_fp.evaluation.models import Learner, as_function
 from melon_fp.evaluation.running import OnTable, check_portable, dask_client, run_all
 from melon_fp.evaluation.scoring import Metric, checked_score, metric_for, name_of_metric
 from melon_fp.evaluation.tabulated import figure
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from melon_fp.growth.recipe import Recipe
+from melon_fp.tree.nodes import Tree
+from melon_fp.tree.prediction import Model
 
 Y = TypeVar("Y")
 T = TypeVar("T")
+M = TypeVar("M", bound=Model[object])
 
 
 @frozen
@@ -30,18 +30,18 @@ class Scores:
     """A metric's value on each fold."""
 
     metric: str
-    folds: tuple[float, ...]
+    per_fold: tuple[float, ...]
 
     @property
     def mean(self) -> float:
         """The mean over the folds."""
-        return math.fsum(self.folds) / len(self.folds)
+        return math.fsum(self.per_fold) / len(self.per_fold)
 
     @property
     def standard_error(self) -> float:
         """The folds' standard deviation over the root of their number; NaN for one fold."""
-        count, mean = len(self.folds), self.mean
-        spread = math.hypot(*(score - mean for score in self.folds))
+        count, mean = len(self.per_fold), self.mean
+        spread = math.hypot(*(score - mean for score in self.per_fold))
         return spread / math.sqrt(count * (count - 1)) if count > 1 else math.nan
 
     def __str__(self) -> str:
@@ -51,17 +51,37 @@ class Scores:
 def estimate(scores: Scores) -> str:
     """Return the mean with its standard error."""
     mean, error = figure(scores.mean), scores.standard_error
-    if len(scores.folds) == 1:
+    if len(scores.per_fold) == 1:
         return mean
     decimals = len(mean.partition(".")[2])
     return f"{mean} ± {figure(error, 2) if 'e' in mean else format(error, f'.{decimals}f')}"
 
 
+@overload
 def cross_validate(
-    learner: Learner[Y],
+    learner: Recipe,
     table: Table[Y],
     *,
-    metric: Metric[Y] | None = None,
+    metric: Callable[[Tree[Y], Table[Y]], float] | None = None,
+    folds: Folds = 10,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Scores: ...
+@overload
+def cross_validate(
+    learner: Callable[[Table[Y]], M],
+    table: Table[Y],
+    *,
+    metric: Callable[[M, Table[Y]], float] | None = None,
+    folds: Folds = 10,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Scores: ...
+def cross_validate(
+    learner: Learner[Any],
+    table: Table[Y],
+    *,
+    metric: Callable[[Any, Table[Y]], float] | None = None,
     folds: Folds = 10,
     seed: int = 0,
     executor: Executor | None = None,
@@ -74,7 +94,7 @@ def cross_validate(
     >>> from melon_fp import CART, table
     >>> sizes = table([(n,) for n in (1, 2, 3, 11, 12, 13)], ["S"] * 3 + ["L"] * 3)
     >>> cross_validate(CART(), sizes, folds=3)
-    Scores(metric='accuracy', folds=(1.0, 1.0, 1.0))
+    Scores(metric='accuracy', per_fold=(1.0, 1.0, 1.0))
     """
     metric = metric_for(table, metric)
     rows = rows_of_folds(table, folds, seed)
@@ -90,7 +110,7 @@ def scores_of(metric: Metric[Y], values: Sequence[float]) -> Scores:
 def on_folds(
     learners: Sequence[Learner[Y]],
     tables: Sequence[tuple[Table[Y], Sequence[FoldRows]]],
-    measure: Callable[[Model[object], Table[Y]], T],
+    measure: Callable[[Model[Y], Table[Y]], T],
     title: str,
     executor: Executor | None,
 ) -> list[list[list[T]]]:
@@ -105,7 +125,7 @@ def on_folds(
                     for learn in functions:
                         yield OnTable(partial(_trial_on_rows, learn, measure, rows), table)
                     continue
-                train, test = divide(table, *rows)
+                train, test = divide_sorted(table, *rows)
                 yield from (partial(_trial, learn, train, measure, test) for learn in functions)
 
     width, sizes = len(functions), [len(folds) * len(functions) for _, folds in tables]
@@ -115,19 +135,19 @@ def on_folds(
 
 
 def _trial_on_rows(
-    learn: Callable[[Table[Y]], Model[object]],
-    measure: Callable[[Model[object], Table[Y]], T],
+    learn: Callable[[Table[Y]], Model[Y]],
+    measure: Callable[[Model[Y], Table[Y]], T],
     rows: FoldRows,
     table: Table[Y],
 ) -> T:
-    train, test = divide(table, *rows)
+    train, test = divide_sorted(table, *rows)
     return _trial(learn, train, measure, test)
 
 
 def _trial(
-    learn: Callable[[Table[Y]], Model[object]],
+    learn: Callable[[Table[Y]], Model[Y]],
     train: Table[Y],
-    measure: Callable[[Model[object], Table[Y]], T],
+    measure: Callable[[Model[Y], Table[Y]], T],
     test: Table[Y],
 ) -> T:
     return measure(learn(train), test)

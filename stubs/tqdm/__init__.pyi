@@ -7,7 +7,15 @@ _T = TypeVar("_T")
 
 class tqdm(Generic[_T]):  # noqa: N801
     def __init__(
-        self, iterable: Iterable[_T], *, desc: str, total: int, delay: float, leave: bool
+        self,
+        iterable: Iterable[_T],
+        *,
+        desc: str,
+        total: int,
+        initial: int,
+        delay: float,
+        leave: bool,
+        file: object,
     ) -> None: ...
     def __iter__(self) -> Iterator[_T]: ...
     def __enter__(self) -> Self: ...

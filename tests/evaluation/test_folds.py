@@ -1,5 +1,6 @@
 """Folds are seeded, even, and keep their test rows from the learner."""
 
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -25,7 +26,7 @@ def test_each_row_is_tested_once_and_each_class_evenly():
     folds = mf.k_folds(TABLE, 5)
     assert sorted(row for fold in folds for row in fold.test) == list(range(53))
     for train, test in folds:
-        assert sorted(train + test) == list(range(53))
+        assert sorted([*train, *test]) == list(range(53))
         assert len(test) in (10, 11)
         for label, count in Counter(TABLE.labels).items():
             assert abs(TABLE.take(test).labels.count(label) - count / 5) < 1
@@ -53,7 +54,7 @@ def test_hold_out_takes_its_share_of_each_class():
 
 def test_weightless_rows_leave_no_fold_empty():
     table = mf.table([(n,) for n in range(12)], ["a"] * 12, weights=[1, 0, 0, 0] * 3)
-    assert mf.cross_validate(mf.CART(), table, folds=3).folds == (1, 1, 1)
+    assert mf.cross_validate(mf.CART(), table, folds=3).per_fold == (1, 1, 1)
 
 
 def test_groups_stay_whole():
@@ -73,6 +74,27 @@ def test_time_folds_learn_only_from_the_past():
         assert train == tuple(np.flatnonzero(days < days[list(test)].min()))
 
 
+@pytest.mark.parametrize("values", [[3, 1, 2, 1, 9, 3, 7], [0.5, -1.0, 2.0, 0.5, 8.0, 7.0, 2.0]])
+def test_an_array_makes_the_folds_that_a_list_does(values):
+    table, array = TABLE.take(range(7)), np.array(values)
+    assert mf.time_folds(array, 2) == mf.time_folds(values, 2)
+    assert mf.k_folds(table, 2, groups=array) == mf.k_folds(table, 2, groups=values)
+
+
+def test_groups_go_to_the_lightest_fold():
+    sizes = [len(test) for _, test in mf.k_folds(TABLE, 2, groups=[0] * 20 + [*range(1, 34)])]
+    assert sorted(sizes) == [26, 27]
+
+
+def test_a_fold_is_an_unchanging_value_that_indexes_arrays():
+    [fold, _] = mf.k_folds(TABLE, 2)
+    rows = tuple(fold.test)
+    assert np.arange(53)[fold.test].tolist() == list(rows)
+    np.asarray(fold.test)[:] = 0
+    assert (fold.test, fold.test[1:], fold.test[-1]) == (rows, rows[1:], rows[-1])
+    assert {rows: "found"}[pickle.loads(pickle.dumps(fold)).test] == "found"
+
+
 def test_scikit_learns_splitters_serve_as_folds():
     seen = training_tables(TABLE, TimeSeriesSplit(3).split(TABLE.rows))
     assert [table.rows for table in seen] == [TABLE.rows[:size] for size in (14, 27, 40)]
@@ -86,6 +108,12 @@ def test_a_learner_gets_the_table_that_its_rows_alone_would_make():
         assert seen == alone
         for recipe in mf.J48(), mf.CART():
             assert mf.grow(seen, recipe) == mf.grow(alone, recipe)
+
+
+def test_hold_out_tells_its_training_table_nothing_of_the_test_rows():
+    train, _ = mf.hold_out(TABLE, 0.8)
+    assert train == mf.table(train.rows, train.labels)
+    assert train.schema != TABLE.schema
 
 
 def test_a_test_row_adds_no_branch_and_wins_no_tie():
@@ -128,7 +156,9 @@ def test_bad_folds_are_explained(folds, message):
         mf.cross_validate(mf.CART(), TABLE, folds=folds)
 
 
-@pytest.mark.parametrize("times", [[1, None, 3], [1.0, np.nan, 3.0], [1, "2", 3], [1, 1, 1], "day"])
+@pytest.mark.parametrize(
+    "times", [[1, None, 3], np.array([1.0, np.nan, 3.0]), [1, "2", 3], [1, 1, 1], "day"]
+)
 def test_bad_times_are_refused(times):
     with pytest.raises(mf.DataError):
         mf.time_folds(times, 1)

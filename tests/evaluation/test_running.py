@@ -1,15 +1,17 @@
 """Executors, progress and Ctrl-C."""
 
 import io
+import re
 import sys
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
+from unittest.mock import Mock
 
 import pytest
 
 import melon_fp as mf
-from melon_fp.evaluation import running
+from melon_fp.evaluation import progress, running
 from tests.evaluation.specimens import noisy
 
 TABLE, STUMP = noisy(30, gaps=0.1), mf.ID3(max_depth=1)
@@ -52,18 +54,31 @@ def test_ctrl_c_cancels_the_jobs_that_wait():
     assert [future.cancelled() for future in futures] == [False] + [True] * 9
 
 
-@pytest.mark.parametrize("place", ["terminal", "notebook", "pipe"])
-def test_progress_shows_only_to_someone_watching(place, monkeypatch):
+def watch_nested_work(monkeypatch, *, terminal):
+    """Return what the two output streams get."""
     screen = io.StringIO()
-    screen.isatty = lambda: place == "terminal"
-    monkeypatch.setattr(running, "_QUIET_SECONDS", 0)
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr("tqdm.tqdm.monitor_interval", 0)
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
-    if place == "notebook":
-        monkeypatch.setitem(sys.modules, "ipykernel", sys)
     for stream in "stdout", "stderr":
         monkeypatch.setattr(sys, stream, screen)
-    mf.cross_validate(lambda table: mf.tune_pruning(table, STUMP, folds=2).tree, TABLE, folds=3)
-    shown = screen.getvalue()
-    assert shown == "" if place == "pipe" else "cross_validate" in shown
+    scores = mf.cross_validate(lambda t: mf.tune_pruning(t, STUMP, folds=2).model, TABLE, folds=3)
+    assert len(scores.per_fold) == 3
+    return screen.getvalue()
+
+
+def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch):
+    assert watch_nested_work(monkeypatch, terminal=False) == ""
+    shown = watch_nested_work(monkeypatch, terminal=True)
+    assert "cross_validate" in shown
     assert "tune_pruning" not in shown
+
+
+def test_a_notebook_gets_one_output_that_ends_empty(monkeypatch):
+    display = Mock()
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setitem(sys.modules, "IPython.display", Mock(display=display))
+    assert watch_nested_work(monkeypatch, terminal=False) == ""
+    [first], updates = display.call_args_list, display.return_value.update
+    assert re.search("cross_validate.*1/3", first.args[0]["text/plain"])
+    assert updates.call_args.args == ({"text/plain": ""},)

@@ -129,3 +129,27 @@ def every_model_predicts_the_label_type(table: mf.Table[Ripeness]) -> None:
     assert_type(mf.predict(mf.fit(table), ("clear",)), Ripeness)
     assert_type(mf.predict(mf.random_forest(table), ("clear",)), Ripeness)
     assert_type(mf.predict(mf.gradient_boost(table), ("clear",)), Ripeness)
+
+
+def evaluation_follows_the_learner(table: mf.Table[Ripeness], tree: mf.Tree[Ripeness]) -> None:
+    def cost(model: mf.Model[Ripeness], test: mf.Table[Ripeness]) -> float:
+        return mf.predict_many(model, test).count(Ripeness.RIPE)
+
+    def size(tree: mf.Tree[Ripeness], test: mf.Table[Ripeness]) -> float:
+        return len(mf.leaves(tree))
+
+    learners: dict[str, mf.Learner[Ripeness]] = {"cart": mf.CART(), "fit": mf.fit}
+    metrics: list[mf.Metric[Ripeness]] = [cost, mf.auc]
+    mf.compare(learners, table, metric=cost, better="lower")
+    mf.cross_validate(learners["fit"], table, metric=metrics[0])
+    mf.cross_validate(mf.CART(), table, metric=size)
+    mf.cross_validate(mf.fit, table, metric=size)
+    mf.cross_validate(mf.step(mf.random_forest, trees=3), table, metric=cost)
+    mf.cross_validate(mf.random_forest, table, metric=size)  # type: ignore
+    assert_type(mf.tune(table, mf.CART(), {"max_depth": [1]}).model, mf.Tree[Ripeness])
+    assert_type(mf.tune(table, mf.fit, {"seed": [1]}, metric=mf.auc).model, mf.Tree[Ripeness])
+    assert_type(mf.tune(table, mf.random_forest, {"trees": [1]}).model, mf.Forest[Ripeness])
+    assert_type(mf.tune_pruning(table).model, mf.Tree[Ripeness])
+    matrix = mf.confusion_matrix(tree, table)
+    assert_type(matrix.classes, tuple[Ripeness, ...])
+    matrix["ripe", "green"]  # type: ignore[index]
