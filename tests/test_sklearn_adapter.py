@@ -1,4 +1,6 @@
 import pickle
+from collections import namedtuple
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -115,6 +118,34 @@ def test_columns_go_by_position_where_names_are_lacking():
         assert TreeClassifier().fit(frame.to_numpy(), labels).score(frame, labels) == 1
     with pytest.warns(UserWarning, match="feature names"):
         assert TreeClassifier().fit(frame, labels).score(frame.to_numpy(), labels) == 1
+
+
+def test_mappings_named_tuples_and_enums_are_taken_as_a_table_takes_them():
+    ripe, row = Enum("Ripe", "YES NO"), namedtuple("Row", "color sugar")
+    rows, labels = [row("dark", 1), row("dark", 9)], [ripe.NO, ripe.YES]
+    for given in rows, [each._asdict() for each in rows]:
+        model = TreeClassifier(method="cart", categorical_features=[0]).fit(given, labels)
+        assert (model.tree_.feature, *model.feature_names_in_) == ("sugar", "color", "sugar")
+        assert model.classes_.tolist() == list(ripe)
+        assert model.predict([{"sugar": 8, "color": "pale"}]).tolist() == [ripe.YES]
+        assert (model.score(given, labels), model.score(given, labels[::-1])) == (1, 0)
+
+
+def test_scores_are_scikit_learns():
+    rows, values, weights = numbers()
+    for model, metric, y in (
+        (TreeRegressor(max_depth=2), r2_score, values),
+        (TreeClassifier(max_depth=2), accuracy_score, values > 1),
+    ):
+        said = model.fit(rows, y).predict(rows)
+        for given in None, weights:
+            assert model.score(rows, y, given) == pytest.approx(
+                metric(y, said, sample_weight=given)
+            )
+        with pytest.raises(mf.DataError, match="400 rows, 1 labels"):
+            model.score(rows, y[:1])
+    with pytest.raises(ValueError, match="string and number"):
+        model.score(rows, y.astype(str))
 
 
 def test_a_list_keeps_its_numbers_beside_text():

@@ -5,15 +5,19 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from melon_fp.arrays import Floats
 from melon_fp.data.build import table
+from melon_fp.data.codebook import row_number
+from melon_fp.data.labels import check_targets
 from melon_fp.data.sources import Rows
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError
+from melon_fp.evaluation.metrics import explained
 from melon_fp.fitting.fit import fit
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Criterion, Recipe
@@ -106,7 +110,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
-        """Learn `tree_` from an array or a frame, which may hold text, dates and gaps."""
+        """Learn `tree_` from an array, a frame or a list of rows. Text, dates and gaps may stay."""
         alpha = inputs.checked_amount("ccp_alpha", self.ccp_alpha, np.inf)
         least = inputs.checked_amount(
             "min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0.5
@@ -148,9 +152,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _table(self, X: object, y: object, sample_weight: object) -> Table[Hashable]:
-        rows, targets = inputs.checked_rows(self, X, None), inputs.checked_targets(y)
+        rows, targets = inputs.training_rows(self, X), inputs.checked_targets(y)
         options: dict[str, Any] = {
-            "categorical": inputs.named(self.categorical_features, inputs.column_names(rows)),
+            "categorical": inputs.named(self.categorical_features, rows),
             "weights": inputs.checked_weights(sample_weight, len(targets)),
             **self._label_options(targets),
         }
@@ -181,12 +185,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         }
 
     def _tree(self) -> Tree[Hashable]:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # It words the error.
         return self.tree_
 
     def _packed_and_rows(self, X: object) -> tuple[Packed[Hashable], Rows]:
         packed = pack(self._tree())
-        return packed, inputs.checked_rows(self, X, packed.schema.names)
+        return packed, inputs.new_rows(self, X, packed.features)
 
 
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
@@ -258,6 +263,14 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
+    def score(self, X: object, y: object, sample_weight: object = None) -> float:
+        """Return the share of the weight that is labelled rightly."""
+        said = self.predict(X)
+        truth, weights = inputs.checked_truth(y, sample_weight, len(said))
+        if (right := said == truth).any() or truth.item(0) in self.classes_.tolist():
+            return float(right @ weights / weights.sum())
+        return float(accuracy_score(truth, said))  # It explains labels of the wrong kind.
+
     def _label_options(self, targets: Array) -> dict[str, Any]:
         self.classes_ = inputs.sorted_classes(targets)
         return {"classes": self.classes_}
@@ -277,8 +290,16 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     array([3.])
     """
 
+    tree_: Tree[float]
     _criteria: ClassVar[Mapping[str, Criterion | None]] = {"squared_error": None}
 
     def predict(self, X: object) -> Floats:
         """Return the value for each row."""
         return predict_targets(*self._packed_and_rows(X))
+
+    def score(self, X: object, y: object, sample_weight: object = None) -> float:
+        """Return the share of the labels' variance that the tree explains: R²."""
+        said = self.predict(X)
+        truth, weights = inputs.checked_truth(y, sample_weight, len(said))
+        check_targets(values := truth.astype(np.float64), row_number)
+        return explained(values, said, weights) if np.count_nonzero(weights) > 1 else np.nan

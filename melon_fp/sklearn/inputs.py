@@ -1,6 +1,7 @@
 """scikit-learn's `X`, `y` and `sample_weight`, in the forms that `table` and prediction take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from enum import Enum
 from numbers import Integral, Real
 from typing import Any, cast
 
@@ -9,29 +10,72 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_array, column_or_1d, validate_data
 
-from melon_fp.data.sources import Rows
+from melon_fp.arrays import Floats
+from melon_fp.data.codebook import row_number
+from melon_fp.data.labels import check_weights
+from melon_fp.data.sources import Rows, access_of, as_dict
 from melon_fp.data.values import plain, show
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError
 
+# Bools, numbers and text. scikit-learn's checks have nothing to say of such arrays, and take longer
+# than a small tree does.
+_WHOLE_KINDS = "biuU"
+_PLAIN_KINDS = _WHOLE_KINDS + "f"
 
-def checked_rows(estimator: object, given: Any, names: Sequence[str] | None) -> Rows:
-    """Return `X` with its kinds of value intact. Without `names`, the estimator learns its columns.
 
-    With them, columns go by position, as everywhere in scikit-learn, and a frame takes the names.
+def training_rows(estimator: Any, given: Any) -> Rows:
+    """Return `X` with its kinds of value intact, and tell the estimator its columns."""
+    keys = _keys(given)
+    rows = _array(estimator, given) if keys is None else given
+    if keys and all(type(key) is str for key in keys):
+        estimator.feature_names_in_, estimator.n_features_in_ = np.array(keys, object), len(keys)
+    else:
+        validate_data(estimator, rows, skip_check_array=True)
+    return cast(Rows, rows)
+
+
+def new_rows(estimator: object, given: Any, names: tuple[object, ...]) -> Rows:
+    """Return `X` for a tree with these columns.
+
+    An array or a frame goes by position, as everywhere in scikit-learn, which checks its names.
     """
-    if not nw.dependencies.is_into_dataframe(given):
-        given = _array(estimator, given)
-    validate_data(estimator, given, reset=names is None, skip_check_array=True)
-    if isinstance(given, np.ndarray) or names is None:
+    has_names, is_frame = hasattr(estimator, "feature_names_in_"), _is_frame(given)
+    if has_names and (_keys(given) == names if is_frame else _keys(given) is not None):
         return cast(Rows, given)
+    rows = given if is_frame else _array(estimator, given)
+    if has_names or is_frame or rows.shape[1] != len(names):
+        validate_data(estimator, rows, reset=False, skip_check_array=True)
+    if not is_frame:
+        return cast(Rows, rows)
     frame = nw.from_native(given, eager_only=True)
-    if tuple(map(str, frame.columns)) != tuple(names):
-        frame = frame.rename(dict(zip(frame.columns, names, strict=True)))
-    return cast(Rows, frame.to_native())
+    return cast(
+        Rows, frame.rename(dict(zip(frame.columns, map(str, names), strict=True))).to_native()
+    )
+
+
+def _is_frame(given: object) -> bool:
+    return hasattr(type(given), "columns")
+
+
+def _keys(given: Any) -> tuple[object, ...] | None:
+    """Return the names in a frame, or in the first of some mappings or named tuples."""
+    if _is_frame(given):
+        keys = given.column_names if hasattr(type(given), "column_names") else given.columns
+        return tuple(keys if isinstance(keys, list) else keys.tolist())
+    is_named = isinstance(given, list | tuple) and given and access_of(type(given[0])) == "name"
+    return tuple(as_dict(given[0])) if is_named else None
+
+
+def _is_plain(given: object, dimensions: int) -> bool:
+    if type(given) is not np.ndarray:
+        return False
+    return given.ndim == dimensions and given.size > 0 and given.dtype.kind in _PLAIN_KINDS
 
 
 def _array(estimator: object, given: object) -> Array:
+    if _is_plain(given, 2):
+        return cast(Array, given)
     array: Array = check_array(
         given, dtype=None, ensure_all_finite=False, estimator=estimator, input_name="X"
     )
@@ -40,17 +84,11 @@ def _array(estimator: object, given: object) -> Array:
     return np.array(given, object) if retyped else array
 
 
-def column_names(rows: Rows) -> tuple[str, ...]:
-    """Return the names that a table gives to the columns of checked rows."""
-    if isinstance(rows, np.ndarray):
-        return tuple(f"x{place}" for place in range(rows.shape[1]))
-    return tuple(map(str, nw.from_native(cast(Any, rows), eager_only=True).columns))
-
-
-def named(features: Iterable[object] | None, names: Sequence[str]) -> list[str]:
+def named(features: Iterable[object] | None, rows: Any) -> list[str]:
     """Return the columns that `categorical_features` picks by name, by position or by a mask."""
     if features is None:
         return []
+    names = list(map(str, _keys(rows) or (f"x{place}" for place in range(rows.shape[1]))))
     if isinstance(features, Iterable) and not isinstance(features, str):
         picks = list(map(plain, features))
         if all(isinstance(pick, str) for pick in picks):
@@ -70,23 +108,27 @@ def checked_targets(given: object) -> Array:
     """Return `y` as an array of one dimension."""
     if given is None:
         raise DataError("A tree requires y to be passed, but the target y is None.")
-    return cast(Array, column_or_1d(given, warn=True))
+    return cast(Array, given if _is_plain(given, 1) else column_or_1d(given, warn=True))
 
 
 def sorted_classes(labels: Array) -> Array:
-    """Return the classes in scikit-learn's order, refusing labels that are measurements."""
+    """Return the classes sorted, or in their enum's order. Measurements are refused."""
     if labels.dtype != object:
-        assert_all_finite(labels, input_name="y")
-        check_classification_targets(labels)
+        if labels.dtype.kind not in _WHOLE_KINDS:
+            assert_all_finite(labels, input_name="y")
+            check_classification_targets(labels)
         return np.unique(labels)
     # Hashing is many times quicker than sorting objects. The table names any row without a label.
     known = {label for label in set(labels.tolist()) if plain(label) is not None}
-    if not all(isinstance(label, str) for label in known):
+    if all(isinstance(label, str) for label in known):
+        return np.array(sorted(known), object)
+    kind, *others = set(map(type, known))
+    if others or not issubclass(kind, Enum):
         raise DataError(
-            "Unknown label type: y holds objects that are not text. "
-            "Give it a dtype of numbers or bools, or make every label text."
+            "Unknown label type: y holds objects that are not text. Give it a dtype of numbers "
+            "or bools, or make every label text or a member of one enum."
         )
-    return np.array(sorted(known), object)
+    return np.array([member for member in kind if member in known], object)
 
 
 def checked_weights(given: object, length: int) -> Array | None:
@@ -94,6 +136,20 @@ def checked_weights(given: object, length: int) -> Array | None:
     if given is None:
         return None
     return np.full(length, float(given)) if isinstance(given, Real) else np.asarray(given)
+
+
+def checked_truth(y: object, sample_weight: object, length: int) -> tuple[Array, Floats]:
+    """Return the labels and the weights by which `length` predictions are scored."""
+    truth, given = checked_targets(y), checked_weights(sample_weight, length)
+    weights = np.ones(length) if given is None else given.astype(np.float64)
+    if not length or truth.shape != (length,) or weights.shape != (length,):
+        raise DataError(
+            f"There are {length} rows, {truth.size} labels and {weights.size} weights. "
+            "Give at least one row, and one of each for every row."
+        )
+    if given is not None:
+        check_weights(weights, row_number)
+    return truth, weights
 
 
 def checked_amount(name: str, value: object, most: float) -> float:
