@@ -15,6 +15,7 @@ import pytest
 
 import melon_fp as mf
 from melon_fp.cli.main import main
+from melon_fp.cli.spreadsheet import csv_text
 from tests.processes import ROOT
 
 TRAIN, HELD = mf.datasets.watermelon_split()
@@ -102,6 +103,15 @@ def test_grow_writes_the_picture_and_the_rules(melon):
     assert Path("t.txt").read_text("utf-8") == f"{mf.to_rules(tree, language='zh')}\n"
 
 
+def test_grow_writes_sql_and_scores_held_out_rows(melon):
+    tree = mf.grow(mf.read_csv("train.csv", "好瓜"), mf.ID3())
+    printed = melon(f"{GROW} --sql t.sql --dialect duckdb --test held.csv")
+    assert Path("t.sql").read_text("utf-8") == mf.to_sql(tree, dialect="duckdb") + "\n"
+    assert printed.endswith(f"\naccuracy 0.4286\n\n{mf.confusion_matrix(tree, HELD)}\n")
+    leaf = "grow prices.csv --target price --task regression --max-depth 0 --test prices.csv"
+    assert melon(leaf).endswith("\nrmse 3.799\n")
+
+
 def test_flags_about_columns_reach_the_reader(melon):
     melon(f"{GROW} --ignore 色泽 --ignore 根蒂 --ordinal 触感=软粘,硬滑 --save out.json")
     schema = mf.load("out.json").schema
@@ -177,6 +187,12 @@ def test_no_cell_is_a_formula_and_numbers_stay_numbers(melon):
     ]
 
 
+@pytest.mark.parametrize("cell", ["=1", " @a", "-2+3", "\tx", "-1\0x", "-1\n"])
+def test_a_lone_formula_among_harmless_cells_is_found(cell):
+    for row in [cell, "-1"], ["-1", cell]:
+        assert csv_text([row]).replace('"', "") == ",".join(row).replace(cell, f"'{cell}") + "\r\n"
+
+
 def test_regression_from_file_to_file(melon):
     melon("grow prices.csv --target price --task regression --method cart --save price.json")
     printed = melon("predict price.json prices.csv")
@@ -190,6 +206,7 @@ def test_regression_from_file_to_file(melon):
         ("", 2, "melon --help"),
         ("grow train.csv", 2, "--target"),
         (f"{GROW} --ordinal 触感", 2, "size=S,M,L"),
+        (f"{GROW} --sql t.sql", 2, "--dialect"),
         ("grow absent.csv --target y", 1, "Cannot read 'absent.csv'"),
         ("grow train.csv --target max_depth", 1, "no column 'max_depth'"),
         ("grow prices.csv --target price", 1, 'Pass --task "regression"'),
@@ -213,6 +230,7 @@ def test_an_error_is_one_line_in_the_words_of_the_command(melon, command, status
         f"{GROW} --save ./train.csv",
         f"{GROW} --svg link.csv",
         f"{GROW} --post-prune held.csv --rules held.csv",
+        f"{GROW} --test held.csv --sql held.csv --dialect sqlite",
         f"{GROW} --save out --svg ./out",
         "predict tree.json held.csv -o held.csv",
         "predict tree.json held.csv -o tree.json",

@@ -11,6 +11,7 @@ from melon_fp.data.csv_file import LayoutOptions
 from melon_fp.data.schema import Task
 from melon_fp.data.written_dates import DATE_ORDERS
 from melon_fp.errors import OptionError
+from melon_fp.export.sql_dialects import DialectName
 from melon_fp.report.wording import Language
 
 # Where a file's cells are, how they are spelled, and what the columns of a training file mean.
@@ -78,6 +79,9 @@ def _grow(command: ArgumentParser) -> None:
     add("--save", metavar="FILE", help="write the tree as JSON, for 'melon predict'")
     add("--svg", metavar="FILE", help="write a picture")
     add("--rules", metavar="FILE", help="write a rule for each leaf")
+    add("--sql", metavar="FILE", help="write an SQL expression; needs --dialect")
+    add("--dialect", choices=get_args(DialectName), help="the database that will run the SQL")
+    add("--test", metavar="FILE", help="score the tree on these rows, which it does not learn from")
     add("--language", choices=get_args(Language), default="en", help="default: %(default)s")
 
     add = command.add_argument_group("columns", "Repeat a flag to name several.").add_argument

@@ -9,26 +9,28 @@ from itertools import chain
 from typing import cast
 
 import melon_fp as mf
-from melon_fp.cli.arguments import CELLS, LAYOUT, MEANING, given
+from melon_fp.cli.arguments import CELLS, LAYOUT, MEANING, UsageError, given
 from melon_fp.cli.console import write
 from melon_fp.cli.learning import learn
 from melon_fp.cli.spreadsheet import csv_bytes, csv_text
 from melon_fp.data.csv_columns import CellOptions
 from melon_fp.data.csv_file import rows_of
 from melon_fp.data.sheet import read_sheet
+from melon_fp.evaluation.tabulated import figure
 from melon_fp.export.files import replace_file
 from melon_fp.tree.packing import pack
 
 
 def grow(flags: Namespace) -> None:
     """Grow, prune, write the files asked for, and print the tree."""
-    _refuse_overwriting(
-        [flags.data, flags.pre_prune, flags.post_prune], [flags.save, flags.svg, flags.rules]
-    )
+    if (flags.sql is None) != (flags.dialect is None):
+        raise UsageError("--sql and --dialect go together. See 'melon grow --help'.")
+    held_out = flags.pre_prune, flags.post_prune, flags.test
+    _refuse_overwriting([flags.data, *held_out], [flags.save, flags.svg, flags.rules, flags.sql])
     table = _read(flags.data, flags, MEANING)
-    before, after = (
+    before, after, test = (
         None if path is None else _read(path, flags, ("task", "weights"), schema=table)
-        for path in (flags.pre_prune, flags.post_prune)
+        for path in held_out
     )
     tree = learn(table, before, flags)
     if flags.pessimistic:
@@ -42,10 +44,12 @@ def grow(flags: Namespace) -> None:
         (flags.save, lambda: mf.to_json(tree)),
         (flags.svg, lambda: mf.to_svg(tree, language=flags.language)),
         (flags.rules, lambda: f"{mf.to_rules(tree, language=flags.language)}\n"),
+        (flags.sql, lambda: mf.to_sql(tree, dialect=flags.dialect) + "\n"),
     )
+    printed = [mf.to_text(tree, language=flags.language), *_scores(tree, test)]
     for path, text in [(path, make()) for path, make in makers if path is not None]:
         replace_file(path, text.encode())
-    write(sys.stdout, mf.to_text(tree, language=flags.language) + "\n")
+    write(sys.stdout, "\n\n".join(printed) + "\n")
     if table.set_aside:
         ids = ", ".join(map(repr, table.set_aside))
         write(
@@ -77,6 +81,14 @@ def predict(flags: Namespace) -> None:
     else:
         sys.stdout.buffer.write(csv_bytes(text))
         sys.stdout.buffer.flush()
+
+
+def _scores(tree: mf.Tree[object], test: mf.Table[object] | None) -> list[str]:
+    if test is None:
+        return []
+    if test.schema.task == "regression":
+        return [f"rmse {figure(mf.rmse(tree, test))}"]
+    return [f"accuracy {figure(mf.accuracy(tree, test))}", str(mf.confusion_matrix(tree, test))]
 
 
 def _read(

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Container
 from typing import TextIO
 
-_STAND_INS = dict(zip("├└│─→≤∈…·", ["|", "`", "|", "-", "->", "<=", "in", "...", "*"], strict=True))
+_STAND_INS = dict(
+    zip("├└│─→↓≤∈…·", ["|", "`", "|", "-", "->", "v", "<=", "in", "...", "*"], strict=True)
+)
 _RENAMED = {
     "max_leaf_nodes": "max_leaves",
     "predict_proba_many": "probabilities",
