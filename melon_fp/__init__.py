@@ -15,9 +15,11 @@ from melon_fp.ensemble.gradient import GradientBoost, gradient_boost
 from melon_fp.ensemble.loading import ensemble_from_json, load_ensemble
 from melon_fp.errors import (
     DataError,
+    FileError,
     FormatError,
     KindError,
     MelonError,
+    MissingFileError,
     OptionError,
     TreeError,
     UnknownColumnError,
@@ -206,8 +208,10 @@ __all__ = [
     # Errors
     "MelonError",
     "DataError",
+    "FileError",
     "FormatError",
     "KindError",
+    "MissingFileError",
     "OptionError",
     "TreeError",
     "UnknownColumnError",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from os import PathLike, fspath
 
 
 class MelonError(Exception):
@@ -32,6 +33,17 @@ class FormatError(MelonError, ValueError):
     """A document is not in the saved format, or a model cannot be put in it."""
 
 
+class FileError(MelonError, OSError):
+    """A file cannot be read or written."""
+
+    def __str__(self) -> str:
+        return self.strerror or super().__str__()
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """There is no file or folder at a path."""
+
+
 class MissingExtraError(MelonError, ModuleNotFoundError):
     """An optional dependency is not installed."""
 
@@ -50,3 +62,10 @@ def unknown_column(name: object, columns: Sequence[str]) -> UnknownColumnError:
     choices = ", ".join(map(repr, columns[:20])) + (", …" if len(columns) > 20 else "")
     hint = f"Did you mean {close[0]!r}?" if close else f"The columns are: {choices or 'none'}."
     return UnknownColumnError(f"There is no column {name!r}. {hint}")
+
+
+def file_error(verb: str, path: str | PathLike[str], cause: OSError) -> FileError:
+    """Return the error for a file that the system would not let us "read" or "write"."""
+    kind = MissingFileError if isinstance(cause, FileNotFoundError) else FileError
+    message = f"Cannot {verb} {fspath(path)[:500]!r}: {cause.strerror}. Check the path."
+    return kind(cause.errno, message, fspath(path))

@@ -10,7 +10,6 @@ from melon_fp.data.csv_columns import CellOptions
 from melon_fp.data.csv_file import LayoutOptions
 from melon_fp.data.schema import Task
 from melon_fp.data.written_dates import DATE_ORDERS
-from melon_fp.errors import OptionError
 from melon_fp.export.sql_dialects import DialectName
 from melon_fp.report.wording import Language
 
@@ -20,8 +19,8 @@ CELLS = tuple(CellOptions.__annotations__)
 MEANING = ("task", "categorical", "numeric", "ordinal", "ignore", "weights", "classes")
 
 
-class UsageError(OptionError):
-    """The arguments do not make a command."""
+class UsageError(Exception):
+    """The arguments do not make a command. `main` turns it into an exit status."""
 
 
 class _Parser(ArgumentParser):

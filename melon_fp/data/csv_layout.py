@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from melon_fp.arrays import Ints
 from melon_fp.data.limits import FILE_BYTES
 from melon_fp.data.pool import mapping
-from melon_fp.errors import DataError, MelonError, OptionError
+from melon_fp.errors import DataError, OptionError, file_error
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -35,14 +35,6 @@ _RARE = (
     *("cp737", "cp775", "cp852", "cp855", *(f"iso8859-{part}" for part in (3, 4, 10, 14, 16))),
 )
 _FILLED = re.compile(r'[^\s,;|"]')
-
-
-class UnreadableFileError(MelonError, OSError):
-    """A file cannot be opened."""
-
-
-class MissingFileError(UnreadableFileError, FileNotFoundError):
-    """There is no file at a path."""
 
 
 class Layout(NamedTuple):
@@ -107,9 +99,7 @@ def read_lines(path: str | PathLike[str], encoding: str | None) -> Lines:
             if rest := file.read():
                 data = np.append(data, np.frombuffer(rest, np.uint8))
     except OSError as error:
-        reason = f"Cannot read {str(path)!r}: {error.strerror}. Check the path."
-        missing = isinstance(error, FileNotFoundError)
-        raise (MissingFileError if missing else UnreadableFileError)(reason) from None
+        raise file_error("read", path, error) from None
     data = _as_utf8(data, encoding)
     data = data[3:] if bytes(data[:3]) == BOM_UTF8 else data
     return Lines(data[:-1] if bytes(data[-1:]) == b"\x1a" else data)

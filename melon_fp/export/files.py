@@ -10,17 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from melon_fp.data.csv_layout import MissingFileError, UnreadableFileError
-from melon_fp.errors import FormatError, MelonError, OptionError
+from melon_fp.errors import FormatError, OptionError, file_error
 from melon_fp.export.json_document import LIMITS, check_limit
 
 T = TypeVar("T")
 
 _CHUNK = 2**20
-
-
-class UnwritableFileError(MelonError, OSError):
-    """A file cannot be written."""
 
 
 def read_file(path: str | PathLike[str], parse: Callable[[bytes], T]) -> T:
@@ -33,7 +28,7 @@ def read_file(path: str | PathLike[str], parse: Callable[[bytes], T]) -> T:
 
 def _contents(path: str | PathLike[str]) -> bytes:
     """Return the bytes of a file, unless there are more than a document may have."""
-    with _explained(path, "read", UnreadableFileError), open(path, "rb") as file:
+    with _explained(path, "read"), open(path, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         check_limit("bytes", size)
         chunks = [file.read(size)]
@@ -45,7 +40,7 @@ def _contents(path: str | PathLike[str]) -> bytes:
 
 def replace_file(path: str | PathLike[str], data: bytes) -> None:
     """Write a file whole or not at all. A link is followed, and permissions are kept."""
-    with _explained(path, "write", UnwritableFileError):
+    with _explained(path, "write"):
         target = Path(os.path.realpath(path))
         old = target.stat() if os.path.lexists(target) else None
         # Renaming would get past both of these.
@@ -75,11 +70,10 @@ def _hand_over(draft: Path, old: os.stat_result) -> None:
 
 
 @contextmanager
-def _explained(path: str | PathLike[str], verb: str, kind: type[OSError]) -> Iterator[None]:
+def _explained(path: str | PathLike[str], verb: str) -> Iterator[None]:
     if not isinstance(path, str | PathLike) or "\0" in os.fsdecode(path):
         raise OptionError(f"path is a {type(path).__name__} that names no file. Pass a path.")
     try:
         yield
     except OSError as error:
-        reason = f"Cannot {verb} {os.fspath(path)[:500]!r}: {error.strerror}. Check the path."
-        raise (MissingFileError if isinstance(error, FileNotFoundError) else kind)(reason) from None
+        raise file_error(verb, path, error) from None
