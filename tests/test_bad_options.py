@@ -60,6 +60,11 @@ NUMBERS = mf.table([(1,), (2,)], [0.5, 1.5], task="regression")
         (lambda: mf.partition(MELONS, "密度"), "threshold"),
         (lambda: mf.partition(MELONS, "纹理", 0.5), "纹理"),
         (lambda: mf.entropy(["a", "b"], [1]), "weight"),
+        (lambda: mf.entropy({"a": 1}, [1]), "weights of its own"),
+        (lambda: mf.entropy([0.5, 0.5]), "shares"),
+        (lambda: mf.gini(mf.table([(1,)], [1.5], task="regression")), "regression"),
+        (lambda: mf.grow(mf.table([(1,)], ["a"]), mf.ID3), r"ID3\(\)"),
+        (lambda: mf.grow(mf.ID3(), mf.table([(1,)], ["a"])), "comes first"),
         (lambda: mf.gini(["a", "b"], [1, -1]), "weight"),
     ],
 )

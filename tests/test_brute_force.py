@@ -109,12 +109,13 @@ def check(node, rows, labels, weights, parts, criterion, recipe, depth=0):
 
 
 def awkward_data(rng, n_rows, n_classes, gaps):
-    """Return columns that are smooth, skewed, rounded, mostly zero, few-valued and mirrored."""
+    """Return columns that are smooth, skewed, rounded, clipped, few-valued, mirrored, sparse."""
     a, b, c, d, e = rng.normal(size=(5, n_rows))
     signal = rng.choice([0, 1, 1, 5]) * (a * b + np.sin(3 * c) + (d > 1)) + rng.normal(size=n_rows)
     rows = np.column_stack([a, np.exp(3 * b), c.round(1), np.maximum(d, 0.8), e.round(), -a])
+    rows = np.column_stack([rows, np.where(np.abs(signal) * rng.random(n_rows) > 1, signal, 0)])
     if gaps:
-        rows[rng.random(rows.shape) < [0.1, 0, 0.5, 0.02, 0.2, 0.1]] = np.nan
+        rows[rng.random(rows.shape) < [0.1, 0, 0.5, 0.02, 0.2, 0.1, 0.05]] = np.nan
         rows[signal > np.quantile(signal, 0.9), 1] = np.nan
     if not n_classes:
         return rows, signal.round(rng.choice([0, 6]))

@@ -8,6 +8,11 @@ from hypothesis import strategies as st
 
 import melon_fp as mf
 from melon_fp import tiers
+from melon_fp.arrays import read_only
+from melon_fp.ensemble.members import resampled
+from melon_fp.growth.grower import grow_job, grow_together
+from melon_fp.growth.job import prepare
+from melon_fp.tree.unpacking import unpack
 from tests.strategies import NUMBERS, jobs, samples
 from tests.trees import assert_alike, nodes, question, splits
 
@@ -88,3 +93,30 @@ def test_max_features_draws_columns_by_the_seed():
 def test_max_features_looks_further_when_its_columns_cannot_split(seed):
     table = mf.table([(0, 0, 0, i, 0) for i in range(6)], list("aaabbb"))
     assert question(mf.grow(table, mf.CART(max_features=1, seed=seed))) == ("x3", 2.5, None)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_max_features_looks_further_when_a_limit_forbids_its_columns(seed):
+    rows = [(i == 0, i == 1, i == 2, i < 4) for i in range(8)]
+    recipe = mf.CART(max_features=1, min_samples_leaf=2, seed=seed)
+    assert mf.grow(mf.table(rows, [*"aaaabbbb"]), recipe).feature == "x3"
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        mf.CART(max_features=1, min_impurity_decrease=0.002),
+        mf.J48(max_features=2),
+        mf.Oblique(max_depth=2),
+        mf.ID3(max_leaf_nodes=9),
+    ],
+)
+def test_trees_grown_side_by_side_are_those_grown_alone(task, recipe):
+    random = np.random.default_rng(0)
+    numbers, codes = random.normal(size=(60, 2)).round(1), random.integers(5, size=60)
+    rows = [(*pair, [*"abcd", None][code]) for pair, code in zip(numbers, codes, strict=True)]
+    job = prepare(mf.table(rows, (numbers.sum(axis=1) > codes / 4) * 1, task=task), recipe, 1)
+    all_jobs = [resampled(job, random.poisson(1 + seed, 60) * 1.0, seed) for seed in range(3)]
+    all_jobs[1] = attrs.evolve(all_jobs[1], targets=read_only(1 - job.targets))
+    assert [unpack(tree) for tree in grow_together(all_jobs)] == list(map(grow_job, all_jobs))

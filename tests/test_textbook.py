@@ -70,6 +70,7 @@ def test_impurities():
     by_colour = {c: mf.entropy(part.labels) for c, part in mf.partition(melons, "色泽").items()}
     assert by_colour == about({"青绿": 1.0, "乌黑": 0.9183, "浅白": 0.7219})
     assert mf.entropy(["是", "否"], [8, 9]) == about(0.9975)
+    assert mf.entropy({"是": 8, "否": 9}) == mf.entropy(melons) == about(0.9975)
     assert mf.gini(["是", "否"], [8, 9]) == about(0.4983)
 
 

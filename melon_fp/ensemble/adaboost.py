@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 from attrs import field, frozen
@@ -12,14 +12,14 @@ from melon_fp.data.schema import Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import (
     as_figures,
-    by_row,
     check_share,
-    grow_weighted,
+    resampled,
     seed_of,
     softmax,
     without_class_weights,
 )
 from melon_fp.errors import DataError, TreeError
+from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.report.options import check_whole
@@ -40,13 +40,15 @@ _DECISIVE = 40.0
 _LEAST_WEIGHT = 1e-100
 
 
-@frozen(eq=False, repr=False, slots=False)
+@frozen(eq=False, repr=False)
 class AdaBoost(Ensemble[Y_co]):
     """Trees with a vote each, and the weighted error that earned it.
 
     The probabilities are the softmax of the classes' votes.
     """
 
+    if TYPE_CHECKING:  # Its trees predict its own labels.
+        trees: tuple[Tree[Y_co], ...]
     votes: tuple[float, ...] = field(converter=as_figures)
     errors: tuple[float, ...] = field(converter=as_figures)
 
@@ -137,12 +139,13 @@ def adaboost_rounds(
 
 def _played(job: Job[Y], rounds: int, rate: float, seed: int) -> Iterator[Round[Y]]:
     """Fold one step over the rounds. All that passes from one to the next is the row weights."""
-    cells, floor = by_row(job), _LEAST_WEIGHT * (job.weights > 0)
+    cells, floor = job.cells.T, _LEAST_WEIGHT * (job.weights > 0)
     rivals = len(np.unique(job.targets[job.rows])) - 1
 
     def step(weights: Floats, position: int, votes: float) -> tuple[Round[Y], Floats]:
         # At the table's own scale, a recipe's limits on weight keep their meaning.
-        tree = grow_weighted(job, weights * job.total_weight, seed_of(job.recipe, seed, position))
+        sample = resampled(job, weights * job.total_weight, seed_of(job.recipe, seed, position))
+        [tree] = grow_together([sample])
         wrong = member_verdicts(tree, cells) != job.targets
         error = float((weights * wrong).sum())
         odds = max(1 - error, _LEAST_WEIGHT) * rivals / error if error else math.inf

@@ -13,14 +13,16 @@ from attrs import evolve, frozen
 from melon_fp.arrays import Floats
 from melon_fp.data.schema import Y_co
 from melon_fp.data.table import Table
-from melon_fp.ensemble.members import OutOfBag, grow_weighted, seed_of
+from melon_fp.ensemble.members import OutOfBag, resampled, seed_of
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.running import OnTable, run_all
+from melon_fp.growth.grower import company, grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.report.options import check_whole
 from melon_fp.tiers import threads_for
 from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import member_outputs
@@ -33,7 +35,7 @@ _FULL_TREE = CART()
 _MOST_JOBS = 50
 
 
-@frozen(eq=False, repr=False, slots=False)
+@frozen(eq=False, repr=False)
 class Forest(Ensemble[Y_co]):
     """Trees whose probabilities, or values, are averaged.
 
@@ -41,6 +43,8 @@ class Forest(Ensemble[Y_co]):
     only to the trees that did not draw it. It is None if every tree drew every row.
     """
 
+    if TYPE_CHECKING:  # Its trees predict its own labels.
+        trees: tuple[Tree[Y_co], ...]
     out_of_bag: float | None = None
 
     method = "random_forest"
@@ -81,10 +85,11 @@ def random_forest(
     if max_features == "auto":
         max_features = recipe.max_features or ("sqrt" if job.schema.classes else 1 / 3)
     grow_some = partial(_grow_some, evolve(recipe, max_features=max_features), seed, bootstrap)
-    size = math.ceil(trees / _MOST_JOBS)
+    workers = threads_for(job.cells.size * trees, job.threads)
+    size = max(math.ceil(trees / _MOST_JOBS), min(company(job), math.ceil(trees / workers)))
     batches = [range(trees)[start : start + size] for start in range(0, trees, size)]
     with ExitStack() as stack:
-        if executor is None and (workers := threads_for(job.cells.size, job.threads)) > 1:
+        if executor is None and workers > 1:
             from concurrent.futures import ThreadPoolExecutor
 
             executor = stack.enter_context(ThreadPoolExecutor(workers))
@@ -100,13 +105,12 @@ def _grow_some(
     recipe: Recipe, seed: int, bootstrap: bool, positions: range, table: Table[object]
 ) -> list[Packed[object]]:
     job = prepare(table, recipe, 1)
-    samples = (
-        job.weights * _draws(job, seed, at) if bootstrap else job.weights for at in positions
-    )
-    return [
-        grow_weighted(job, weights, seed_of(recipe, seed, at))
-        for at, weights in zip(positions, samples, strict=True)
-    ]
+
+    def sample(position: int) -> Job[object]:
+        weights = job.weights * _draws(job, seed, position) if bootstrap else job.weights
+        return resampled(job, weights, seed_of(recipe, seed, position))
+
+    return list(grow_together(map(sample, positions)))
 
 
 def _draws(job: Job[object], seed: int, position: int) -> Floats:

@@ -15,14 +15,14 @@ from melon_fp.data.table import Table, arrays, memo
 from melon_fp.ensemble import losses
 from melon_fp.ensemble.members import (
     as_figures,
-    by_row,
     check_share,
-    grow_weighted,
     is_finite,
+    resampled,
     seed_of,
     without_class_weights,
 )
 from melon_fp.errors import OptionError, TreeError
+from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.report.options import check_whole
@@ -40,7 +40,7 @@ _Round: TypeAlias = Sequence[Packed[object]]
 _SMALL_TREE = CART(max_depth=6, min_samples_leaf=3, max_features=0.5)
 
 
-@frozen(eq=False, repr=False, slots=False)
+@frozen(eq=False, repr=False)
 class GradientBoost(Ensemble[Y_co]):
     """Regression trees whose values, already shrunk, are added to the scores in `start`.
 
@@ -120,13 +120,13 @@ def gradient_boost(
     start = tuple(losses.best_constant(schema, ideal, job.weights).tolist())
 
     def endless_rounds() -> Iterator[_Round]:
-        cells, scores = by_row(job), _repeated(start, len(table))
+        cells, scores = job.cells.T, _repeated(start, len(table))
         seeds = (seed_of(recipe, seed, position) for position in count())
         for weights in _samples(job, subsample, seed):
-            grown = [
-                grow_weighted(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
+            grown = grow_together(
+                resampled(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
                 for steps, bends in zip(*losses.newton_steps(schema, scores, ideal), strict=True)
-            ]
+            )
             trees = [_shrunk(tree, float(learning_rate), l2 * job.rules.case) for tree in grown]
             yield trees
             scores = _added(scores, trees, cells)

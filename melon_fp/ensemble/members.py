@@ -1,4 +1,4 @@
-"""What all ensembles do with one tree: grow it on reweighted rows, and apply it."""
+"""What all ensembles do with one tree: reweight its rows, and apply it."""
 
 import math
 from collections.abc import Iterable
@@ -11,30 +11,26 @@ from attrs import evolve
 from melon_fp.arrays import Floats, read_only
 from melon_fp.data.table import Table, reweighted
 from melon_fp.errors import OptionError
-from melon_fp.growth.grower import grow_job
-from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import member_outputs
 from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")
 
 
-def grow_weighted(job: Job[Y], weights: Floats, seed: int) -> Packed[Y]:
-    """Grow a job's tree under other row weights, reusing its ranks. Weight 0 leaves a row out."""
-    rows = job.rows if weights.all() else job.rows[weights.take(job.rows) > 0]
-    weighed = weights if job.recipe.class_weight is None else _with_class_weights(job, weights)
-    sample = evolve(
+def resampled(job: Job[Y], weights: Floats, seed: int) -> Job[Y]:
+    """Return a job under other row weights, with the same ranks. Weight 0 leaves a row out."""
+    rows = job.rows if weights.all() else job.rows.compress(weights.take(job.rows) > 0)
+    return evolve(
         job,
-        recipe=evolve(job.recipe, seed=seed),
         rows=rows,
         fractions=job.fractions[: len(rows)],
         weights=read_only(weights),
-        total_weight=float(weighed.sum()),
+        total_weight=float(with_class_weights(job, weights).sum()),
+        seed=seed,
     )
-    return pack(grow_job(sample))
 
 
 def seed_of(recipe: Recipe, seed: int, position: int) -> int:
@@ -49,32 +45,22 @@ def without_class_weights(
     job = prepare(table, recipe, threads)
     if recipe.class_weight is None:
         return table, recipe
-    weighed = reweighted(table, _with_class_weights(job, job.weights))
+    weighed = reweighted(table, with_class_weights(job, job.weights))
     return weighed, evolve(recipe, class_weight=None)
-
-
-def _with_class_weights(job: Job[object], weights: Floats) -> Floats:
-    return weights * job.class_weights[job.targets.astype(np.int64)]
-
-
-def by_row(job: Job[object]) -> Floats:
-    """Return the job's cells as prediction reads them."""
-    return np.ascontiguousarray(job.cells.T)
 
 
 class OutOfBag:
     """Gathers what trees say of the training rows that they did not draw."""
 
     def __init__(self, job: Job[object]) -> None:
-        self._job, self._cells = job, by_row(job)
-        self._totals = np.zeros((len(self._cells), len(job.schema.classes) or 1))
-        self._asked = np.zeros(len(self._cells))
+        self._job, self._asked = job, np.zeros(len(job.targets))
+        self._totals = np.zeros((len(job.targets), len(job.schema.classes) or 1))
 
     def ask(self, tree: Packed[object], draws: Floats) -> None:
         """Put to a tree the rows that it drew 0 times."""
         left_out = draws == 0
         unseen = left_out.nonzero()[0]
-        outputs = member_outputs(tree, self._cells.take(unseen, axis=0))
+        outputs = member_outputs(tree, self._job.cells.take(unseen, axis=1).T)
         self._totals[unseen] = self._totals.take(unseen, axis=0) + outputs
         self._asked += left_out
 

@@ -14,9 +14,10 @@ from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.table import Arrays, Table
-from melon_fp.ensemble.members import OutOfBag, grow_weighted
+from melon_fp.ensemble.members import OutOfBag, resampled
 from melon_fp.fitting.neighbours import neighbours
 from melon_fp.fitting.sample import Sample
+from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART
 from melon_fp.tree.prediction import member_outputs
@@ -71,11 +72,17 @@ def _ask_forest(
     trees = min(max(_FOREST_ROWS // len(job.rows), _FEWEST_TREES), _MOST_TREES)
     opinions, left_out = np.zeros((len(cells), len(job.schema.classes) or 1)), OutOfBag(job)
     sampling = evolve(job, features_per_node=math.ceil(_FEATURE_SHARE * len(job.cells)))
-    for _ in range(trees):
-        draws = random.multinomial(cases, job.weights / job.total_weight).astype(np.float64)
-        tree = grow_weighted(sampling, draws, int(random.integers(2**62)))
+    samples = [
+        resampled(
+            sampling,
+            random.multinomial(cases, job.weights / job.total_weight).astype(np.float64),
+            int(random.integers(2**62)),
+        )
+        for _ in range(trees)
+    ]
+    for sample, tree in zip(samples, grow_together(samples), strict=True):
         opinions += member_outputs(tree, cells)
-        left_out.ask(tree, draws)
+        left_out.ask(tree, sample.weights)
     misses, weights = left_out.misses()
     errors = misses != 0 if job.schema.classes else misses**2
     return opinions / trees, float(np.average(errors, weights=weights)) if weights.any() else 0.0

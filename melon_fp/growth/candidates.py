@@ -48,11 +48,11 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
     if not table.columns:
         return ()
     frontier = root(job)
-    _, loads = summarize(job, frontier.entries)
+    _, loads = summarize(job, frontier)
     nodes = loads.cost.nonzero()[0]
     with_ratios = evolve(job, rules=job.rules._replace(by_ratio=True))
     found = search(with_ratios, frontier, loads, nodes, winner_only=False)
-    tied = best_features(job, found, loads, nodes).nonzero()[0].tolist()
+    tied = best_features(job, frontier, loads, nodes, found).nonzero()[0].tolist()
 
     def candidate(position: int) -> Candidate:
         column = job.schema.columns[position]
@@ -87,5 +87,6 @@ def _gini_index(job: Job[object], branch: NDArray[np.integer]) -> float:
     rows = job.rows[branch.argsort(kind="stable")][np.count_nonzero(branch == GAP) :]
     bounds = np.bincount(branch[branch != GAP] + 1, minlength=2).cumsum()
     by_gini = evolve(job, rules=job.rules._replace(entropy=False))
-    summary, _ = summarize(by_gini, Entries(rows, np.ones(len(rows)), bounds))
+    entries, trees = Entries(rows, np.ones(len(rows)), bounds), np.zeros(len(bounds) - 1, np.int64)
+    summary, _ = summarize(by_gini, root(job)._replace(entries=entries, trees=trees))
     return float(np.average(summary.impurity, weights=summary.weight)) if len(rows) else 0.0

@@ -45,7 +45,9 @@ class Groupings(NamedTuple):
 class _Desk(NamedTuple):
     """Working space. A level is a rank that the node holds; the gaps, if they learn, come last."""
 
-    level_of: Ints  # by rank; -1 between uses
+    fetched: Indices  # the ranks of the node's entries
+    heap_of: Ints  # by rank; between uses 0 for the gaps, and -1 for all others
+    heaps: Floats  # tallies, in the order that their ranks were met; 0 between uses
     rank: Ints  # by level, as are the next four
     order: Ints
     branch: Ints
@@ -78,11 +80,11 @@ def scan_categories(
         size = max(size, entries.bounds[node + 1] - entries.bounds[node])
     for column in columns:
         most = max(most, levels[column] + 1)
-    size = min(size + 1, most)
-    marks, sums = np.empty((4, most), np.int64), np.empty((size + 4, loads.totals.shape[1]))
-    marks[0] = -1
+    fetched, size = np.empty(size, np.uint32), min(size + 1, most)
+    marks, sums = np.empty((4, most), np.int64), np.zeros((2 * size + 4, loads.totals.shape[1]))
+    marks[0], marks[0, MISSING] = -1, 0
     desk = _Desk(
-        *(marks[0], marks[1], marks[2], marks[3], np.empty(size), sums),
+        *(fetched, marks[0], sums[size + 4 :], marks[1], marks[2], marks[3], np.empty(size), sums),
         *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
     )
     floor = query.floor
@@ -138,31 +140,25 @@ def _tally(desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: in
     span = slice(entries.bounds[node], entries.bounds[node + 1])
     rows, fractions = entries.rows[span], entries.fractions[span]
     mass, amount, slot = loads.mass[span], loads.amount[span], loads.slot[span]
-    known, desk.level_of[MISSING] = 0, 0
+    known, heap_of, heaps = 0, desk.heap_of, desk.heaps
+    for i in range(len(rows)):  # In a loop of their own, the reads from memory overlap.
+        desk.fetched[i] = ranks[rows[i]]
     for i in range(len(rows)):
-        if desk.level_of[ranks[rows[i]]] < 0:
-            desk.level_of[ranks[rows[i]]] = 0
-            desk.rank[known], desk.order[known], desk.key[known] = (
-                ranks[rows[i]],
-                known,
-                ranks[rows[i]],
-            )
-            known += 1
+        rank = desk.fetched[i]
+        if heap_of[rank] < 0:
+            desk.order[known], desk.key[known] = known, rank
+            known = heap_of[rank] = known + 1
+        heap = np.uint64(heap_of[rank])
+        heaps[heap, COUNT] += fractions[i]
+        heaps[heap, MASS] += mass[i]
+        heaps[heap, CLASSES + slot[i]] += amount[i]
     sort_by(desk.order[:known], desk.key)
-    for level in range(known):
-        desk.rank[level] = desk.key[desk.order[level]]
-        desk.level_of[desk.rank[level]] = level
-    desk.level_of[MISSING] = known
     for level in range(known + 1):
+        desk.rank[level] = desk.key[desk.order[level]] if level < known else MISSING
+        heap = np.uint64(heap_of[desk.rank[level]])
+        heap_of[desk.rank[level]] = -1 if level < known else 0
         for k in range(CLASSES + loads.slots[node]):
-            desk.sums[level, k] = 0.0
-    for i in range(len(rows)):
-        at = np.uint64(desk.level_of[ranks[rows[i]]])
-        desk.sums[at, COUNT] += fractions[i]
-        desk.sums[at, MASS] += mass[i]
-        desk.sums[at, CLASSES + slot[i]] += amount[i]
-    for level in range(known):
-        desk.level_of[desk.rank[level]] = -1
+            desk.sums[level, k], heaps[heap, k] = heaps[heap, k], 0.0
     return known
 
 

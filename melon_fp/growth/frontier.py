@@ -1,20 +1,21 @@
 """The nodes that are waiting to be split, and how their rows pass to their children."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import pairwise
-from typing import Concatenate, NamedTuple, ParamSpec
+from itertools import accumulate, pairwise
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.arrays import Floats, Indices, Ints, read_only
 from melon_fp.growth.job import Job
-from melon_fp.growth.sampling import Seeds, child_seeds, root_seed
+from melon_fp.growth.sampling import Seeds, child_seeds, root_seeds
 from melon_fp.tiers import Kernel, helper, in_threads, threads_for
 from melon_fp.tree.routing import GAP
 
 P = ParamSpec("P")
+S = TypeVar("S", bound=np.generic)
 
 # Shared rows multiply, so a level with more entries than this is finished in batches.
 _BATCH_ENTRIES = 1 << 18
@@ -30,11 +31,21 @@ class Entries(NamedTuple):
     bounds: Ints  # node i holds the entries from bounds[i] up to bounds[i + 1]
 
 
+class Samples(NamedTuple):
+    """What differs between trees that grow side by side, as an ensemble's do."""
+
+    targets: Floats  # trees × rows, or one line for all the trees
+    weights: Floats  # trees × rows
+    total_weight: Floats
+
+
 class Frontier(NamedTuple):
     """A batch of nodes at one depth."""
 
     entries: Entries
     depth: int
+    samples: Samples
+    trees: Ints  # each node's tree, among the samples
     parents: Ints  # each node's parent, among all the nodes in the order they were made
     branches: Ints  # and which of its branches the node is
     share: Floats  # each node's part of a row with a gap at its parent
@@ -69,11 +80,38 @@ def over_nodes(
     return in_threads(lambda own: [run(*part, *args, **kwargs) for part in own], parts, threads)
 
 
-def root(job: Job[object]) -> Frontier:
-    """Return the frontier that holds every row in one node."""
-    entries = Entries(job.rows, job.fractions, np.array([0, len(job.rows)]))
-    seeds = root_seed(job.recipe.seed) if job.features_per_node < len(job.cells) else None
-    return Frontier(entries, 0, np.array([-1]), np.array([0]), np.ones(1), seeds)
+def root(*jobs: Job[object]) -> Frontier:
+    """Return the frontier that holds each job's rows in one node."""
+
+    def joined(arrays: Iterable[NDArray[S]]) -> NDArray[S]:
+        first, *others = arrays
+        return np.concatenate([first, *others]) if others else first
+
+    count, draws = len(jobs), jobs[0].features_per_node < len(jobs[0].cells)
+    alike = all(job.targets is jobs[0].targets for job in jobs)
+    return Frontier(
+        entries=Entries(
+            rows=joined(job.rows for job in jobs),
+            fractions=joined(job.fractions for job in jobs),
+            bounds=np.array([0, *accumulate(len(job.rows) for job in jobs)]),
+        ),
+        depth=0,
+        samples=Samples(
+            targets=read_only(joined(job.targets[None] for job in jobs[: 1 if alike else None])),
+            weights=read_only(joined(job.weights[None] for job in jobs)),
+            total_weight=np.array([job.total_weight for job in jobs]),
+        ),
+        trees=np.arange(count),
+        parents=np.array([-1] * count),
+        branches=np.zeros(count, np.int64),
+        share=np.ones(count),
+        seeds=root_seeds(job.seed for job in jobs) if draws else None,
+    )
+
+
+def total_weights(frontier: Frontier) -> Floats:
+    """Return for each node the weight of all its tree's rows."""
+    return frontier.samples.total_weight[frontier.trees]
 
 
 def children(
@@ -107,8 +145,9 @@ def _frontier_of(
     over_nodes(job, entries, _deal, above.entries, routes, batch.start, entries)
     branches = np.arange(batch.start, batch.stop) - routes.first[parents]
     seeds = None if above.seeds is None else child_seeds(above.seeds[parents], branches)
+    trees, share = above.trees[parents], routes.share[batch]
     return Frontier(
-        entries, above.depth + 1, parents + offset, branches, routes.share[batch], seeds
+        entries, above.depth + 1, above.samples, trees, parents + offset, branches, share, seeds
     )
 
 

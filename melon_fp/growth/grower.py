@@ -1,8 +1,9 @@
 """Growing a tree: one step, repeated over the frontiers in one of two orders."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
+from itertools import islice
 from typing import TypeAlias, TypeVar
 
 from melon_fp.data.table import Table
@@ -20,6 +21,10 @@ from melon_fp.tree.unpacking import unpack
 
 Y = TypeVar("Y")
 
+_ROWS_TOGETHER = 1 << 18
+
+# A frontier that takes up memory only once it is asked for.
+_Later: TypeAlias = Callable[[], Frontier]
 # Says which splits of a range of a level's nodes are made, by returning only their routes.
 _Admit: TypeAlias = Callable[[Frontier, Level, int, range], Routes]
 
@@ -42,12 +47,28 @@ def grow(
     ThresholdSplit('sugar', 0.126, (Leaf('no'), Leaf('yes')))
     """
     job = prepare(table, recipe, threads)
-    return unpack(_grow(job, _admit_all if validation is None else Gate(job, validation).admit))
+    [tree] = _grow([job], _admit_all if validation is None else Gate(job, validation).admit)
+    return unpack(tree)
 
 
 def grow_job(job: Job[Y]) -> Tree[Y]:
     """Grow on a job that is already prepared, perhaps on only some of its table's rows."""
-    return unpack(_grow(job, _admit_all))
+    return unpack(*_grow([job], _admit_all))
+
+
+def grow_together(jobs: Iterable[Job[Y]]) -> Iterator[Packed[Y]]:
+    """Yield the trees of jobs that differ only in their rows, weights, targets and seeds.
+
+    Small trees grow side by side in one frontier, and so share the cost of each step.
+    """
+    pending = iter(jobs)
+    for job in pending:
+        yield from _grow([job, *islice(pending, company(job) - 1)], _admit_all)
+
+
+def company(job: Job[object]) -> int:
+    """Return how many trees like this job's are best grown side by side."""
+    return 1 if job.recipe.max_leaf_nodes else max(1, _ROWS_TOGETHER // len(job.targets))
 
 
 def pre_pruning_trace(
@@ -63,20 +84,20 @@ def pre_pruning_trace(
     """
     job = prepare(table, recipe, None)
     gate = Gate(job, validation)
-    tree = unpack(_grow(job, gate.admit))
-    return Trace(tuple(gate.decisions), tree, "split")
+    [tree] = _grow([job], gate.admit)
+    return Trace(tuple(gate.decisions), unpack(tree), "split")
 
 
-def _grow(job: Job[Y], admit: _Admit) -> Packed[Y]:
+def _grow(jobs: Sequence[Job[Y]], admit: _Admit) -> list[Packed[Y]]:
+    job = jobs[0]
     order = _level_by_level if job.recipe.max_leaf_nodes is None else _best_first
-    packed = assemble(job, order(job, admit))
-    return collapse(packed, job.rules.case) if job.recipe.collapse else packed
+    trees = assemble(job, order(job, partial(root, *jobs), admit))
+    return [collapse(tree, job.rules.case) for tree in trees] if job.recipe.collapse else trees
 
 
-def _level_by_level(job: Job[object], admit: _Admit) -> Iterator[Batch]:
+def _level_by_level(job: Job[object], start: _Later, admit: _Admit) -> Iterator[Batch]:
     """Split every node that can be split. A level too large for one batch goes depth first."""
-    pending: list[Callable[[], Frontier]] = [partial(root, job)]
-    made = 0
+    pending, made = [start], 0
     while pending:
         frontier = pending.pop()()
         level, nodes = step(job, frontier), range(len(frontier.parents))
@@ -86,11 +107,10 @@ def _level_by_level(job: Job[object], admit: _Admit) -> Iterator[Batch]:
         made += len(nodes)
 
 
-def _best_first(job: Job[object], admit: _Admit) -> Iterator[Batch]:
+def _best_first(job: Job[object], start: _Later, admit: _Admit) -> Iterator[Batch]:
     """Make the split that lowers impurity most, among those that fit the budget of leaves."""
     waiting: list[tuple[float, int, int, Frontier, Level]] = []
-    pending: list[Callable[[], Frontier]] = [partial(root, job)]
-    made, room = 0, (job.recipe.max_leaf_nodes or 1) - 1
+    pending, made, room = [start], 0, (job.recipe.max_leaf_nodes or 1) - 1
     while True:
         while pending:
             frontier = pending.pop(0)()
@@ -116,6 +136,5 @@ def _admit_all(frontier: Frontier, level: Level, offset: int, nodes: range) -> R
 
 def _batch(frontier: Frontier, level: Level) -> Batch:
     tests, between, _ = level.splits
-    return Batch(
-        frontier.parents, frontier.share, level.summary, tests, between, level.combinations
-    )
+    places = frontier.trees, frontier.parents, frontier.share
+    return Batch(*places, level.summary, tests, between, level.combinations)

@@ -53,6 +53,7 @@ class Job(Generic[Y_co]):
     rows: Indices  # those that weigh anything
     fractions: Floats  # how much of each is at the root
     total_weight: float
+    seed: int
     coded: Flags  # by column: whether it holds codes
     levels: Ints  # by column: the number of unordered categories, 0 if it is ordered
     ordered: Ints  # the columns that split at a threshold
@@ -65,7 +66,10 @@ class Job(Generic[Y_co]):
 def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     """Check the arguments of a grower, and rank the table if that is not yet done."""
     if not isinstance(table, Table):
-        raise DataError(f"Expected a Table, got {type(table).__name__}. Make one with table().")
+        cure = "The table comes first." if isinstance(recipe, Table) else "Make one with table()."
+        raise DataError(f"Expected a Table, got {type(table).__name__}. {cure}")
+    if isinstance(recipe, type) and issubclass(recipe, Recipe):
+        raise OptionError(f"Expected a recipe, got its class. Write {recipe.__name__}().")
     if not isinstance(recipe, Recipe):
         raise OptionError(f"Expected a recipe, such as ID3(), C45() or CART(); got {recipe!r}.")
     if not len(table):
@@ -113,6 +117,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         rows=rows,
         fractions=np.ones(len(rows)),
         total_weight=total_weight,
+        seed=int(recipe.seed),
         coded=np.array([bool(column.categories) for column in schema.columns], bool),
         levels=levels,
         ordered=np.flatnonzero(levels == 0),
@@ -122,6 +127,13 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         features_per_node=_features_per_node(recipe, len(schema.columns)),
         threads=threads,
     )
+
+
+def with_class_weights(job: Job[object], weights: Floats) -> Floats:
+    """Return a weight for each of the table's rows, times that of the row's class."""
+    if job.recipe.class_weight is None:
+        return weights
+    return weights * job.class_weights[job.targets.astype(np.int64)]
 
 
 def case_weight(weights: Floats) -> float:

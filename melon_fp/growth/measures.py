@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Real
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,17 +15,24 @@ from melon_fp.growth.gain import impurity_of
 
 Y = TypeVar("Y")
 
+# A mapping gives the weight of each class, as a node's `counts` do.
+Labels: TypeAlias = Iterable[Hashable] | Table[object]
 
-def entropy(labels: Iterable[Hashable], weights: Iterable[float] | None = None) -> float:
-    """Return the entropy of the labels in bits (equation 4.1). No labels count as pure.
 
+def entropy(labels: Labels, weights: Iterable[float] | None = None) -> float:
+    """Return the entropy in bits (equation 4.1) of labels, of a table's, or of class counts.
+
+    No labels count as pure.
+
+    >>> entropy({"是": 3, "否": 3})
+    1.0
     >>> round(entropy(["是"] * 8 + ["否"] * 9), 3)
     0.998
     """
     return float(impurity_of(_class_weights(labels, weights), True))
 
 
-def gini(labels: Iterable[Hashable], weights: Iterable[float] | None = None) -> float:
+def gini(labels: Labels, weights: Iterable[float] | None = None) -> float:
     """Return the chance that two rows drawn with replacement differ in class (equation 4.5).
 
     >>> gini(["是", "否"], weights=[3, 1])
@@ -74,11 +81,22 @@ def partition(
     return FrozenMap((key, part(index)) for index, key in enumerate(keys))
 
 
-def _class_weights(labels: Iterable[Hashable], weights: Iterable[float] | None) -> Floats:
+def _class_weights(labels: Labels, weights: Iterable[float] | None) -> Floats:
     from toolz import frequencies, groupby
 
+    if isinstance(labels, Table | Mapping) and weights is not None:
+        raise OptionError("A table or a mapping has weights of its own. Leave out weights=.")
+    if isinstance(labels, Table):
+        if not labels.schema.classes and len(labels):
+            raise DataError("A regression table has no classes to be impure. Use its variance.")
+        _, targets, given = arrays(labels)
+        return np.bincount(targets.astype(np.int64), given).astype(np.float64)
+    if isinstance(labels, Mapping):
+        weights = labels.values()
     if weights is None:
-        return np.fromiter(frequencies(labels).values(), np.float64)
+        counts = frequencies(labels)
+        _refuse_shares(counts)
+        return np.fromiter(counts.values(), np.float64)
     labels, weights = tuple(labels), tuple(weights)
     if len(labels) != len(weights):
         raise DataError(
@@ -89,3 +107,13 @@ def _class_weights(labels: Iterable[Hashable], weights: Iterable[float] | None) 
             raise DataError(f"The weight of row {row} is {weight!r}. Give a number from 0 up.")
     by_class = groupby(lambda pair: pair[0], zip(labels, weights, strict=True))
     return np.array([math.fsum(weight for _, weight in pairs) for pairs in by_class.values()])
+
+
+def _refuse_shares(counts: Mapping[Hashable, int]) -> None:
+    """Refuse class shares that were passed as labels, where each would count as a class."""
+    shares = {p: n for p, n in counts.items() if isinstance(p, float) and 0 <= p < 1}
+    if len(shares) == len(counts) and abs(sum(p * n for p, n in shares.items()) - 1) < 0.02:
+        raise DataError(
+            "These numbers sum to 1, so they look like shares rather than labels. "
+            "Give each its class, as in {'是': 0.47, '否': 0.53}."
+        )

@@ -16,7 +16,7 @@ from melon_fp.growth.findings import Findings
 from melon_fp.growth.frontier import Entries, Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.ranks import MISSING
-from melon_fp.growth.sampling import turns
+from melon_fp.growth.sampling import feature_orders
 from melon_fp.growth.search import search
 from melon_fp.growth.summary import Loads, Summary
 from melon_fp.tree.linear import Linear, Term, term_value, value_of
@@ -121,7 +121,7 @@ def _columns_at(job: Job[object], frontier: Frontier, node: int) -> list[int]:
     """Return the columns that a node may combine: under `max_features`, those that it drew."""
     allowed = {*job.ordered.tolist(), *job.categorical.tolist()}
     if frontier.seeds is not None:
-        order = turns(frontier.seeds[node : node + 1], len(job.cells))[:, 0].argsort()
+        order = feature_orders(frontier.seeds[node : node + 1], len(job.cells))[0]
         allowed &= set(order[: job.features_per_node].tolist())
     return sorted(allowed) if len(allowed) > 1 else []
 

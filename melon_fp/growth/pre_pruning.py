@@ -38,7 +38,7 @@ class Gate:
         self._job, self._cells = job, encode_rows(job.schema, validation, needed)
         if job.recipe.max_terms > 1:  # A further column, for the sum that a node tests.
             self._cells = np.column_stack([self._cells, np.zeros(len(truth))])
-        blends = outputs_of(job, summarize(job, root(job).entries)[0]).repeat(len(truth), axis=0)
+        blends = outputs_of(job, summarize(job, root(job))[0]).repeat(len(truth), axis=0)
         self._judge = judge_of(job.schema, validation, blends, verdicts_of(job.schema, blends))
         self._loss = float(self._judge.losses.sum())
         self._splits: dict[int, _Visit] = {}
@@ -50,7 +50,7 @@ class Gate:
         batches = children(job, frontier, routes, offset, nodes)
         if not batches:
             return routes
-        below = np.concatenate([outputs_of(job, summarize(job, b().entries)[0]) for b in batches])
+        below = np.concatenate([outputs_of(job, summarize(job, b())[0]) for b in batches])
         own, admitted = outputs_of(job, level.summary), np.zeros(len(tests.width), bool)
         for node in filter(tests.width.item, nodes):
             span = slice(routes.first[node], routes.first[node + 1])

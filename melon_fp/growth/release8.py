@@ -6,7 +6,7 @@ import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.growth.findings import Findings, Query
-from melon_fp.growth.frontier import Entries
+from melon_fp.growth.frontier import Entries, Frontier, total_weights
 from melon_fp.growth.gain import MASS
 from melon_fp.growth.job import ROW_TOLERANCE, Job, Rules
 from melon_fp.growth.ranks import MISSING
@@ -37,10 +37,13 @@ def least_side(rules: Rules, scale: float, known: float) -> float:
     return float(max(least, capped * (1 - ROW_TOLERANCE)))
 
 
-def contenders(job: Job[object], gain: Floats, loads: Loads, nodes: Ints) -> Flags:
+def contenders(
+    job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints, gain: Floats
+) -> Flags:
     """Return columns × nodes, true where a feature gains something, and about the mean or more."""
-    many = job.levels >= _MANY_CATEGORIES * job.total_weight / job.rules.case - ROW_TOLERANCE
-    counted = (gain > -np.inf) & (~many | many.all())[:, None]
+    cases = total_weights(frontier)[nodes] / job.rules.case
+    many = job.levels[:, None] >= _MANY_CATEGORIES * cases - ROW_TOLERANCE
+    counted = (gain > -np.inf) & (~many | many.all(axis=0))
     mean = gain.sum(axis=0, where=counted) / np.maximum(counted.sum(axis=0), 1)
     reaches_mean = gain >= mean - _BITS_BELOW_MEAN / loads.unit[nodes]
     return np.asarray(reaches_mean & (gain > loads.tolerance[nodes]) & counted.any(axis=0))

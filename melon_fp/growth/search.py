@@ -11,7 +11,7 @@ from melon_fp.growth.findings import Findings, Query
 from melon_fp.growth.frontier import Entries, Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.release8 import charge_for_cuts, contenders
-from melon_fp.growth.sampling import turns
+from melon_fp.growth.sampling import draw_features, feature_orders
 from melon_fp.growth.summary import Loads
 from melon_fp.growth.thresholds import scan_thresholds
 from melon_fp.tiers import in_threads, threads_for
@@ -24,37 +24,36 @@ def search(
     job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints, *, winner_only: bool
 ) -> Findings:
     """Return the best split on each feature that each of `nodes` may use."""
-    shape = (len(job.cells), len(nodes))
-    found = Findings(
-        gain=np.full(shape, -np.inf),
-        intrinsic_value=np.ones(shape) if job.rules.by_ratio else np.empty(shape),
-        cut=np.empty(shape, np.int64),
-        gap_branch=np.empty(shape, np.int64),
-    )
+    entries, width = frontier.entries, len(job.cells)
     if frontier.seeds is None:
-        _scan(job, frontier.entries, loads, nodes, np.ones(shape, bool), winner_only, found)
-        return found
+        return _scan(job, entries, loads, nodes, np.ones((width, len(nodes)), bool), winner_only)
 
-    turn = turns(frontier.seeds[nodes], shape[0])
-    drawn = turn < np.sort(turn, axis=0)[job.features_per_node]
-    _scan(job, frontier.entries, loads, nodes, drawn, winner_only, found)
-    # As in scikit-learn, a node draws on until it has a feature that can split it.
-    stuck = found.gain.max(axis=0) == -np.inf
-    if stuck.any():
-        _scan(job, frontier.entries, loads, nodes, stuck & ~drawn, False, found)
-        first_usable = turn.min(axis=0, where=found.gain > -np.inf, initial=2**64 - 1)
-        found.gain[stuck & (turn > first_usable)] = -np.inf
+    orders = feature_orders(frontier.seeds[nodes], width)
+    drawn, count = np.zeros((width, len(nodes)), bool), job.features_per_node
+    draw = draw_features[len(nodes) * count]
+    draw(job.ranks, entries.rows, entries.bounds, nodes, orders, count, drawn)
+    found = _scan(job, entries, loads, nodes, drawn, winner_only)
+    # A size limit may forbid all of those. Then, as in scikit-learn, the node draws on.
+    stuck = (drawn.any(axis=0) & (found.gain.max(axis=0) == -np.inf)).nonzero()[0]
+    if len(stuck):
+        more = _scan(job, entries, loads, nodes[stuck], ~drawn.take(stuck, axis=1), False)
+        usable = np.take_along_axis((more.gain > -np.inf).T, orders[stuck].astype(int), axis=1)
+        first_usable = orders[stuck, usable.argmax(axis=1)]
+        for whole, part in zip(found, more, strict=True):
+            whole[first_usable, stuck] = part[first_usable, np.arange(len(stuck))]
     return found
 
 
-def best_features(job: Job[object], found: Findings, loads: Loads, nodes: Ints) -> Flags:
+def best_features(
+    job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints, found: Findings
+) -> Flags:
     """Return columns × nodes, true where a feature's score is as good as the best."""
     gain, tolerance = found.gain, loads.tolerance[nodes]
     usable = gain > -np.inf
     if not job.rules.by_ratio:
         return cast(Flags, usable & (gain >= gain.max(axis=0) - tolerance))
     if job.rules.release8:
-        usable = contenders(job, gain, loads, nodes)
+        usable = contenders(job, frontier, loads, nodes, gain)
     elif job.recipe.criterion == "c45":
         mean = gain.sum(axis=0, where=usable) / np.maximum(usable.sum(axis=0), 1)
         usable &= gain >= mean - tolerance
@@ -89,16 +88,17 @@ def groupings_of(
 
 
 def _scan(
-    job: Job[object],
-    entries: Entries,
-    loads: Loads,
-    nodes: Ints,
-    wanted: Flags,
-    winner_only: bool,
-    found: Findings,
-) -> None:
+    job: Job[object], entries: Entries, loads: Loads, nodes: Ints, wanted: Flags, winner_only: bool
+) -> Findings:
+    shape = wanted.shape
+    found = Findings(
+        gain=np.full(shape, -np.inf),
+        intrinsic_value=np.ones(shape) if job.rules.by_ratio else np.empty(shape),
+        cut=np.empty(shape, np.int64),
+        gap_branch=np.empty(shape, np.int64),
+    )
     if not len(nodes):
-        return
+        return found
     size, rules = len(entries.rows), job.rules
     by_thresholds = scan_thresholds[size * len(job.ordered)] if len(job.ordered) else None
     charge = charge_for_cuts[size * len(job.ordered)] if by_thresholds and rules.release8 else None
@@ -121,6 +121,7 @@ def _scan(
     threads, width = threads_for(size * job.features_per_node, job.threads), len(job.cells)
     step = width if threads == 1 else 1 + _CELLS_PER_PART // size
     in_threads(scan_parts, [slice(at, at + step) for at in range(0, width, step)], threads)
+    return found
 
 
 def _query(nodes: Ints, wanted: Flags, winner_only: bool) -> Query:

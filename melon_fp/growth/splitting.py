@@ -15,7 +15,7 @@ from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.search import groupings_of
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
-from melon_fp.tree.routing import GAP, NO_BRANCH, Tests, branch_for
+from melon_fp.tree.routing import GAP, NO_BRANCH, Tests
 
 _NO_CUT = -1
 
@@ -143,25 +143,37 @@ def _route(
 ) -> None:
     """Place the thresholds, send each entry through its node's test, and weigh the branches."""
     tests, between, routes = splits
+    most = 0
+    for code in tests.codes:
+        most = max(most, code)
+    branch_of = np.empty(most + 2, np.int32)  # By rank.
     for node in range(start, stop):
         if not tests.width[node]:
             continue
         span, column = slice(entries.bounds[node], entries.bounds[node + 1]), tests.column[node]
         rows, branches, cut = entries.rows[span], routes.branch[span], choices.cut[node]
         # In a loop of their own, the reads from memory overlap.
+        gaps = 0
         for i in range(len(rows)):
             branches[i] = ranks[column, rows[i]]
+            gaps += int(branches[i] == MISSING)
+        learnt, listed = choices.gap_branch[node], range(tests.start[node], tests.stop[node])
         if cut != _NO_CUT:
             low, high = _values_beside(cells[column], branches, rows, cut)
             tests.threshold[node] = midpoint(low, high) if high == high else np.inf
             between[node, 0], between[node, 1] = low, high
             for i in range(len(rows)):  # Since low ≤ threshold < high, this is the test itself.
-                branches[i] = GAP if branches[i] == MISSING else int(branches[i] > cut)
+                branches[i] = learnt if branches[i] == MISSING else int(branches[i] > cut)
+        elif len(listed):
+            branch_of[MISSING] = learnt
+            for at in listed:
+                branch_of[tests.codes[at] + 1] = tests.branches[at]
+            for i in range(len(rows)):
+                branches[i] = branch_of[np.uint32(branches[i])]
         else:
             for i in range(len(rows)):
-                code = np.nan if branches[i] == MISSING else branches[i] - 1.0
-                branches[i] = branch_for(tests, node, code)
-        _weigh_branches(tests, routes, node, span, mass[span], choices.gap_branch[node])
+                branches[i] = learnt if branches[i] == MISSING else 0
+        _weigh_branches(tests, routes, node, branches, mass[span], learnt, gaps)
 
 
 @helper
@@ -183,19 +195,28 @@ def _values_beside(
 
 @helper
 def _weigh_branches(
-    tests: Tests, routes: Routes, node: int, span: slice, mass: Floats, learnt: int
+    tests: Tests,
+    routes: Routes,
+    node: int,
+    branches: NDArray[np.int32],
+    mass: Floats,
+    learnt: int,
+    gaps: int,
 ) -> None:
     """Set a node's shares and sizes, and send the categories it lacks to its heavier group."""
     children = slice(routes.first[node], routes.first[node + 1])
-    branches, share, size = routes.branch[span], routes.share[children], routes.size[children]
-    gaps = 0
-    for i in range(len(branches)):
-        if branches[i] == GAP:
-            branches[i] = learnt
-            gaps += 1
-        if branches[i] != GAP:
-            share[np.uint32(branches[i])] += mass[i]
-            size[np.uint32(branches[i])] += 1
+    share, size = routes.share[children], routes.size[children]
+    if len(share) == 2:  # Sums that stay out of memory are several times as quick.
+        left, right, lefts, rights = 0.0, 0.0, 0, 0
+        for i in range(len(branches)):
+            left, lefts = left + mass[i] * (branches[i] == 0), lefts + int(branches[i] == 0)
+            right, rights = right + mass[i] * (branches[i] == 1), rights + int(branches[i] == 1)
+        share[0], share[1], size[0], size[1] = left, right, lefts, rights
+    else:
+        for i in range(len(branches)):
+            if branches[i] != GAP:
+                share[np.uint32(branches[i])] += mass[i]
+                size[np.uint32(branches[i])] += 1
 
     if tests.otherwise[node] == 0 and share[1] > share[0] * (1 + ROW_TOLERANCE):
         only_gaps_on_right = learnt == 1 and size[1] == gaps

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Floats, Ints
-from melon_fp.growth.frontier import Frontier
+from melon_fp.growth.frontier import Frontier, total_weights
 from melon_fp.growth.job import Job
 from melon_fp.growth.oblique import Choice, with_combinations
 from melon_fp.growth.search import best_features, search
@@ -26,13 +26,13 @@ class Level(NamedTuple):
 
 def step(job: Job[object], frontier: Frontier) -> Level:
     """Do for a whole frontier what figure 4.2 does for one node."""
-    summary, loads = summarize(job, frontier.entries)
+    summary, loads = summarize(job, frontier)
     nodes = open_nodes(job, frontier, summary, loads)
     decrease = np.zeros(len(summary.size))
     found = search(job, frontier, loads, nodes, winner_only=not job.rules.by_ratio)
     columns = nodes
     if len(nodes):
-        best = best_features(job, found, loads, nodes)
+        best = best_features(job, frontier, loads, nodes, found)
         columns = np.where(best.any(axis=0), best.argmax(axis=0), -1)  # The earliest wins a tie.
     choice = Choice(job, frontier.entries, columns, found, {})
     if job.recipe.max_terms > 1:
@@ -41,7 +41,7 @@ def step(job: Job[object], frontier: Frontier) -> Level:
     if job.recipe.min_impurity_decrease or job.recipe.max_leaf_nodes:
         gain, tolerance = found.gain[columns, np.arange(len(nodes))], loads.tolerance[nodes]
         with np.errstate(all="ignore"):  # The variance of huge targets is infinite.
-            unit = loads.unit[nodes] * (summary.weight[nodes] / job.total_weight)
+            unit = loads.unit[nodes] * (summary.weight / total_weights(frontier))[nodes]
             decrease[nodes] = np.where(gain > tolerance, gain * unit, 0.0)
             columns[(gain + tolerance) * unit < job.recipe.min_impurity_decrease] = -1
     return Level(summary, split(job, entries, loads, nodes, columns, found), decrease, combinations)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.growth.frontier import Entries, over_nodes
+from melon_fp.growth.frontier import Entries, Frontier, over_nodes
 from melon_fp.growth.gain import CLASSES, COUNT, MASS, impurity_of, quick_term
 from melon_fp.growth.job import Job
 from melon_fp.tiers import Kernel, helper
@@ -50,8 +50,9 @@ class Loads(NamedTuple):
     scale: Floats  # turns a weight into a mass
 
 
-def summarize(job: Job[object], entries: Entries) -> tuple[Summary, Loads]:
+def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
     """Add up the entries of each node."""
+    entries, (targets, weights, _) = frontier.entries, frontier.samples
     size, nodes, classes = len(entries.rows), len(entries.bounds) - 1, len(job.class_weights)
     count, weight, impurity, mean, cost, ceiling, tolerance, unit, scale = np.zeros((9, nodes))
     summary = Summary(count, weight, impurity, mean, np.zeros((nodes, classes)))
@@ -60,23 +61,11 @@ def summarize(job: Job[object], entries: Entries) -> tuple[Summary, Loads]:
     slot, slots = np.zeros(size, np.uint32), np.ones(nodes, np.int64)
     totals = np.empty((nodes, CLASSES + max(classes, 1)))
     loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit, scale)
+    common = entries, frontier.trees, targets, weights, summary, loads
     if classes:
-        weights = (job.weights, job.class_weights)
-        over_nodes(
-            job,
-            entries,
-            _count_classes,
-            entries,
-            job.targets,
-            *weights,
-            job.rules.entropy,
-            summary,
-            loads,
-        )
+        over_nodes(job, entries, _count_classes, *common, job.class_weights, job.rules.entropy)
     else:
-        over_nodes(
-            job, entries, _average_targets, entries, job.targets, job.weights, summary, loads
-        )
+        over_nodes(job, entries, _average_targets, *common)
     return summary, loads
 
 
@@ -85,23 +74,24 @@ def _count_classes(
     start: int,
     stop: int,
     entries: Entries,
+    trees: Ints,
     targets: Floats,
     weights: Floats,
-    class_weights: Floats,
-    entropy: bool,
     summary: Summary,
     loads: Loads,
+    class_weights: Floats,
+    entropy: bool,
 ) -> None:
     slot_of = np.zeros(len(class_weights), np.uint32)
     for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
+        target_of, weight_of = targets[min(trees[node], len(targets) - 1)], weights[trees[node]]
         mass, slot, counts = loads.mass[span], loads.slot[span], summary.counts[node]
         size = weight = 0.0
         for i in range(len(rows)):
-            label, observed = np.uint32(targets[rows[i]]), weights[rows[i]] * fractions[i]
-            slot[i], mass[i] = label, observed
-            counts[label] += observed
+            slot[i], mass[i] = target_of[rows[i]], weight_of[rows[i]] * fractions[i]
+            counts[slot[i]] += mass[i]
             size += fractions[i]
         for k in range(len(counts)):
             weight += counts[k] * class_weights[k]
@@ -129,6 +119,7 @@ def _average_targets(
     start: int,
     stop: int,
     entries: Entries,
+    trees: Ints,
     targets: Floats,
     weights: Floats,
     summary: Summary,
@@ -137,10 +128,11 @@ def _average_targets(
     for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
+        target_of, weight_of = targets[min(trees[node], len(targets) - 1)], weights[trees[node]]
         mass, values = loads.mass[span], loads.amount[span]
         size, weight, low, high = 0.0, (0.0, 0.0), np.inf, -np.inf
         for i in range(len(rows)):
-            values[i], mass[i] = targets[rows[i]], weights[rows[i]] * fractions[i]
+            values[i], mass[i] = target_of[rows[i]], weight_of[rows[i]] * fractions[i]
             size, weight = size + fractions[i], _add(weight, mass[i])
             low, high = min(low, values[i]), max(high, values[i])
         summary.size[node], summary.weight[node] = size, weight[0] + weight[1]

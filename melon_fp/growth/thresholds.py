@@ -38,6 +38,8 @@ _FEW = 64
 # Entries are fetched this many at a time, at least.
 _AHEAD = 96
 _MOST_BUCKETS = 1030
+# This many items are looked at to see whether most have one value, as in a sparse column.
+_PROBES = 8
 # Opening a bucket divides a span of 32-bit ranks by at least 8.
 _MOST_ROUNDS = 12
 
@@ -57,6 +59,7 @@ class _Desk(NamedTuple):
     spans: Ints  # a stack of the runs of items still to search
     bases: Floats  # and for each, the tally of all that lies left of it
     left: Floats  # the tally of all that lies left of the cut in hand
+    end: Floats  # and of the cut after every rank
     gaps: Floats  # the tally of the entries with no value
     total: Floats  # the tally of the entries that the gain is taken over
     share: Floats  # and each class's share of it
@@ -104,11 +107,11 @@ def scan_thresholds(
     for node in query.nodes:
         size = max(size, entries.bounds[node + 1] - entries.bounds[node])
     stack, buckets = min(size, _MOST_ROUNDS * _MOST_BUCKETS), min(size, _MOST_BUCKETS) + 1
-    items, tallies = np.empty((2, size + _AHEAD), np.int64), np.zeros((4, height))
+    items, tallies = np.empty((2, size + _AHEAD), np.int64), np.zeros((5, height))
     desk = _Desk(
         *(items[0], items[1], np.zeros((height, buckets)), np.empty(buckets)),
         *(np.empty(buckets, np.int64), np.empty((stack, 2), np.int64), np.empty((stack, height))),
-        *(tallies[0], tallies[1], tallies[2], tallies[3]),
+        *(tallies[0], tallies[1], tallies[2], tallies[3], tallies[4]),
     )
     rows = _Rows(entries.fractions, loads.mass, loads.amount, loads.slot)
     floor = query.floor
@@ -125,7 +128,8 @@ def scan_thresholds(
             for gap_branch in range(1, -1, -1):
                 first, last = entries.bounds[node], entries.bounds[node + 1]
                 if last > stop or not gap_branch:
-                    start, stop = first, max(last, first + _AHEAD)
+                    ahead = i + 1 < len(query.nodes) and query.wanted[column, i + 1]
+                    start, stop = first, max(last, first + _AHEAD * ahead)
                     _fetch(desk.items, ranks[column], entries.rows[start:stop], start)
                 known = _set_gaps_aside(desk, rows, desk.items[first - start : last - start])
                 learning = rules.learn and desk.gaps[COUNT] > 0
@@ -138,8 +142,8 @@ def scan_thresholds(
                 if known:
                     _begin(desk, loads.totals[node], height, learning, gap_branch)
                     best = _search(desk, rows, task, first - start, known, best)
-                if known and learning and gap_branch:
-                    best = _part_gaps(desk, task, best)
+                if known and learning and gap_branch:  # Part the known values from the gaps.
+                    best = _offer(desk.end, desk.total, task, _ENTRY >> 1, best)
                 if best.gain != before.gain or best.cut != before.cut:
                     found.gain[column, i], found.cut[column, i] = best.gain, best.cut
                     found.gap_branch[column, i] = gap_branch if learning else GAP
@@ -190,21 +194,14 @@ def _add(tally: Floats, rows: _Rows, item: int) -> None:
 
 @helper
 def _begin(desk: _Desk, totals: Floats, height: int, learning: bool, side: int) -> None:
-    """Set the total, which leaves out gaps that are shared, and what lies left of all items."""
+    """Set the total, which leaves out gaps that are shared, and the tallies at both ends."""
     mass = max(totals[MASS] - (0.0 if learning else desk.gaps[MASS]), NOISE)
     for k in range(height):
         desk.total[k] = max(totals[k] - (0.0 if learning else desk.gaps[k]), 0.0)
         desk.share[k] = desk.total[k] / mass
         desk.bases[0, k] = 0.0 if side else desk.gaps[k]
+        desk.end[k] = desk.total[k] - (desk.gaps[k] if learning and side else 0.0)
     desk.total[MASS] = mass
-
-
-@helper
-def _part_gaps(desk: _Desk, task: _Task, best: _Best) -> _Best:
-    """Try the cut after every rank, which parts the known values from the gaps."""
-    for k in range(task.height):
-        desk.left[k] = desk.total[k] - desk.gaps[k]
-    return _offer(desk.left, desk.total, task, _ENTRY >> 1, best)
 
 
 @helper
@@ -222,10 +219,13 @@ def _offer(left: Floats, total: Floats, task: _Task, cut: int, best: _Best) -> _
 def _search(desk: _Desk, rows: _Rows, task: _Task, start: int, known: int, best: _Best) -> _Best:
     """Return the best cut between the items, or `best` if that is no worse."""
     desk.spans[0, 0], desk.spans[0, 1], pending = start, start + known, 1
+    crowded = _crowded_rank(desk.items[start : start + known])
+    if crowded != MISSING:
+        best, pending = _cut_around(desk, rows, task, start, known, crowded, best)
     while pending:
         pending -= 1
-        start = desk.spans[pending, 0]
-        items, base = desk.items[start : desk.spans[pending, 1]], desk.bases[pending]
+        first = desk.spans[pending, 0]
+        items, base = desk.items[first : desk.spans[pending, 1]], desk.bases[pending]
         low = high = items[0]
         for i in range(len(items)):
             low, high = min(low, items[i]), max(high, items[i])
@@ -240,8 +240,49 @@ def _search(desk: _Desk, rows: _Rows, task: _Task, start: int, known: int, best:
         _tally(desk, rows, task, items, base, low, shift, buckets)
         best = _try_edges(desk, task, low, shift, buckets, best)
         if shift and _mark_promising(desk, task, buckets, best.bar):
-            pending = _open_marked(desk, task, items, start, low, shift, buckets, pending)
+            pending = _open_marked(desk, task, items, first, low, shift, buckets, pending)
     return best
+
+
+@helper
+def _crowded_rank(items: Ints) -> int:
+    """Return the rank that most of many items seem to have, or `MISSING`."""
+    rank, votes = int(items[len(items) // 2] >> _HALF), 0
+    for i in range(_PROBES if len(items) > 2 * _PROBES else 0):
+        votes += int(items[i * len(items) // _PROBES] >> _HALF == rank)
+    return rank if 4 * votes >= 3 * _PROBES else MISSING
+
+
+@helper
+def _cut_around(
+    desk: _Desk, rows: _Rows, task: _Task, start: int, known: int, rank: int, best: _Best
+) -> tuple[_Best, int]:
+    """Try the cuts on both sides of a crowded rank, whose own items are never added up.
+
+    Leave the items below and above it on the stack, and return its height too.
+    """
+    items, left = desk.items[start : start + known], desk.left
+    others = below = pending = 0
+    for i in range(known):
+        desk.spare[np.uint64(others)] = items[i]
+        others += int(items[i] >> _HALF != rank)
+    for i in range(others):
+        items[np.uint64(below)] = items[np.uint64(others - 1 - i + below)] = desk.spare[i]
+        below += int(desk.spare[i] >> _HALF < rank)
+    for above in range(2):
+        low, high = (below, others) if above else (0, below)
+        if low == high:
+            continue
+        for k in range(task.height):
+            left[k] = 0.0
+        for i in range(low, high):
+            _add(left, rows, items[i])
+        for k in range(task.height):
+            left[k] = desk.end[k] - left[k] if above else desk.bases[0, k] + left[k]
+            desk.bases[pending, k] = left[k] if above else desk.bases[0, k]
+        desk.spans[pending, 0], desk.spans[pending, 1] = start + low, start + high
+        best, pending = _offer(left, desk.total, task, rank - 1 + above, best), pending + 1
+    return best, pending
 
 
 @helper

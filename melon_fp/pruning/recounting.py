@@ -100,7 +100,7 @@ def _count(
         nodes = (
             packed.first[above[frontier.parents]] + frontier.branches if frontier.depth else above
         )
-        yield nodes, summarize(job, frontier.entries)[0], frontier.share
+        yield nodes, summarize(job, frontier)[0], frontier.share
         routes = _routes(job, packed, cells, frontier.entries, nodes)
         pending += [
             (batch, nodes) for batch in children(job, frontier, routes, 0, range(len(nodes)))

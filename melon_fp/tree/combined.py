@@ -1,6 +1,6 @@
 """All that prediction, reports and saving know of an ensemble. The kinds are in `ensemble/`."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import ClassVar, Generic, TypeAlias, TypeVar
@@ -25,8 +25,8 @@ def _as_tuple(trees: Iterable[Tree[object]]) -> tuple[Tree[object], ...]:
     return tuple(trees)
 
 
-@frozen(eq=False, repr=False, slots=False)
-class Ensemble(Generic[Y_co]):
+@frozen(eq=False, repr=False)
+class Ensemble(ABC, Generic[Y_co]):
     """Ordinary trees that predict together: a frozen value, equal by its fields.
 
     >>> from melon_fp import datasets, random_forest

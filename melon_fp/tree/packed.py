@@ -15,7 +15,7 @@ from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.linear import Linear, value_of
-from melon_fp.tree.routing import SHARED, Shortcuts, Tests
+from melon_fp.tree.routing import SHARED, Shortcuts, Tests, shortcuts_of
 
 
 class Statistics(NamedTuple):
@@ -86,15 +86,8 @@ class Packed(Generic[Y_co]):
     @cached_property
     def shortcuts(self) -> Shortcuts:
         """What lets many rows descend quickly."""
-        tests, weight = self.tests, self.statistics.weight
-        on_numbers = (tests.width > 0) & ~tests.coded
-        return Shortcuts(
-            gap_child=self.gap_child,
-            column=np.maximum(tests.column, 0).astype(np.uint32),
-            limit=np.where(on_numbers, tests.threshold, np.inf),
-            left=np.where(on_numbers, self.first, np.arange(len(weight))).astype(np.uint32),
-            rounds=7 if weight[on_numbers].sum() > 8 * weight[tests.coded].sum() else 0,
-        )
+        levels = np.array([len(column.categories) for column in self.schema.columns], np.int64)
+        return shortcuts_of(self.tests, self.first, self.gap_child, levels, self.statistics.weight)
 
     @cached_property
     def as_lists(self) -> tuple[list[int], list[float], list[int], list[Y_co]]:

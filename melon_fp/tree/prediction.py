@@ -13,7 +13,6 @@ from melon_fp.data.table import Table, arrays
 from melon_fp.errors import DataError, TreeError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.combined import Ensemble
-from melon_fp.tree.masks import descend
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -27,8 +26,6 @@ Model: TypeAlias = Tree[Y] | Ensemble[Y]
 
 # A multivariate tree adds a cell to each row for each of its sums, so its rows go in blocks.
 _BLOCK_CELLS = 1 << 21
-# Fewer rows do not repay making the masks.
-_WORTH_MASKS = 1000
 
 
 def predict(model: Model[Y], row: Row) -> Y:
@@ -139,14 +136,7 @@ def predict_targets(packed: Packed[Y], rows: Rows) -> Floats:
 
 def member_outputs(packed: Packed[Y], cells: Floats) -> Floats:
     """Return class shares, or one column of values, for rows encoded once for many trees."""
-    many = len(cells) > max(_WORTH_MASKS, len(packed.first) // 4)
-    suits = packed.tests.coded.any() and packed.tests.width.max() == 2 and not packed.combinations
-    if not (many and suits):
-        return _overlay(packed.outputs, *_route(packed, cells))
-    stops = descend(packed, packed.with_combinations(cells))
-    outputs, rest = packed.outputs.take(stops, axis=0), packed.tests.width.take(stops).nonzero()[0]
-    outputs[rest] = _overlay(packed.outputs, *_route(packed, cells[rest]))
-    return outputs
+    return _overlay(packed.outputs, *_route(packed, cells))
 
 
 def member_verdicts(packed: Packed[Y], cells: Floats) -> Floats:

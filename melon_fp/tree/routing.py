@@ -14,6 +14,10 @@ NO_BRANCH = -2
 SHARED = -1
 
 _BLOCK = 128
+_MOST_ROUNDS = 7
+# A group of up to this many categories is the bits of one number.
+_BITS = 63
+_SIGN = -(1 << _BITS)
 
 
 class Tests(NamedTuple):
@@ -74,13 +78,55 @@ def parts_in(branches: Ints, branch: int, share: float) -> Floats:
 
 
 class Shortcuts(NamedTuple):
-    """What lets a row descend quickly, by node."""
+    """The common two-way tests, by node, as a few sums with nothing for the processor to guess.
 
-    gap_child: Ints  # the child that gets the whole of a row with a gap, or SHARED
-    column: Indices  # these three describe a test on numbers; at other nodes they keep a row there
+    At any other node, and for any value that they do not settle, they keep a row where it is.
+    """
+
+    column: Indices
     limit: Floats
+    members: Ints  # a bit for each category that goes right; negative on a column of codes
     left: Indices
-    rounds: int  # how many tests on numbers are worth trying between two general steps
+    gap: Indices  # where a row with a gap goes
+    coded: bool  # whether any shortcut is on codes
+    rounds: int  # how many are worth trying between two general steps
+
+
+def shortcuts_of(
+    tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats
+) -> Shortcuts:
+    """Return a tree's shortcuts, given each column's count of categories and each node's weight."""
+    column, left, gap = np.empty((3, len(first)), np.uint32)
+    limit, members = np.empty(len(first)), np.empty(len(first), np.int64)
+    blank = Shortcuts(column, limit, members, left, gap, False, 0)
+    coded, quick, slow = _fill_shortcuts[len(first)](tests, first, gap_child, levels, weight, blank)
+    rounds = min(quick / max(weight.item(0), 4 * slow, 1e-300), _MOST_ROUNDS)
+    return blank._replace(coded=coded, rounds=round(rounds))
+
+
+@Kernel
+def _fill_shortcuts(
+    tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats, to: Shortcuts
+) -> tuple[bool, float, float]:
+    """Also say if any is on codes, and what the splits with and without a shortcut weigh."""
+    coded, quick, slow = False, 0.0, 0.0
+    for node in range(len(first)):
+        column, threshold = max(tests.column[node], 0), tests.threshold[node]
+        listed, otherwise = range(tests.start[node], tests.stop[node]), tests.otherwise[node]
+        usable, members = tests.width[node] == 2, 0
+        if usable and threshold != threshold:
+            usable = levels[column] <= _BITS and (otherwise >= 0 or len(listed) == levels[column])
+            threshold, members = np.inf, -int(otherwise == 1)
+            for at in range(listed.start, listed.stop if usable else 0):
+                members ^= int(tests.branches[at] != (otherwise == 1)) << tests.codes[at]
+        to.column[node], to.limit[node] = column, threshold if usable else np.inf
+        to.members[node] = members | _SIGN if usable and tests.coded[node] else 0
+        to.left[node] = first[node] if usable else node
+        to.gap[node] = node if gap_child[node] == SHARED else gap_child[node]
+        coded |= to.members[node] < 0
+        quick += weight[node] * usable
+        slow += weight[node] * (tests.width[node] > 0 and not usable)
+    return coded, quick, slow
 
 
 @Kernel
@@ -100,19 +146,31 @@ def find_stops(tests: Tests, first: Ints, quick: Shortcuts, cells: Floats, stops
             for _ in range(quick.rounds):
                 for i in range(count):
                     node = nodes[i]
-                    value = cells[rows[i], quick.column[node]]
-                    if value == value:
-                        nodes[i] = quick.left[node] + (value > quick.limit[node])
+                    nodes[i] = _shortcut(quick, node, cells[rows[i], quick.column[node]])
             kept = 0
             for i in range(count):
-                row, node = rows[i], int(np.int64(nodes[i]))
+                row, node = rows[i], nodes[i]
                 value = cells[row, quick.column[node]]
-                branch = branch_for(tests, node, value) if tests.width[node] else NO_BRANCH
-                if branch != NO_BRANCH:
-                    node = quick.gap_child[node] if branch == GAP else first[node] + branch
-                stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = node, row, max(node, 0)
-                kept += int((branch != NO_BRANCH) & (node != SHARED) & (tests.width[node] > 0))
+                after = _shortcut(quick, node, value)
+                if (after == node) & (tests.width[node] > 0):
+                    branch = branch_for(tests, node, value)
+                    if branch < 0:
+                        stops[row] = SHARED if branch == GAP else node
+                        continue
+                    after = np.uint32(first[node] + branch)
+                stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = after, row, after
+                kept += int(tests.width[after] > 0)
             count = kept
+
+
+@helper
+def _shortcut(quick: Shortcuts, node: np.uint32, value: float) -> np.uint32:
+    after, gap = np.uint32(quick.left[node] + (value > quick.limit[node])), quick.gap[node]
+    if quick.coded:
+        members, code = quick.members[node], int(min(_BITS - 1.0, max(0.0, value)))
+        after = np.uint32(after + (members >> code & 1))
+        after = node if (members < 0) & (value < 0) else after  # A category that was never seen.
+    return after if value == value else np.uint32(gap)
 
 
 @Kernel

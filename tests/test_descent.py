@@ -1,0 +1,34 @@
+"""Many rows, which take shortcuts through the tree, end where one row at a time does."""
+
+import numpy as np
+import pytest
+from attrs import evolve
+
+import melon_fp as mf
+from melon_fp.tiers import forced
+
+LEVELS = [f"c{code}" for code in range(90)]
+
+
+def rows(count, seed, strangers=0):
+    random = np.random.default_rng(seed)
+    pools = [[*LEVELS[: size + strangers], None] for size in (4, 63, 64)]
+    pools += [[*LEVELS[:80], None], [*range(-3, 99), None]]
+    return [tuple(pool[random.integers(len(pool))] for pool in pools) for _ in range(count)]
+
+
+LABELS = np.random.default_rng(0).integers(2, size=600)
+TABLE = mf.table(rows(600, 1), LABELS, ordinal={"x3": LEVELS[:80]})
+
+
+@pytest.mark.parametrize("tier", ["plain", "compiled"])
+@pytest.mark.parametrize("recipe", [mf.CART(), mf.CART(missing="share", max_depth=5), mf.C45()])
+def test_a_batch_predicts_as_its_rows_do(recipe, tier):
+    batch = rows(300, 2, strangers=1)
+    with forced("compiled"):
+        grown = mf.grow(TABLE, evolve(recipe, max_features=1))
+    # Made from its nodes, a tree lists its groups in full and leaves some categories no branch.
+    for tree in grown, evolve(grown), evolve(grown.children[0]):
+        with forced(tier):
+            together = mf.predict_proba_many(tree, batch)
+        assert together == tuple(mf.predict_proba(tree, row) for row in batch)
