@@ -63,8 +63,9 @@ from melon_fp.pruning.reduced_error import post_prune, post_pruning_trace
 from melon_fp.pruning.simplifying import simplify
 from melon_fp.report.conditions import Condition
 from melon_fp.report.explanation import Explanation, explain
-from melon_fp.report.importance import importances, permutation_importances
+from melon_fp.report.importance import importances
 from melon_fp.report.rules import Rule, Rules, to_rules
+from melon_fp.report.shuffling import permutation_importances
 from melon_fp.report.text import to_text
 from melon_fp.report.worksheet import worksheet
 from melon_fp.tree.combined import Ensemble

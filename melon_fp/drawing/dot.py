@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from melon_fp.data.sources import Row
 from melon_fp.drawing.lettering import wrapped
-from melon_fp.drawing.palette import style_of
 from melon_fp.drawing.scene import scene_of
+from melon_fp.report.display import Text
 from melon_fp.report.wording import Language
 from melon_fp.tree.nodes import Tree
 
@@ -21,7 +21,7 @@ def to_dot(
     pruned: Tree[object] | None = None,
     max_depth: int | None = None,
     max_nodes: int | None = None,
-    language: Language = "en",
+    language: Language | None = None,
 ) -> str:
     """Return source for Graphviz, with the options of `to_svg`. By default nothing is hidden.
 
@@ -38,9 +38,9 @@ def to_dot(
         'edge [arrowhead=none, fontname="Helvetica"];',
     ]
     for i, card in enumerate(scene.cards):
-        style, is_cut = style_of(card.mark, card.colour), card.mark == "cut"
-        shape = "filled" + ",rounded" * bool(card.colour) + ",dashed" * is_cut
-        tally = "" if card.colour and len(card.mix) == 1 else card.tally
+        style, is_cut = card.style, card.mark == "cut"
+        shape = "filled" + ",rounded" * card.predicts + ",dashed" * is_cut
+        tally = "" if card.predicts and len(card.mix) == 1 else card.tally
         lines.append(
             f"{i} [label={_label(card.title, *card.details, tally)}, "
             f'style="{shape}", fillcolor="{style.fill}", color="{style.outline}", '
@@ -51,7 +51,7 @@ def to_dot(
                 f'{card.parent} -> {i} [label={_label(card.answer)}, color="{style.edge}", '
                 f"penwidth={style.pen}{', style=dashed' * is_cut}];"
             )
-    return "\n".join([*lines, "}\n"])
+    return Text("\n".join([*lines, "}\n"]))
 
 
 @lru_cache(maxsize=1024)

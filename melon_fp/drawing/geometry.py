@@ -71,10 +71,8 @@ def arranged(
 def _sized(card: Card) -> _Sized:
     title = wrapped(card.title, TITLE, _BOX_ROOM, bold=True, most=_MOST_LINES)
     details = [line for text in card.details for line in wrapped(text, SMALL, _BOX_ROOM, most=2)]
-    width = max(
-        *(width_of(line, TITLE, bold=True) for line in title),
-        *(width_of(line, SMALL) for line in details),
-    )
+    widths = [width_of(line, TITLE, bold=True) for line in title]
+    width = max(widths + [width_of(line, SMALL) for line in details])
     height = 12 + TITLE_LINE * len(title) + (BAR + 2) * bool(card.mix) + SMALL_LINE * len(details)
     box = max(_NARROWEST, math.ceil(width) + 2 * PAD), height
     if card.parent < 0:

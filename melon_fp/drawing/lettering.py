@@ -20,8 +20,14 @@ _WIDTHS = {
 _EMS = {letter: width for width, letters in _WIDTHS.items() for letter in letters}
 _BOLDER = 0.1
 _EMOJI = 1.4
-# Where a line may end, best first: after a word, after a joining mark, after any letter.
-_PARTS = [re.compile(part) for part in (r"[^ 、]*. *", r"[^_/\-\u2e80-\uffff]*.[，、。）]?", r".")]
+# Where a line may end, best first: between the items of a list or the terms of a sum, after a
+# word, after a joining mark, after any letter.
+_PARTS = [
+    re.compile(r".+?(?:[,:] |[、：]| (?=[-+] )|$)"),
+    re.compile(r"(?:[-+] )?[^ ]*. *"),
+    re.compile(r"[^_/\-\u2e80-\uffff]*.[，、。）]?"),
+    re.compile(r"."),
+]
 
 
 @lru_cache(maxsize=4096)

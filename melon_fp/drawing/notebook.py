@@ -3,40 +3,39 @@
 from html import escape
 
 from melon_fp.data.table import Table, arrays
-from melon_fp.drawing.svg import to_svg
-from melon_fp.report.wording import name_of
+from melon_fp.drawing.phrases import phrases
+from melon_fp.drawing.svg import Picture, to_svg
+from melon_fp.report.display import framed
+from melon_fp.report.wording import language_for, name_of
 from melon_fp.tree.nodes import Tree
 
 _MOST_NODES = 32
 _MOST_ROWS, _ROWS_AT_AN_END = 30, 5
 _MOST_COLUMNS = 40
 _MOST_LETTERS = 60
-# The classes keep MathJax from reading dollar signs as formulas.
-_FRAME = (
-    '<div class="tex2jax_ignore mathjax_ignore" style="overflow:auto;max-height:900px">{}</div>'
-)
 
 
 def tree_svg(tree: Tree[object]) -> str:
     """Return a picture of as much of the tree as suits a cell."""
-    return to_svg(tree, max_nodes=_MOST_NODES)
+    return str(to_svg(tree, max_nodes=_MOST_NODES))
 
 
 def tree_html(tree: Tree[object]) -> str:
-    """Return the picture in a frame that scrolls, since a notebook would shrink a wide one."""
-    return _FRAME.format(f'<div style="width:max-content">{tree_svg(tree)}</div>')
+    """Return the picture in a frame that scrolls."""
+    return Picture(tree_svg(tree))._repr_html_()
 
 
 def table_html(table: Table[object]) -> str:
     """Return a table's rows, or those at its two ends, with its size."""
     n_rows, n_columns = len(table), len(table.columns)
+    words = phrases(language_for(table.schema, None))
     is_long = n_rows > _MOST_ROWS
     ends = [*range(_ROWS_AT_AN_END), *range(n_rows - _ROWS_AT_AN_END, n_rows)]
     numbers = ends if is_long else list(range(n_rows))
     shown = table.take(numbers).select(table.columns[:_MOST_COLUMNS])
     more = ["…"] * (n_columns > _MOST_COLUMNS)
     weighted = bool((arrays(table).weights != 1).any())
-    head = ["", *shown.columns, *more, "label", *["weight"] * weighted]
+    head = ["", *shown.columns, *more, words.label, *[words.weight] * weighted]
     lines = [
         _cells("th", [i]) + _cells("td", [*row, *more, label, *[weight] * weighted])
         for i, row, label, weight in zip(
@@ -47,7 +46,7 @@ def table_html(table: Table[object]) -> str:
         lines.insert(_ROWS_AT_AN_END, _cells("td", ["…"] * len(head)))
     ids = f", row ids set aside: {', '.join(table.set_aside)}" if table.set_aside else ""
     body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return _FRAME.format(
+    return framed(
         f"<table><thead><tr>{_cells('th', [*head])}</tr></thead><tbody>{body}</tbody></table>"
         f"<p>{n_rows:,} × {n_columns:,}, {table.schema.task}{escape(ids)}</p>"
     )

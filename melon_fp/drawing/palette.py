@@ -11,6 +11,7 @@ _HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e
 _SHADES = (("#000000", 0.0), ("#000000", 0.42), ("#ffffff", 0.55), ("#000000", 0.68))
 N_COLOURS = len(_HUES) * len(_SHADES)
 SCALE = ("#e69f00", "#c9c9b8", "#0072b2")
+WHITE = "#ffffff"
 INK = "#1c2128"
 _ACCENT = "#d81b60"
 
@@ -28,9 +29,8 @@ class Style(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def style_of(mark: Mark, colour: str | None) -> Style:
+def style_of(mark: Mark, colour: str | None = None, fill: str = WHITE) -> Style:
     """Return the style of a node, which has a colour if it predicts."""
-    fill = tint(colour) if colour else "#ffffff"
     if mark == "plain":
         return Style(fill, colour or "#6e7885", 1.4, INK, "#98a2ae", "#eef1f4", 1)
     if mark == "path":
@@ -50,9 +50,9 @@ def value_colour(part: float) -> str:
     return _mixed(middle, low if part < 0.5 else high, round(abs(2 * part - 1), 2))
 
 
-def tint(colour: str) -> str:
-    """Return a pale form of a colour, on which dark text is easy to read."""
-    return _mixed(colour, "#ffffff", 0.78)
+def tint(colour: str, strength: float = 1.0) -> str:
+    """Return a pale form of a colour, on which dark text is easy to read up to a strength of 3."""
+    return _mixed(colour, WHITE, round(1 - 0.22 * strength, 2))
 
 
 @lru_cache(maxsize=1024)

@@ -2,36 +2,28 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple, SupportsFloat, TypeAlias, cast
-
-import numpy as np
+from typing import NamedTuple
 
 from melon_fp.data.sources import Row
-from melon_fp.drawing.palette import N_COLOURS, Mark, class_colour, value_colour
-from melon_fp.drawing.phrases import Phrases, count, phrases
+from melon_fp.drawing.paint import NO_FIGURES, ClassPaint, Mix, ValuePaint
+from melon_fp.drawing.palette import WHITE, Mark, Style, style_of, tint
+from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.selection import shares_of_row, shown_branches, survivors
+from melon_fp.report.branches import answers_of
+from melon_fp.report.counting import counted_nodes, rarity_of
 from melon_fp.report.questions import questions
 from melon_fp.report.wording import (
     Language,
-    answers_of,
     feature_text,
     label_text,
+    language_for,
     name_of,
-    number,
     outcome_text,
     percent,
 )
 from melon_fp.tree.nodes import Leaf, Tree
-from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predict
-
-# A colour, and the part of a node's bar that it fills.
-Mix: TypeAlias = list[tuple[str, float]]
-# The lines under a title, the bar, and the bar in words.
-Description: TypeAlias = tuple[list[str], Mix, str]
-
-_MOST_ADDED_UP = 3
 
 
 class Card(NamedTuple):
@@ -44,7 +36,8 @@ class Card(NamedTuple):
     details: list[str]
     mix: Mix
     tally: str  # the mix in words
-    colour: str | None  # of a node that predicts
+    predicts: bool
+    style: Style
     mark: Mark
     hides: bool
 
@@ -55,6 +48,7 @@ class Scene(NamedTuple):
     cards: list[Card]
     legend: list[tuple[str | None, str]]
     captions: list[str]
+    title: str
 
 
 def scene_of(
@@ -63,14 +57,16 @@ def scene_of(
     max_nodes: int | None,
     row: Row | None,
     pruned: Tree[object] | None,
-    language: Language,
+    language: Language | None,
 ) -> Scene:
     """Return the cards for a tree, under the options of `to_svg`."""
-    packed, words = pack(tree), phrases(language)
+    packed, counted = pack(tree), counted_nodes(tree)
+    words = phrases(language := language_for(packed.schema, language))
     path: Mapping[int, float] = {} if row is None else shares_of_row(tree, row)
     kept = None if pruned is None else survivors(tree, pruned)
     opened, depth = shown_branches(packed, max_depth, max_nodes, path)
-    paint = (_Classes if packed.schema.classes else _Values)(packed, words)
+    is_class, rarity = bool(packed.schema.classes), rarity_of(tree, counted)
+    paint = ClassPaint(packed, words, rarity) if is_class else ValuePaint(packed, words)
     n_leaves = packed.leaf_counts
 
     def mark_of(index: int) -> Mark:
@@ -78,8 +74,10 @@ def scene_of(
             return "cut"
         return "path" if index in path else "aside" if path else "plain"
 
+    whole = tree.weight * counted.item(0)
+
     def flow_of(weight: float) -> float:
-        return min(1.0, weight / tree.weight) if 0 < weight < math.inf and tree.weight > 0 else 0.0
+        return min(1.0, weight / whole) if 0 < weight < math.inf and whole > 0 else 0.0
 
     def hiding(leaves: int) -> str:
         return words.one_leaf if leaves == 1 else words.leaves.format(f"{leaves:,}")
@@ -87,27 +85,32 @@ def scene_of(
     # The arrays are read directly, since making the nodes would double the time.
     asked = dict(zip(opened, questions(packed, list(opened)), strict=True))
     tested, weights = packed.tests.column.item, packed.statistics.weight
-    is_class = bool(packed.schema.classes)
     cards: list[Card] = []
     others: list[Card] = []
     queue = [(0, -1, "")]
     for here, (index, parent, answer) in enumerate(queue):
         is_leaf, label = tested(index) < 0, packed.labels[index]
-        details, mix, tally = paint.describe(index, is_leaf)
+        details, mix, tally = paint.figures(index, is_leaf) if counted.item(index) else NO_FIGURES
         if is_leaf:
-            title, colour = outcome_text(label, is_class), paint.colour(label)
+            title = outcome_text(label, is_class)
         else:
-            title, colour = feature_text(packed.features[tested(index)]), None
-        after = kept.get(index) if kept else None
+            title = feature_text(packed.features[tested(index)])
+        predicts, after, mark = is_leaf, kept.get(index) if kept else None, mark_of(index)
         if isinstance(after, Leaf) and not (is_leaf and after.label == label):
             details = [*details, words.cut.format(label_text(after))]
-            colour = paint.colour(after.label)
+            predicts, label = True, after.label
+        colour, fill = None, WHITE
+        if predicts:
+            colour = paint.colour(label)
+            fill = paint.fill(index, label) if counted.item(index) else tint(colour)
         if hides := not is_leaf and index not in opened:
             details = [*details, hiding(n_leaves[index])]
         if (share := path.get(index, 1.0)) < 1 - 1e-9:
             answer += f" ({percent(share)})"
-        flow, mark = flow_of(weights.item(index)), mark_of(index)
-        cards.append(Card(parent, answer, flow, title, details, mix, tally, colour, mark, hides))
+        flow, style = flow_of(weights.item(index)), style_of(mark, colour, fill)
+        cards.append(
+            Card(parent, answer, flow, title, details, mix, tally, predicts, style, mark, hides)
+        )
         if index not in opened:
             continue
         answers, first = answers_of(asked[index], language), packed.first.item(index)
@@ -115,11 +118,17 @@ def scene_of(
         if len(opened[index]) < len(answers):
             rest = [first + b for b in sorted(set(range(len(answers))).difference(opened[index]))]
             weight, title = float(weights[rest].sum()), words.branches.format(f"{len(rest):,}")
-            details = [paint.rows(weight), hiding(sum(n_leaves[child] for child in rest))]
+            details = [paint.rows(weight)] if counted[rest].all() else []
+            details.append(hiding(sum(n_leaves[child] for child in rest)))
             flow, mark = flow_of(weight), mark_of(rest[0])
-            others.append(Card(here, "…", flow, title, details, [], "", None, mark, True))
+            others.append(
+                Card(here, "…", flow, title, details, [], "", False, style_of(mark), mark, True)
+            )
 
     captions = []
+    if rarity and any(card.predicts for card in cards):
+        rare = name_of(packed.schema.classes[rarity.position])
+        captions.append(words.shading.format(rare, percent(rarity.rate)))
     if hidden := n_leaves[0] - sum(tested(index) < 0 for index, _, _ in queue):
         captions.append(words.hidden.format(depth, f"{hidden:,}", f"{n_leaves[0]:,}"))
     if kept is not None:
@@ -128,83 +137,4 @@ def scene_of(
     if row is not None:
         verdict = outcome_text(predict(tree, row), is_class)
         captions.append(words.row.format(verdict))
-    return Scene(cards + others, paint.legend(), captions)
-
-
-class _Paint:
-    """Turns the statistics of nodes into words and colours."""
-
-    def __init__(self, packed: Packed[object], words: Phrases) -> None:
-        self.statistics, self.words = packed.statistics, words
-
-    def rows(self, *weights: float) -> str:
-        if not any(weights):
-            return self.words.no_rows
-        text = " + ".join(map(count, weights))
-        return self.words.one_row if text == "1" else self.words.rows.format(text)
-
-
-class _Classes(_Paint):
-    def __init__(self, packed: Packed[object], words: Phrases) -> None:
-        super().__init__(packed, words)
-        classes = packed.schema.classes
-        self.names = list(map(name_of, classes))
-        self.colours = {label: class_colour(i) for i, label in enumerate(classes)}
-        self.keys = list(zip(self.colours.values(), self.names, strict=True))
-        # Most nodes of a large tree are small, and many have the same counts.
-        self.described: dict[tuple[object, ...], Description] = {}
-
-    def colour(self, label: object) -> str:
-        return self.colours[label]
-
-    def describe(self, index: int, is_leaf: bool) -> Description:
-        counts, weight = self.statistics.counts[index].tolist(), self.statistics.weight.item(index)
-        if (key := (is_leaf, weight, *counts)) not in self.described:
-            self.described[key] = self._description(counts, weight, is_leaf)
-        return self.described[key]
-
-    def _description(self, counts: list[float], weight: float, is_leaf: bool) -> Description:
-        present = [(*key, n) for key, n in zip(self.keys, counts, strict=True) if n > 0]
-        if not present:
-            return [self.rows(weight)], [], ""
-        total = sum(counts)
-        if len(present) <= _MOST_ADDED_UP:
-            details = [self.rows(*[n for _, _, n in present])]
-        else:
-            details = [self.rows(total)]
-        if len(present) > _MOST_ADDED_UP or (len(counts) > _MOST_ADDED_UP and not is_leaf):
-            _, name, most = max(present, key=lambda entry: entry[2])
-            details.append(f"{percent(most / total)} {name}")
-        tally = ", ".join([f"{name} {count(n)}" for _, name, n in present])
-        return details, [(colour, n / total) for colour, _, n in present], tally
-
-    def legend(self) -> list[tuple[str | None, str]]:
-        rest = len(self.keys) - N_COLOURS
-        return [*self.keys[:N_COLOURS], *[(None, self.words.classes.format(rest))] * (rest > 0)]
-
-
-class _Values(_Paint):
-    def __init__(self, packed: Packed[object], words: Phrases) -> None:
-        super().__init__(packed, words)
-        finite = self.statistics.target[np.isfinite(self.statistics.target)].tolist()
-        self.low: float = min(finite, default=0.0)
-        self.high: float = max(finite, default=0.0)
-
-    def part(self, value: float) -> float:
-        # Halves, so that the span of huge values does not overflow.
-        span = self.high / 2 - self.low / 2
-        return min(1.0, max(0.0, (value / 2 - self.low / 2) / span)) if span else 0.5
-
-    def colour(self, label: object) -> str:
-        return value_colour(self.part(float(cast(SupportsFloat, label))))
-
-    def describe(self, index: int, is_leaf: bool) -> Description:
-        value = self.statistics.target.item(index)
-        details = [self.rows(self.statistics.weight.item(index))]
-        if not is_leaf:
-            details.append(self.words.mean.format(number(value)))
-        return details, [(self.colour(value), max(0.04, self.part(value)))], ""
-
-    def legend(self) -> list[tuple[str | None, str]]:
-        values = dict.fromkeys((self.low, self.low / 2 + self.high / 2, self.high))
-        return [(self.colour(value), number(value)) for value in values]
+    return Scene(cards + others, paint.legend(), captions, words.title)

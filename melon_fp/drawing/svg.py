@@ -21,8 +21,8 @@ from melon_fp.drawing.geometry import (
 )
 from melon_fp.drawing.lettering import width_of, wrapped
 from melon_fp.drawing.palette import INK, Style, style_of
-from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.scene import Card, Scene, scene_of
+from melon_fp.report.display import Printer, framed
 from melon_fp.report.wording import Language
 from melon_fp.tree.nodes import Tree
 
@@ -35,6 +35,22 @@ _KEY_LINE = 20
 _KEY_ROOM = 420
 
 
+class Picture(str):
+    """SVG markup, which a notebook draws."""
+
+    __slots__ = ()
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        # A notebook would shrink a wide picture until its words could not be read.
+        return framed(f'<div style="width:max-content">{self}</div>')
+
+    def _repr_pretty_(self, printer: Printer, _cycle: bool) -> None:
+        printer.text(f"<SVG text of {len(self):,} characters>")
+
+
 def to_svg(
     tree: Tree[object],
     *,
@@ -43,7 +59,7 @@ def to_svg(
     max_depth: int | None = None,
     max_nodes: int | None = 200,
     direction: Literal["down", "right"] | None = None,
-    language: Language = "en",
+    language: Language | None = None,
 ) -> str:
     """Return a picture of a tree, marking the path of `row` or what is gone in `pruned`.
 
@@ -51,7 +67,7 @@ def to_svg(
     is given, one that is too wide for a page grows to the right, unless that is far wider.
 
     >>> from melon_fp import ID3, datasets, grow
-    >>> tree = grow(datasets.watermelon("2.0"), ID3())
+    >>> tree = grow(datasets.watermelon("2.0", language="en"), ID3())
     >>> "leaves hidden: 8 of 9" in to_svg(tree, max_depth=1)
     True
     """
@@ -64,10 +80,10 @@ def to_svg(
     pairs = list(zip(scene.cards, placed, strict=True))
     # The row's path comes last, so that no other edge covers it.
     edges = sorted(pairs[1:], key=lambda pair: pair[0].mark == "path")
-    return "\n".join(
+    markup = "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
-            f'viewBox="0 0 {across} {down}" aria-label="{phrases(language).title}" '
+            f'viewBox="0 0 {across} {down}" aria-label="{scene.title}" '
             f'font-family="{_FONTS}" font-size="{SMALL}" fill="{INK}">',
             f'<g transform="translate({_MARGIN} {_MARGIN})">{key.markup}</g>',
             f'<g transform="translate({left:.1f} {top})" text-anchor="middle">',
@@ -79,10 +95,11 @@ def to_svg(
             "</svg>\n",
         ]
     )
+    return Picture(markup)
 
 
 def _edge(card: Card, place: Placed) -> str:
-    style = style_of(card.mark, None)
+    style = card.style
     start, bend, *curve, end = (f"{x:.1f},{y:.1f}" for x, y in place.edge)
     thickness = (2.5 if card.mark == "path" else 1.3) + 6 * card.flow
     return (
@@ -92,9 +109,9 @@ def _edge(card: Card, place: Placed) -> str:
 
 
 def _node(card: Card, place: Placed) -> str:
-    style, (x, y, width, height) = style_of(card.mark, card.colour), place.box
+    style, (x, y, width, height) = card.style, place.box
     outline = f'fill="{style.fill}" stroke="{style.outline}" stroke-width="{style.pen}"'
-    outline += f' rx="{11 if card.colour else 4}"{_dashes(card)}'
+    outline += f' rx="{11 if card.predicts else 4}"{_dashes(card)}'
     whole = "\n".join(filter(None, (card.answer, card.title, card.tally, *card.details)))
     parts = [f'<g fill="{style.ink}"><title>{escape(whole)}</title>']
     if place.answer:
@@ -151,7 +168,7 @@ def _key(scene: Scene, room: float) -> _Key:
     parts.append(_lines(lines, PAD, y + _KEY_LINE, _KEY_LINE))
     width = max([widest, *(PAD + width_of(line, SMALL) for line in lines)]) + PAD
     height = y + _KEY_LINE * (1 + len(lines)) + 4
-    plate = _rect(Box(0, 0, width, height), f'rx="6" fill="{style_of("plain", None).plate}"')
+    plate = _rect(Box(0, 0, width, height), f'rx="6" fill="{style_of("plain").plate}"')
     return _Key(plate + "".join(parts), width, height)
 
 

@@ -21,7 +21,8 @@ from melon_fp.pruning import cost_complexity
 from melon_fp.pruning.editing import subtree_at
 from melon_fp.pruning.reduced_error import post_pruning_trace
 from melon_fp.report.importance import importances as importances_of
-from melon_fp.report.wording import Language, name_of
+from melon_fp.report.wording import Language, language_for, language_of, name_of
+from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.nodes import Tree, as_leaf
 from melon_fp.tree.packing import pack
@@ -38,7 +39,7 @@ def pruning_path(
     *,
     training: Table[object] | None = None,
     ax: Axes | None = None,
-    language: Language = "en",
+    language: Language | None = None,
 ) -> Axes:
     """Plot leaves against accuracy for the trees that cost-complexity pruning gives.
 
@@ -51,7 +52,8 @@ def pruning_path(
     >>> ax.lines[0].get_xdata().tolist()
     [1, 2, 3, 5]
     """
-    words, steps = phrases(language), cost_complexity.pruning_path(tree)[::-1]
+    words = phrases(language_for(pack(tree).schema, language))
+    steps = cost_complexity.pruning_path(tree)[::-1]
     font = lettering(words)
     if len(steps) > _MOST_STEPS:
         places = np.unique(np.geomspace(1, len(steps), _MOST_STEPS).round().astype(int)) - 1
@@ -77,7 +79,7 @@ def pre_and_post_pruning(
     recipe: Recipe,
     *,
     ax: Axes | None = None,
-    language: Language = "en",
+    language: Language | None = None,
 ) -> Axes:
     """Plot leaves against validation accuracy as pre-pruning splits and as post-pruning cuts.
 
@@ -89,8 +91,8 @@ def pre_and_post_pruning(
     >>> [line.get_xdata().tolist() for line in ax.lines]
     [[1, 3], [11, 9, 7], [11]]
     """
-    words = phrases(language)
-    font, whole = lettering(words), grow(training, recipe)
+    whole = grow(training, recipe)
+    font = lettering(words := phrases(language_for(training.schema, language)))
     early = grow(training, recipe, validation=validation)
     splits = [step for step in pre_pruning_trace(training, recipe, validation) if step.made]
     cuts = [step for step in post_pruning_trace(whole, validation) if step.made]
@@ -113,17 +115,20 @@ def pre_and_post_pruning(
 
 
 def importances(
-    source: Tree[object] | Mapping[str, float], *, ax: Axes | None = None, language: Language = "en"
+    source: Tree[object] | Ensemble[object] | Mapping[str, float],
+    *,
+    ax: Axes | None = None,
+    language: Language | None = None,
 ) -> Axes:
-    """Plot a bar for each of the 30 largest importances of a tree, or values of a mapping.
+    """Plot a bar for each of the 30 largest importances of a model, or values of a mapping.
 
     >>> from matplotlib.figure import Figure
     >>> ax = importances({"touch": 0.2, "texture": 0.8}, ax=Figure().subplots())
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['texture', 'touch']
     """
-    words = phrases(language)
     values = source if isinstance(source, Mapping) else importances_of(source)
+    words = phrases(language_of(values, language))
     if not all(map(math.isfinite, values.values())):
         raise OptionError("Importances must be finite numbers. Leave out those that are not.")
     ranked = sorted(values, key=lambda name: -values[name])[:_MOST_BARS]

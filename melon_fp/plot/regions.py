@@ -67,8 +67,9 @@ def decision_regions(
 
     notes = [f"{name_of(c.name)} = {_text(c, v)}" for c, v in zip(columns[2:], held, strict=True)]
     title = ", ".join([*map(short, notes[:_MOST_HELD]), *["…"] * (len(notes) > _MOST_HELD)])
-    # Labels that the tree never saw come after its classes.
-    classes = dict.fromkeys((*packed.schema.classes, *table.schema.classes))
+    # A tree written by hand has no order of classes, so it takes the table's colours.
+    known = packed.schema.classes
+    classes = dict.fromkeys((*known * packed.by_position, *table.schema.classes, *known))
     names, labels = [short(name_of(label)) for label in classes], [short(name_of(n)) for n in pair]
     font = lettering([title, *names, *labels, *x.ticks.values(), *y.ticks.values()])
 
@@ -77,6 +78,7 @@ def decision_regions(
     if classes:
         position = {label: i for i, label in enumerate(classes)}
         of_row = np.array([position[label] for label in table.labels])
+        regions = np.array([position[label] for label in known], float)[regions.astype(int)]
         colours = [class_colour(i) for i in range(len(classes))]
         tints, norm = ListedColormap([*map(tint, colours)]), Normalize(-0.5, len(classes) - 0.5)
         ax.pcolormesh(x.edges, y.edges, regions, cmap=tints, norm=norm, rasterized=True)

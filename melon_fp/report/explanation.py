@@ -9,9 +9,18 @@ from melon_fp.data.encoding import Row, decode
 from melon_fp.data.schema import Y_co
 from melon_fp.data.sources import access_of, as_dict
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.report.conditions import Condition, clause, narrowed
+from melon_fp.report.conditions import Condition, among, clause, narrowed
+from melon_fp.report.display import as_printed
 from melon_fp.report.questions import question_of
-from melon_fp.report.wording import Language, feature_text, name_of, outcome_text, percent, say
+from melon_fp.report.wording import (
+    Language,
+    feature_text,
+    language_for,
+    name_of,
+    percent,
+    say,
+    verdict_text,
+)
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -29,8 +38,8 @@ _Trail: TypeAlias = tuple[tuple[int, int], ...]
 @frozen
 class _Place:
     share: float
-    _trail: _Trail = field(repr=False, eq=False)
-    _step: int = field(repr=False)
+    _trail: _Trail = field(alias="_trail", kw_only=True, repr=False, eq=False)
+    _step: int = field(alias="_step", kw_only=True, repr=False)
 
     @property
     def path(self) -> tuple[int, ...]:
@@ -46,11 +55,13 @@ class _Place:
 class Step(_Place):
     """A branch that `share` of the row takes, to the node at `path`.
 
-    `condition` is the branch's own, and `missing` says that the row had a gap there.
+    `condition` is the branch's own, and `missing` says that the row had a gap there. At a
+    split on categories, `category` is the row's.
     """
 
     condition: Condition
     missing: bool
+    category: Hashable
 
 
 @frozen
@@ -74,13 +85,15 @@ class Explanation(Generic[Y_co]):
     distribution: Mapping[Y_co, float]
     steps: tuple[Step, ...]
     stops: tuple[Stop[Y_co], ...]
-    _language: Language = field(repr=False, eq=False)
+    _language: Language = field(alias="_language", kw_only=True, repr=False, eq=False)
 
     def __str__(self) -> str:
         return "\n".join(_lines(self, self._language))
 
+    _repr_pretty_ = as_printed
 
-def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanation[Y]:
+
+def explain(tree: Tree[Y], row: Row, *, language: Language | None = None) -> Explanation[Y]:
     """Return the prediction for a row, and the way to it.
 
     A row with a gap may take several branches, each with a share. The shares of the stops sum to 1.
@@ -91,12 +104,12 @@ def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanatio
     yes, because texture is clear and density > 0.3815.
     """
     packed = pack(tree)
-    say(language, "", "")  # Refuse an unknown language now, not when the sentence is printed.
+    language = language_for(packed.schema, language)
     cells, tests = packed.encode_row(row), packed.tests_as_lists
     trail: list[tuple[int, int]] = []
-    steps: list[tuple[float, Condition, bool]] = []
+    steps: list[tuple[float, Condition, bool, Hashable]] = []
     stops: list[tuple[float, int, Y, Reason, str | None, Hashable]] = []
-    pending: list[tuple[Tree[Y], int, float, tuple[int, int, Condition, bool] | None]]
+    pending: list[tuple[Tree[Y], int, float, tuple[int, int, Condition, bool, Hashable] | None]]
     pending = [(tree, 0, 1.0, None)]
     while pending:
         node, index, share, arrival = pending.pop()
@@ -117,17 +130,18 @@ def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanatio
             continue
         conditions, first = narrowed(None, question), packed.first.item(index)
         parts = list(enumerate(node.shares)) if taken == GAP else [(taken, 1.0)]
+        own = decode(question.column, cell) if question.groups else None
         for branch, part in reversed(parts):
             if part > 0:
-                arrival = step, branch, conditions[branch], taken == GAP
+                arrival = step, branch, conditions[branch], taken == GAP, own
                 pending.append((node.children[branch], first + branch, share * part, arrival))
     shared = tuple(trail)
     return Explanation(
         predict(tree, row),
         predict_proba(tree, row) if packed.schema.classes else FrozenMap(),
-        tuple(Step(step[0], shared, i, *step[1:]) for i, step in enumerate(steps)),
-        tuple(Stop(stop[0], shared, *stop[1:]) for stop in stops),
-        language,
+        tuple(Step(*step, _trail=shared, _step=i) for i, step in enumerate(steps)),
+        tuple(Stop(stop[0], *stop[2:], _trail=shared, _step=stop[1]) for stop in stops),
+        _language=language,
     )
 
 
@@ -149,8 +163,7 @@ def _lines(explanation: Explanation[object], language: Language) -> Iterator[str
         after.setdefault(step._trail[index][0], []).append(index)
 
     def verdict(label: object) -> str:
-        text = outcome_text(label, bool(distribution))
-        return say(language, text, f"判为“{text}”" if distribution else f"预测值为 {text}")
+        return verdict_text(label, bool(distribution), language)
 
     pending = [(-1, 0)]
     while pending:
@@ -165,7 +178,7 @@ def _lines(explanation: Explanation[object], language: Language) -> Iterator[str
             clauses.append(feature + say(language, *shared))
         elif stop_after[at].reason != "leaf":
             clauses.append(_stop_clause(stop_after[at], language))
-        reasons = say(language, " and ", "，且").join(clauses)
+        reasons = say(language, " and ", "，且").join(dict.fromkeys(clauses))
         end = say(language, ":", "：") if following else say(language, ".", "。")
         if depth:
             if not following:
@@ -186,6 +199,8 @@ def _step_clause(step: Step, language: Language) -> str:
     """Say what the row has, which is either the gap or a value, whatever else the branch takes."""
     if step.missing:
         return feature_text(step.condition.feature) + say(language, " is missing", "缺失")
+    if step.category is not None:
+        return feature_text(step.condition.feature) + among((step.category,), (), language)
     return clause(evolve(step.condition, missing=False), language)
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from melon_fp.report.display import Text
 from melon_fp.report.width import cells
 
 # An underscore inside a word means nothing, and is too common in names to clutter.
 _MARKUP = re.compile(r"[\\`*\[\]<|$~&#]|(?<![^\W_])_|_(?![^\W_])")
 
 
-class Markdown(str):
+class Markdown(Text):
     """Text that a notebook renders."""
 
     __slots__ = ()

@@ -1,9 +1,9 @@
 """A tree as rules, one for each place where a complete row can stop."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
@@ -17,8 +17,10 @@ from melon_fp.report.conditions import (
     narrowed,
     within,
 )
+from melon_fp.report.counting import Rarity, counted_nodes, rarity_of
+from melon_fp.report.display import as_printed
 from melon_fp.report.questions import questions
-from melon_fp.report.wording import Language, outcome_text, percent, say
+from melon_fp.report.wording import Language, language_for, name_of, percent, say, verdict_text
 from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
@@ -30,63 +32,59 @@ _Merged: TypeAlias = Mapping[str | Linear, Condition]
 _encoder = lru_cache(maxsize=256)(row_encoder)
 
 
+class _Source(NamedTuple):
+    """What the rules of one tree share."""
+
+    schema: Schema[object]
+    by_position: bool
+    rarity: Rarity | None
+    language: Language
+
+
 @frozen
 class Rule(Generic[Y_co]):
     """If all the conditions hold, predict the label. `str` gives the sentence.
 
     `support` is the share of the training rows that it covers, and `confidence` the share of those
     that have its label (None for regression). Both count rows as observed, before class weights.
+    They are None where a tree written by hand has no counts.
     """
 
     conditions: tuple[Condition, ...]
     label: Y_co
-    support: float
+    support: float | None
     confidence: float | None
-    _schema: Schema[Y_co] = field(repr=False, eq=False)
-    _by_position: bool = field(repr=False, eq=False)
-    _language: Language = field(repr=False, eq=False)
+    _source: _Source = field(alias="_source", kw_only=True, repr=False, eq=False)
 
     def matches(self, row: Row) -> bool:
         """Say whether the rule fires on a row, given as for `predict`."""
         features = [condition.feature for condition in self.conditions]
         needed = chain.from_iterable([f] if isinstance(f, str) else f.columns for f in features)
-        cells = _encoder(self._schema, frozenset(needed), by_position=self._by_position)(row)
-        names = self._schema.names
+        schema = self._source.schema
+        cells = _encoder(schema, frozenset(needed), by_position=self._source.by_position)(row)
+        names = schema.names
 
         def holds(condition: Condition) -> bool:
             if isinstance(condition.feature, Linear):
                 by_name = dict(zip(names, cells, strict=True))
-                cell = value_of(condition.feature, self._schema, by_name)
+                cell = value_of(condition.feature, schema, by_name)
             else:
                 cell = cells[place := names.index(condition.feature)]
             if cell != cell:
                 return condition.missing
-            if isinstance(condition.feature, str) and self._schema.columns[place].categories:
+            if isinstance(condition.feature, str) and schema.columns[place].categories:
                 if cell < 0:
                     return False
                 if condition.categories is not None:
-                    return decode(self._schema.columns[place], cell) in condition.categories
+                    return decode(schema.columns[place], cell) in condition.categories
             return condition.categories is None and within(cell, condition.above, condition.up_to)
 
         return all(map(holds, self.conditions))
 
     def __str__(self) -> str:
-        language = self._language
-        clauses = [clause(condition, language) for condition in self.conditions]
-        premise = say(language, "If {}, then ", "若{}，则") if clauses else ""
-        premise = premise.format(say(language, " and ", "，且").join(clauses))
-        label = outcome_text(self.label, self.confidence is not None)
-        figures = say(language, "support ", "支持度 ") + percent(self.support)
-        if not self.support:
-            figures = say(language, "no training rows", "无训练样本")
-        elif self.confidence is not None:
-            figures += say(language, ", confidence ", "，置信度 ") + percent(self.confidence)
-        verdict = f"预测值为 {label}" if self.confidence is None else f"判为“{label}”"
-        return say(
-            language,
-            f"{premise or 'Always '}{label} ({figures}).",
-            f"{premise or '一律'}{verdict}（{figures}）。",
-        )
+        return _sentence(self, clause)
+
+    _repr_pretty_ = as_printed
 
 
 class Rules(tuple[Rule[Y_co], ...]):
@@ -95,10 +93,20 @@ class Rules(tuple[Rule[Y_co], ...]):
     __slots__ = ()
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self))
+        # Rules share the conditions near the root, and hashing one would cost as much as its words.
+        worded: dict[tuple[int, Language], str] = {}
+
+        def once(condition: Condition, language: Language) -> str:
+            if (key := (id(condition), language)) not in worded:
+                worded[key] = clause(condition, language)
+            return worded[key]
+
+        return "\n".join([_sentence(rule, once) for rule in self])
+
+    _repr_pretty_ = as_printed
 
 
-def to_rules(tree: Tree[Y], *, language: Language = "en") -> Rules[Y]:
+def to_rules(tree: Tree[Y], *, language: Language | None = None) -> Rules[Y]:
     """Return a rule for each leaf, in branch order, with one condition for each feature.
 
     On a complete row with known categories exactly one rule fires, and it agrees with `predict`.
@@ -109,24 +117,52 @@ def to_rules(tree: Tree[Y], *, language: Language = "en") -> Rules[Y]:
     If sugar > 0.126 and density ≤ 0.3815, then no (support 11.8%, confidence 100%).
     If sugar > 0.126 and density > 0.3815, then yes (support 58.8%, confidence 80%).
     """
-    packed = pack(tree)
-    say(language, "", "")  # Refuse an unknown language now, not when a rule is printed.
+    packed, counted = pack(tree), counted_nodes(tree)
     schema, statistics = packed.schema, packed.statistics
+    language = language_for(schema, language)
+    source = _Source(schema, packed.by_position, rarity_of(tree, counted), language)
     rows = statistics.counts.sum(axis=1) if schema.classes else statistics.weight
     sizes, targets, labels = rows.tolist(), statistics.target.tolist(), packed.labels.tolist()
 
     def rule(node: int, merged: _Merged, is_leaf: bool) -> Rule[Y]:
-        size, confidence = sizes[node] * is_leaf, None
-        if schema.classes and size:
-            confidence = statistics.counts.item(node, int(targets[node])) / size
-        elif schema.classes:
-            confidence = statistics.distribution.item(node, int(targets[node]))
-        support, conditions = size / (sizes[0] or 1), tuple(merged.values())
-        return Rule(
-            conditions, labels[node], support, confidence, schema, packed.by_position, language
-        )
+        size, support, confidence = sizes[node] * is_leaf, None, None
+        if counted.item(node) and counted.item(0):
+            support = size / (sizes[0] or 1)
+        if counted.item(node) and schema.classes:
+            figures = statistics.counts if size else statistics.distribution
+            confidence = figures.item(node, int(targets[node])) / (size or 1)
+        return Rule(tuple(merged.values()), labels[node], support, confidence, _source=source)
 
     return Rules(rule(*stop) for stop in _stops(packed))
+
+
+def _sentence(rule: Rule[object], word: Callable[[Condition, Language], str]) -> str:
+    schema, _, _, language = rule._source
+    premise = say(language, "Always ", "一律")
+    if clauses := [word(condition, language) for condition in rule.conditions]:
+        joined = say(language, " and ", "，且").join(clauses)
+        premise = say(language, "If {}, then ", "若{}，则").format(joined)
+    figures = say(language, ", ", "，").join(_figures(rule))
+    aside = say(language, " ({})", "（{}）").format(figures) if figures else ""
+    verdict = verdict_text(rule.label, bool(schema.classes), language)
+    return premise + verdict + aside + say(language, ".", "。")
+
+
+def _figures(rule: Rule[object]) -> Iterator[str]:
+    schema, _, rarity, language = rule._source
+    if rule.support == 0:
+        yield say(language, "no training rows", "无训练样本")
+        return
+    if rule.support is not None:
+        yield say(language, "support ", "支持度 ") + percent(rule.support)
+    if rule.confidence is None:
+        return
+    yield say(language, "confidence ", "置信度 ") + percent(rule.confidence)
+    if rarity:
+        rare = schema.classes[rarity.position]
+        rate = rule.confidence if rule.label == rare else 1 - rule.confidence
+        form = say(language, "rate of {} {} against {} overall", "“{}”占 {}，总体为 {}")
+        yield form.format(name_of(rare), percent(rate), percent(rarity.rate))
 
 
 def _stops(packed: Packed[object]) -> Iterator[tuple[int, _Merged, bool]]:
@@ -141,12 +177,13 @@ def _stops(packed: Packed[object]) -> Iterator[tuple[int, _Merged, bool]]:
             continue
         feature = question.feature
         earlier = merged.get(feature)
-        if question.groups is not None:
+        if question.groups is not None and packed.tests.otherwise.item(node) < 0:
             # A split written by hand may lack a branch for a known category, which stops here.
             named = set(chain.from_iterable(question.groups))
             allowed = allowed_categories(earlier, question.column)
             if rest := tuple([category for category in allowed if category not in named]):
-                pending.append((node, {**merged, feature: Condition(feature, rest)}, False))
+                [left_out] = narrowed(None, question._replace(groups=(rest,), gap_branch=-1))
+                pending.append((node, {**merged, feature: left_out}, False))
         branches = list(enumerate(narrowed(earlier, question), first[node]))
         for child, condition in reversed(branches):
             if condition.missing or allows_values(condition):

@@ -1,6 +1,6 @@
 """The parts of a worksheet that show one feature, and the way its numbers are written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import isclose, nan
 
@@ -11,10 +11,12 @@ from melon_fp.arrays import Floats
 from melon_fp.data.schema import Column
 from melon_fp.growth.candidates import Candidate
 from melon_fp.growth.splitting import midpoint
+from melon_fp.report.branches import answers_of
+from melon_fp.report.limits import limit_text
 from melon_fp.report.markdown import escaped, grid
 from melon_fp.report.questions import Question
-from melon_fp.report.wording import Language, answers_of, limit_text, name_of, number, say
-from melon_fp.report.workings import Node, Workings, cuts
+from melon_fp.report.wording import Language, name_of, number, say
+from melon_fp.report.workings import Node, Workings, best_cuts, largest
 
 _LARGEST_DENOMINATOR = 300
 # A sum of more terms is not written out.
@@ -27,6 +29,8 @@ def amount(weight: float) -> str:
     >>> amount(3.0), amount(7 / 15), amount(2**0.5)
     ('3', '7/15', '1.414')
     """
+    if weight < 1e9 and weight == int(weight):
+        return str(int(weight))
     fraction = Fraction(weight).limit_denominator(_LARGEST_DENOMINATOR)
     exact = weight < 1e9 and isclose(fraction, weight, rel_tol=1e-13)
     return str(fraction) if exact else number(weight)
@@ -57,7 +61,7 @@ class Sheet:
 
     def most(self, merits: Floats) -> list[int]:
         """Return the positions of as many of the greatest merits as may be shown, in order."""
-        return sorted((-merits).argsort(kind="stable")[: self.max_rows].tolist())
+        return list(largest(merits, self.max_rows).tolist())
 
     def hidden(self, count: int, english: str, chinese: str) -> Iterator[str]:
         """Yield a statement of what a list of this length had to leave out."""
@@ -70,27 +74,31 @@ class Sheet:
     def tallies(self, title: str, names: Sequence[str], tallies: Floats, whole: float) -> str:
         """Return a table of sets of rows: their counts, share of `whole`, and impurity."""
         node, rows = self.node, []
-        for name, tally in zip(names, tallies, strict=True):
-            weight, gini = float(node.weight(tally)), self.score(node.impurity(tally, False))
+        impurities = (node.impurity(tallies, entropy).tolist() for entropy in (True, False))
+        for name, tally, weight, entropy, gini in zip(
+            names, tallies, node.weight(tallies).tolist(), *impurities, strict=True
+        ):
             sizes = [amount(weight), ratio(weight, whole)]
             if node.classes:
-                entropy = self.score(node.impurity(tally, True))
-                rows.append([name, *self._counts(tally), *sizes, entropy, gini])
+                rows.append([name, *self._counts(tally), *sizes, *map(self.score, (entropy, gini))])
             else:
                 mean = number(node.centre + tally[1] / weight) if weight else "–"
-                rows.append([name, *sizes, mean, gini])
+                rows.append([name, *sizes, mean, self.score(gini)])
         measures = ["Ent", "Gini"] if node.classes else [self.say("Mean", "均值"), "MSE"]
         sizes = [self.say("Total", "合计"), self.say("Share", "占比")]
         return grid([title, *self.names, *sizes, *measures], rows)
 
     def scores(self, branches: Floats) -> list[str]:
         """Return the scores of a split, in the order of `score_names`."""
+        return self._scores_of_each(branches[:, None])[0]
+
+    def _scores_of_each(self, splits: Floats) -> list[list[str]]:
         node = self.node
-        gini = [self.score(node.remainder(branches, False)), self.score(node.fall(branches, False))]
-        if not node.classes:
-            return gini
-        gain, spread = float(node.fall(branches, True)), node.intrinsic_value(branches)
-        return [*map(self.score, (gain, spread, gain / spread if spread else 0.0)), *gini]
+        columns = [node.remainder(splits, False), node.fall(splits, False)]
+        if node.classes:
+            gain, spread = node.fall(splits, True), node.intrinsic_value(splits)
+            columns = [gain, spread, gain / np.where(spread > 0, spread, np.inf), *columns]
+        return [list(map(self.score, row)) for row in np.transpose(columns).tolist()]
 
     @property
     def score_names(self) -> list[str]:
@@ -101,58 +109,54 @@ class Sheet:
 
     def split_text(self, column: Column, candidate: Candidate, worked: Workings) -> list[str]:
         """Return what leads down each branch of a candidate's split."""
-        threshold, low, high = nan, nan, nan
-        if candidate.threshold is not None:
-            threshold = candidate.threshold
-            if (above := worked.values.searchsorted(threshold, "right")) < len(worked.values):
-                low, high = worked.values[above - 1 : above + 1].tolist()
-        groups = candidate.groups and tuple(
-            group if len(group) <= self.max_rows else (*group[: self.max_rows], self._more(group))
-            for group in candidate.groups
+        threshold = nan if candidate.threshold is None else candidate.threshold
+        question = Question(
+            column.name, column, candidate.groups, threshold, *worked.between, worked.gap_branch
         )
-        question = Question(column.name, column, groups, threshold, low, high, worked.gap_branch)
-        return [escaped(answer) for answer in answers_of(question, self.language)]
+        return [escaped(answer) for answer in answers_of(question, self.language, self.max_rows)]
 
     def feature(self, column: Column, candidate: Candidate, worked: Workings) -> Iterator[str]:
         """Yield the paragraphs that work out one feature's scores."""
         yield f"### {escaped(name_of(column.name))}"
         whole = float(self.node.weight(worked.branches).sum())
         if candidate.groups is None:
-            yield from self._thresholds(column, candidate, worked)
+            yield from self._thresholds(column, worked)
         elif any(len(group) != 1 for group in candidate.groups):
-            names = [escaped(name_of(category)) for category in column.categories]
-            yield from self._heaviest(self.say("Value", "取值"), names, worked.by_value, whole)
-        names = self.split_text(column, candidate, worked)
-        yield from self._heaviest(self.say("Branch", "分支"), names, worked.branches, whole)
+            values, tallies = list(column.categories), worked.by_value
+            if worked.gap_branch >= 0:  # They count in the shares.
+                values.append(self.say("(missing)", "（缺失）"))
+                tallies = np.vstack([tallies, worked.gaps])
+            title = self.say("Value", "取值")
+            yield from self._heaviest(title, lambda i: escaped(name_of(values[i])), tallies, whole)
+        name = self.split_text(column, candidate, worked).__getitem__
+        yield from self._heaviest(self.say("Branch", "分支"), name, worked.branches, whole)
         yield "\n".join(f"- {line}" for line in self._sums(worked))
-
-    def _more(self, group: Sequence[object]) -> str:
-        count = len(group) - self.max_rows
-        return self.say(f"… {count:,} more", f"…另有 {count:,} 个")
 
     def _counts(self, tally: Floats) -> list[str]:
         return [amount(tally.item(position)) for position in self.shown]
 
     def _heaviest(
-        self, title: str, names: Sequence[str], tallies: Floats, whole: float
+        self, title: str, name: Callable[[int], str], tallies: Floats, whole: float
     ) -> Iterator[str]:
         kept = self.most(self.node.weight(tallies))
-        yield self.tallies(title, [names[i] for i in kept], tallies[kept], whole)
-        yield from self.hidden(len(names), "values, the lightest", "取值")
+        yield self.tallies(title, list(map(name, kept)), tallies[kept], whole)
+        yield from self.hidden(len(tallies), "values, the lightest", "取值")
 
-    def _thresholds(self, column: Column, candidate: Candidate, worked: Workings) -> Iterator[str]:
-        node, sides, values = self.node, cuts(self.node, worked), worked.values
-        if not (count := sides.shape[1]):
+    def _thresholds(self, column: Column, worked: Workings) -> Iterator[str]:
+        count, lows, highs, sides = best_cuts(self.node, worked, self.max_rows)
+        if not count:
             return
-        merits = node.fall(sides, node.by_entropy)
-        chosen = values.searchsorted(np.float64(candidate.threshold), "right") - 1
-        merits[chosen : chosen + 1] = np.inf
         rows = []
-        for cut in self.most(merits):
-            low, high = values[cut : cut + 2].tolist()
-            both, limit = sides[:, cut], limit_text(column, midpoint(low, high), low, high)
+        for low, high, both, scores in zip(
+            lows.tolist(),
+            highs.tolist(),
+            sides.swapaxes(0, 1),
+            self._scores_of_each(sides),
+            strict=True,
+        ):
+            limit = escaped(limit_text(column, midpoint(low, high), low, high))
             counts = [", ".join(self._counts(side)) or amount(side.item(0)) for side in both]
-            rows.append([escaped(limit) + " ✓" * int(cut == chosen), *counts, *self.scores(both)])
+            rows.append([limit + " ✓" * (low == worked.between[0]), *counts, *scores])
         order = f" ({', '.join(self.names)})" if self.names else ""
         header = [self.say("Threshold", "候选划分点"), f"≤{order}", f">{order}", *self.score_names]
         yield grid(header, rows)
@@ -182,10 +186,10 @@ class Sheet:
             return f"ρ × ({score(before)} − {after}) = {rho} × {plain}"
 
         if is_shared:
-            measure = "Ent" if node.classes else "MSE"
-            yield self.say(
-                "ρ = {}; over the known rows, {} = {}", "ρ = {}；无缺失值样本的 {} = {}"
-            ).format(rho, measure, score(node.impurity(known, True)))
+            entropy, gini = (score(node.impurity(known, by)) for by in (True, False))
+            measures = f"Ent = {entropy}, Gini = {gini}" if node.classes else f"MSE = {gini}"
+            lead = self.say(f"ρ = {rho}; over the known rows, ", f"ρ = {rho}；无缺失值样本的 ")
+            yield lead + measures
         formulas = [mean(False), fall(False, results[-2])]
         if node.classes:
             spread = f"−({written([f'{share} × log₂ {share}' for share in shares])})"

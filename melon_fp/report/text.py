@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from functools import cache
 from operator import add
 
+import numpy as np
+
+from melon_fp.arrays import Ints
+from melon_fp.report.branches import conditions_of
+from melon_fp.report.counting import counted_nodes
+from melon_fp.report.display import Text
 from melon_fp.report.options import check_whole
 from melon_fp.report.questions import questions
 from melon_fp.report.width import cells, is_narrow
-from melon_fp.report.wording import Language, conditions_of, name_of, number, say
+from melon_fp.report.wording import Language, language_for, name_of, number, say
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -16,14 +22,16 @@ from melon_fp.tree.packing import pack
 _WIDEST_ALIGNED = 72
 
 
-def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Language = "en") -> str:
+def to_text(
+    tree: Tree[object], *, max_depth: int | None = None, language: Language | None = None
+) -> str:
     """Return one line per node: its condition, a leaf's label, and the rows that reached it.
 
     A split at `max_depth` says how many leaves it hides. Columns line up in a terminal, where a
     Chinese character takes two cells.
 
     >>> from melon_fp import ID3, datasets, grow
-    >>> print(to_text(grow(datasets.watermelon("3.0"), ID3()), language="zh"))
+    >>> print(to_text(grow(datasets.watermelon("3.0"), ID3())))
     全部样本                   (是 8, 否 9)
     ├─ 纹理 = 清晰             (是 7, 否 2)
     │  ├─ 密度 ≤ 0.3815  → 否  (否 2)
@@ -34,6 +42,7 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     └─ 纹理 = 模糊       → 否  (否 3)
     """
     packed = pack(tree)
+    language = language_for(packed.schema, language)
     if max_depth is not None:
         check_whole("max_depth", max_depth, 0)
     first, width = packed.first.tolist(), packed.tests.width.tolist()
@@ -62,14 +71,18 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     widest, longest = _widest(sizes), _widest(list(size_of.values()))
     padded = {text: f"  {text}{' ' * (longest - size)}  " for text, size in size_of.items()}
 
-    tallies = _tallies(packed, nodes, classes, say(language, "no rows", "无样本"))
-    lines = zip(leads, texts, sizes, verdicts, tallies, strict=True)
-    return "\n".join(
-        [
-            f"{lead}{text}{' ' * (widest - n)}{padded[v]}({tally})"
-            for lead, text, n, v, tally in lines
-        ]
-    )
+    order = np.array(nodes)
+    tallies = _tallies(packed, order, classes, say(language, "no rows", "无样本"))
+    gaps = [" " * (widest - size) for size in range(max(sizes) + 1)]
+    lines = [
+        f"{lead}{text}{gaps[size]}{padded[verdict]}({tally})"
+        for lead, text, size, verdict, tally in zip(
+            leads, texts, sizes, verdicts, tallies, strict=True
+        )
+    ]
+    for line in np.flatnonzero(~counted_nodes(tree)[order]).tolist():
+        lines[line] = lines[line].removesuffix(f"({tallies[line]})").rstrip()
+    return Text("\n".join(lines))
 
 
 def _outline(
@@ -92,20 +105,22 @@ def _outline(
 
 
 def _tallies(
-    packed: Packed[object], nodes: list[int], classes: Sequence[str], nothing: str
+    packed: Packed[object], nodes: Ints, classes: Sequence[str], nothing: str
 ) -> list[str]:
     """Return the count of each class at each node, or for regression the weight."""
-    counts, written = packed.statistics.counts[nodes], cache(number)
-    tallies = [""] * len(nodes)
-    for name, column in zip(classes, counts.T, strict=True):
-        lines = column.nonzero()[0]
-        for line, count in zip(lines.tolist(), column[lines].tolist(), strict=True):
-            tallies[line] += f", {name} {written(count)}"
-    weights = packed.statistics.weight[nodes].tolist()
-    return [
-        tally[2:] or (written(weight) if weight else nothing)
-        for tally, weight in zip(tallies, weights, strict=True)
-    ]
+    statistics = packed.statistics
+    counts = statistics.counts if classes else statistics.weight[:, None]
+    cell = (counts > 0).ravel().nonzero()[0]
+    node, column = np.divmod(cell, counts.shape[1])
+    # Few counts are distinct, so each is written once.
+    distinct, which = np.unique(counts.take(cell), return_inverse=True)
+    written = np.array([*map(number, distinct.tolist())], object)
+    is_first = np.diff(node, prepend=-1) > 0
+    names = [f"{name} " for name in classes] or [""]
+    leads = np.array([[", " + name for name in names], names], object)[is_first.astype(int), column]
+    by_node = np.full(len(counts), nothing, object)
+    by_node[node[is_first]] = np.add.reduceat(leads + written[which], is_first.nonzero()[0])
+    return list(by_node[nodes].tolist())
 
 
 def _widest(sizes: Sequence[int]) -> int:

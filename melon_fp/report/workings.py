@@ -4,6 +4,7 @@ A tally is a row of sums: the weight of each class, or for regression Σw, Σwy 
 mean. The search never forms most of these numbers, so they are worked out afresh.
 """
 
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,7 @@ class Node(NamedTuple):
     classes: int  # 0 for regression
     by_entropy: bool  # whether the recipe scores by entropy
     learns: bool  # whether gaps go whole down one branch
-
-    @property
-    def centre(self) -> float:
-        return 0.0 if self.classes else float(np.average(self.targets, weights=self.weights))
+    centre: float  # the mean of the targets, for regression
 
     def tally(self, group: Ints, count: int) -> Floats:
         """Return the tally of each of `count` groups of the rows."""
@@ -60,31 +58,36 @@ class Node(NamedTuple):
         fall = self.impurity(known, entropy) - self.remainder(branches, entropy)
         return np.asarray(np.maximum(fall, 0.0) * self.weight(known) / self.weights.sum())
 
-    def intrinsic_value(self, branches: Floats) -> float:
+    def intrinsic_value(self, branches: Floats) -> Floats:
         weights = self.weight(branches)
-        return float(_bits(weights / weights.sum()).sum())
+        return np.asarray(_bits(weights / weights.sum(0)).sum(0))
 
 
 class Workings(NamedTuple):
     """One feature at a node."""
 
-    values: Floats  # the code of every category, or the distinct ordered values in order
-    by_value: Floats
+    cells: Floats
+    by_value: Floats  # of each category, or of the two sides of the threshold
     gaps: Floats
     branches: Floats  # of the candidate's split, with the gaps if a branch has learnt them
     gap_branch: int
+    between: tuple[float, float]  # the values on either side of the threshold, or NaN
 
 
 def workings(node: Node, column: Column, cells: Floats, candidate: Candidate) -> Workings:
     """Tally a feature that offers a split."""
+    between = nan, nan
     if candidate.groups is None:
-        values = np.unique(cells[~np.isnan(cells)])
-        branch = (values > np.float64(candidate.threshold)).astype(np.int64)
+        threshold = np.float64(candidate.threshold)
+        is_low, is_high, branch = cells <= threshold, cells > threshold, np.arange(2)
+        value = np.where(is_low, 0, 2 - is_high)
+        if is_low.any() and is_high.any():
+            between = float(cells[is_low].max()), float(cells[is_high].min())
     else:
-        values = np.arange(len(column.categories), dtype=np.float64)
         branch_of = {c: i for i, group in enumerate(candidate.groups) for c in group}
         branch = np.array([branch_of[category] for category in column.categories])
-    tallies = node.tally(values.searchsorted(cells), len(values) + 1)  # NaN sorts last.
+        value = np.nan_to_num(cells, nan=len(branch)).astype(np.int64)
+    tallies = node.tally(value, len(branch) + 1)
     by_value, gaps = tallies[:-1], tallies[-1]
     branches = np.zeros((len(candidate.groups or "≤>"), len(gaps)))
     np.add.at(branches, branch, by_value)
@@ -92,18 +95,79 @@ def workings(node: Node, column: Column, cells: Floats, candidate: Candidate) ->
     if node.learns and node.weight(gaps):
         gap_branch = _learnt_branch(node, branches, gaps, candidate)
         branches[gap_branch] += gaps
-    return Workings(values, by_value, gaps, branches, gap_branch)
+    return Workings(cells, by_value, gaps, branches, gap_branch, between)
 
 
-def cuts(node: Node, worked: Workings) -> Floats:
-    """Return the two sides of every cut between neighbouring values, as 2 × cuts × sums."""
-    below, above = worked.by_value.cumsum(axis=0), worked.by_value[::-1].cumsum(axis=0)[::-1]
-    sides = np.stack([below[:-1], above[1:]])
-    if worked.gap_branch < 0:
-        return sides
-    left, right = (sides + worked.gaps * side[:, None, None] for side in np.eye(2))
-    goes_left = node.fall(left, node.by_entropy) >= node.fall(right, node.by_entropy)
-    return np.asarray(np.where(goes_left[:, None], left, right))
+class Cuts(NamedTuple):
+    """The best of the `total` cuts between a feature's neighbouring values, in order."""
+
+    total: int
+    lows: Floats
+    highs: Floats
+    sides: Floats  # 2 × cuts × sums
+
+
+def best_cuts(node: Node, worked: Workings, most: int) -> Cuts:
+    """Return the candidate's own cut and those that gain most."""
+    order = worked.cells.argsort()  # NaN sorts last.
+    values = worked.cells[order]
+    known = int(values.searchsorted(nan))
+    ends = np.flatnonzero(values[:-1] < values[1:])  # the last row on the left of each cut
+    gaps, nothing = worked.gaps, np.zeros_like(worked.gaps)
+    placings = [(nothing, nothing)] if worked.gap_branch < 0 else [(gaps, nothing), (nothing, gaps)]
+    kept = ends
+    if len(ends) > most:
+        up, down = order[:known], order[:known][::-1]
+        costs = np.min(
+            [
+                _running_costs(node, up, left)[ends]
+                + _running_costs(node, down, right)[known - 2 - ends]
+                for left, right in placings
+            ],
+            axis=0,
+        )
+        costs[values[ends] == worked.between[0]] = -np.inf
+        kept = ends[largest(-costs, most)]
+    group = np.full(len(order), len(kept) + 1)
+    group[order[:known]] = np.arange(len(kept) + 1).repeat(np.diff([-1, *kept, known - 1]))
+    stretches = node.tally(group, len(kept) + 2)[:-1]
+    below, above = stretches.cumsum(axis=0)[:-1], stretches[::-1].cumsum(axis=0)[::-1][1:]
+    ways = np.array([[below + left, above + right] for left, right in placings])
+    best = np.argmax([node.fall(way, node.by_entropy) for way in ways], axis=0)
+    sides = np.where(best[:, None] == 0, ways[0], ways[-1])
+    return Cuts(len(ends), values[kept], values[kept + 1], sides)
+
+
+def largest(merits: Floats, most: int) -> Ints:
+    """Return the positions of the greatest merits, in order. The earliest win a tie."""
+    if len(merits) <= most:
+        return np.arange(len(merits))
+    places = np.flatnonzero(merits >= np.partition(merits, -most)[-most])
+    return np.sort(places[(-merits[places]).argsort(kind="stable")[:most]])
+
+
+def _running_costs(node: Node, rows: Ints, start: Floats) -> Floats:
+    """Return the cost of a side as `rows` join `start`, less a part that no cut can change.
+
+    A row changes one class's term, so the work does not grow with the number of classes.
+    """
+    weights, targets = node.weights[rows], node.targets[rows]
+    size = weights.cumsum() + node.weight(start)
+    if not node.classes:
+        sums = (weights * (targets - node.centre)).cumsum() + start[1]
+        return np.asarray(-sums * (sums / size))
+
+    def term(weight: Floats) -> Floats:
+        return weight * (np.log2(np.maximum(weight, 1e-300)) if node.by_entropy else weight)
+
+    classes = targets.astype(np.min_scalar_type(node.classes))  # Small integers sort quickest.
+    by_class, totals = classes.argsort(kind="stable"), np.bincount(classes, weights, node.classes)
+    weights = weights[by_class]
+    after = weights.cumsum() + (start + totals - totals.cumsum()).take(classes[by_class])
+    changes = np.empty(len(rows))
+    changes[by_class] = term(after) - term(after - weights)
+    terms = changes.cumsum() + term(start).sum()
+    return np.asarray(term(size) - terms if node.by_entropy else -terms / size)
 
 
 def _learnt_branch(node: Node, branches: Floats, gaps: Floats, candidate: Candidate) -> int:

@@ -15,10 +15,12 @@ from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
 from melon_fp.pruning.editing import Path, follow
 from melon_fp.pruning.forcing import job_at
+from melon_fp.report.branches import conditions_of
 from melon_fp.report.markdown import Markdown, escaped, grid
 from melon_fp.report.options import check_whole
+from melon_fp.report.questions import question_of
 from melon_fp.report.sheet import Sheet, amount
-from melon_fp.report.wording import Language, branch_texts, label_text, name_of, say
+from melon_fp.report.wording import Language, label_text, language_for, name_of, say
 from melon_fp.report.workings import Node, Workings, workings
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packing import pack
@@ -30,7 +32,7 @@ def worksheet(
     *,
     path: Path = (),
     max_rows: int = 20,
-    language: Language = "en",
+    language: Language | None = None,
 ) -> Markdown:
     """Return the sums behind the split at a node of `grow(table, recipe)`, as Markdown.
 
@@ -44,9 +46,12 @@ def worksheet(
     """
     job = prepare(table, recipe, None)
     check_whole("max_rows", max_rows, 1)
+    language = language_for(table.schema, language)
     tree = grow(table, _deep_enough(recipe, path))
     steps, reached = follow(tree, path)
-    texts = [branch_texts(s, language)[i] for s, i in steps if not isinstance(s, Leaf)]
+    texts = [
+        conditions_of(question_of(s), language)[i] for s, i in steps if not isinstance(s, Leaf)
+    ]
     texts = texts if len(texts) <= max_rows else ["…", *texts[-max_rows:]]
     place = escaped(say(language, " and ", "，且").join(texts))
     title = say(language, f"## Node: {place or 'all rows'}", f"## 结点：{place or '全部样本'}")
@@ -101,7 +106,8 @@ def _body(
     (cells, targets, weights), classes = arrays(part), part.schema.classes
     if classes:
         weights = weights * job.class_weights[targets.astype(np.int64)]
-    node = Node(targets, weights, len(classes), job.rules.entropy, job.rules.learn)
+    centre = 0.0 if classes else float(np.average(targets, weights=weights))
+    node = Node(targets, weights, len(classes), job.rules.entropy, job.rules.learn, centre)
     everything = node.tally(np.zeros(len(rows), np.int64), 1)
     sheet = Sheet(node, (), (), max_rows, language)
     shown = tuple(sheet.most(everything[0])) if classes else ()
@@ -127,7 +133,7 @@ def _body(
         yield _comparison(sheet, job, records, worked)
         yield from sheet.hidden(len(usable), "features, those that score least", "属性")
         if idle := [record.feature for record in records if not record.separates]:
-            yield sheet.say("No split on: {}.", "无可用划分的属性：{}。").format(
+            yield sheet.say("These offer no split: {}.", "以下属性无法划分：{}。").format(
                 _names(sheet, idle)
             )
         yield from _verdict(sheet, job, records)
@@ -140,7 +146,8 @@ def _members(sheet: Sheet, rows: Ints, weights: Floats) -> str:
     members = [str(row + 1) + f" ({amount(weight)})" * (weight != 1) for row, weight in first]
     listed = ", ".join([*members, *["…"] * (len(rows) > sheet.max_rows)])
     count = sheet.say(
-        f", {len(rows):,} row{'s' * (len(rows) > 1)}.", f"，共 {len(rows):,} 个样本。"
+        f": {len(rows):,} row{'s' * (len(rows) > 1)}, numbered by position in this table, from 1.",
+        f"，共 {len(rows):,} 个样本；数字是样本在本表中的位置，从 1 数起。",
     )
     return f"D = {{{listed}}}{count}"
 

@@ -29,7 +29,7 @@ def _grown(cells, labels="ab", **options):
 _PAIR = mf.Leaf("a"), mf.Leaf("b")
 # Each kind of tree, with words that its picture must hold.
 KINDS = {
-    "leaf": (mf.Leaf("alone"), ["alone", "1 row"]),
+    "leaf": (mf.Leaf("alone"), ["alone"]),
     "value": (mf.Leaf(2.5), ["2.5"]),
     "weightless": (mf.Leaf("a", weight=0), ["no rows"]),
     "multiway": (FIGURE_4_4, ["texture", "slightly blurry", "8 + 9 rows"]),
@@ -37,7 +37,7 @@ KINDS = {
     "ordinal": (_grown("SL", ordinal={"x0": ["S", "L"]}), ["≤ S"]),
     "date": (_grown([date(2020, 1, 1), date(2020, 1, 3)]), ["≤ 2020-01-02"]),
     "gaps": (_grown([1.0, None]), ["known", "missing"]),
-    "linear": (mf.ThresholdSplit(mf.Linear({"u": 2, "v": -1}), 0.5, _PAIR), ["2·u - 1·v", "> 0.5"]),
+    "linear": (mf.ThresholdSplit(mf.Linear({"u": 2, "v": -1}), 0.5, _PAIR), ["2·u - v", "> 0.5"]),
     "regression": (_grown([1, 2], [10.0, 30.0], task="regression"), ["mean 20", "30"]),
     "infinite": (fan("ab", [float("inf"), 1.0]), ["inf"]),
     "chain": (chain(5000), ["≤ -4999"]),

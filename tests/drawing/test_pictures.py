@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,6 +52,17 @@ def test_a_node_shows_its_mix_and_count():
     assert "8 + 9 个样本" in texts(mf.to_svg(FIGURE_4_4, language="zh"))
 
 
+def test_leaves_are_shaded_by_the_rate_of_a_rare_class():
+    counts = [{"no": 100 - n, "yes": n} for n in (0, 10, 15, 15)]
+    leaves = [mf.Leaf("no", weight=100, counts=own) for own in counts]
+    counted = [evolve(leaf, distribution={"no": 0.9, "yes": 0.1}) for leaf in leaves]
+    svg = mf.to_svg(mf.Split("x", [(name,) for name in "abcd"], counted))
+    fills = [card.find("{*}rect[@rx='11']").get("fill") for card in cards(svg)[1:]]
+    (red, _, blue), usual, (more_red, _, less_blue), _ = (bytes.fromhex(f[1:]) for f in fills)
+    assert (red < blue, usual, more_red > less_blue) == (True, b"\xff\xff\xff", True)
+    assert {"0% yes", "10% yes", "15% yes"} <= set(texts(svg))
+
+
 def test_many_classes_have_their_own_colours_and_the_commonest_is_named():
     svg = mf.to_svg(fan("ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
     assert len({rect.get("fill") for rect in cards(svg)[0].findall("{*}g/{*}rect")[1:]}) == 26
@@ -59,7 +71,7 @@ def test_many_classes_have_their_own_colours_and_the_commonest_is_named():
 
 @given(trees(samples(task=None)), st.integers(1, 12))
 def test_shown_and_hidden_leaves_add_up(tree, max_nodes):
-    svg = mf.to_svg(tree, max_nodes=max_nodes)
+    svg = mf.to_svg(tree, max_nodes=max_nodes, language="en")
     hidden = sum(map(int, re.findall(r">\+ (\d+) lea", svg)))
     assert len(cards(svg)) <= max_nodes
     assert hidden + len(outlined(svg, "rx", "11")) == len(mf.leaves(tree))
@@ -145,7 +157,7 @@ def test_graphviz_shows_users_text_as_it_is():
 
 
 def test_dot_escapes_what_graphviz_would_read():
-    assert r'label="\\N \"&amp;lt;\n1 row' in mf.to_dot(mf.Leaf('\\N "&lt;'))
+    assert r'label="\\N \"&amp;lt;"' in mf.to_dot(mf.Leaf('\\N "&lt;'))
 
 
 @pytest.mark.parametrize(
@@ -164,7 +176,8 @@ def test_bad_options_are_named(option):
 
 
 def test_a_notebook_shows_trees_and_the_ends_of_tables():
-    assert FIGURE_4_4._repr_svg_() == mf.to_svg(FIGURE_4_4)
+    svg = mf.to_svg(FIGURE_4_4)
+    assert FIGURE_4_4._repr_svg_() == svg == svg._repr_svg_()
     assert FIGURE_4_4._repr_svg_() in FIGURE_4_4._repr_html_()
     rows = [(i, None if i else "<b>") for i in range(1000)]
     html = mf.table(rows, ["&"] * 1000, columns=["<i>", "y"], weights=[2] * 1000)._repr_html_()

@@ -73,7 +73,14 @@ def test_regions_of_trees_written_by_hand(tree, ax):
     plot.decision_regions(tree, table, ax=ax)
     legend = [text.get_text() for text in ax.get_legend().get_texts()]
     assert tuple(legend[int(region_at(ax, *row))] for row in rows) == mf.predict_many(tree, table)
-    assert legend[-2:] == AWKWARD[2:4]
+    assert legend[:2] == AWKWARD[2:4]
+
+
+def test_a_tree_written_by_hand_takes_the_tables_colours(ax):
+    tree = mf.ThresholdSplit("sugar", 0.2, (mf.Leaf("no"), mf.Leaf("yes")))
+    plot.decision_regions(tree, PLANE, ax=ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["yes", "no"]
+    assert [region_at(ax, 0.5, y) for y in (0.3, 0.1)] == [0, 1]
 
 
 def test_the_pruning_path_of_a_regression_shows_its_error(ax):

@@ -75,6 +75,11 @@ def test_wrapping_loses_only_spaces(text):
     assert "".join(wrapped(text, 10, 60)).replace(" ", "") == text.replace(" ", "")
 
 
+def test_lines_end_between_names_and_before_signs():
+    assert wrapped("Car, Home improvement", 10, 110) == ["Car,", "Home improvement"]
+    assert wrapped("密度 - 1.49·含糖率", 10, 70) == ["密度", "- 1.49·含糖率"]
+
+
 @cache
 def advance(letter, bold):
     """Return a letter's width in ems in DejaVu Sans, which is wider than most fonts."""

@@ -1,5 +1,7 @@
 """Importances, beside scikit-learn's and beside what they must be."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,6 +36,21 @@ def test_shuffling_costs_what_chance_says():
     assert harm == mf.permutation_importances(tree, table.select(["x1"]), repeats=20)
     assert harm != mf.permutation_importances(tree, table, repeats=20, seed=1)
     assert table == mf.table(ROWS, ROWS[:, 1] > 0)
+
+
+def test_shuffling_is_judged_by_any_metric():
+    table = mf.table(ROWS, ROWS[:, 1] > 1.5)
+    harm = partial(mf.permutation_importances, mf.grow(table, mf.CART()), table)
+    assert harm(metric=mf.accuracy, better="higher") == pytest.approx(dict(harm()))
+    assert harm(metric=mf.auc, better="higher")["x1"] == pytest.approx(0.5, abs=0.05)
+    assert harm(metric=mf.log_loss, better="lower")["x1"] > 1
+    with pytest.raises(mf.OptionError, match="better="):
+        harm(metric=mf.auc)
+
+
+def test_a_multiway_split_gains_what_the_book_says():
+    shares = mf.importances(mf.grow(mf.datasets.watermelon("3.0"), mf.ID3()))
+    assert shares["纹理"] == pytest.approx(0.3806 / 0.9975, abs=1e-4)
 
 
 def test_shuffling_doubles_the_variance_in_regression():

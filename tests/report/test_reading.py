@@ -3,6 +3,8 @@
 import pickle
 import re
 from datetime import date, datetime, timedelta
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -10,7 +12,8 @@ from hypothesis import strategies as st
 
 import melon_fp as mf
 from melon_fp import strategies as public
-from melon_fp.report.wording import branch_answers, branch_texts, feature_text
+from melon_fp.report.branches import answers_of, conditions_of
+from melon_fp.report.questions import question_of
 from tests.report.specimens import chain, grown, specimens
 from tests.strategies import jobs, queries, samples
 from tests.trees import nodes, splits
@@ -23,27 +26,24 @@ START = datetime(2024, 2, 28, 23, 59, 58)
 @pytest.mark.parametrize(
     ("name", "sentence"),
     [
-        (
-            "linear",
-            "If -0.8·密度 - 0.044·含糖率 > -0.313, then 否 (support 33.3%, confidence 100%).",
-        ),
+        ("linear", "If -0.8·密度 - 0.044·含糖率 > -0.313, then 否."),
         ("known number", "If x is missing, then b"),
         ("known number", "If x is known, then a"),
         ("known category", "If x is known, then a"),
         ("learnt gap", "If x > 2.5 (or missing), then b"),
         ("ordinal", "If x ≤ M, then a"),
         ("ordinal both ways", "If x is S, then c"),
-        ("ordinal both ways", "If x is M, then c (no training rows)."),
+        ("ordinal both ways", "If x is M, then c."),
         ("date", "If 2024-01-02 < x ≤ 2024-01-06, then b"),
         ("time", "If x ≤ 2024-01-01 09:02, then a"),
         ("regression", "If 1.5 < x ≤ 2.5, then 0.3333 (support 33.3%)."),
         ("enum", "If x is True, then RAW"),
-        ("by hand", "If x is q or r, then 2"),
-        ("leaf", "Always yes (support 100%, confidence 100%)."),
+        ("by hand", "If x is one of {q, r}, then 2."),
+        ("leaf", "Always yes."),
     ],
 )
 def test_rules_read_as_sentences(name, sentence):
-    assert sentence in str(mf.to_rules(SPECIMENS[name][0]))
+    assert sentence in str(mf.to_rules(SPECIMENS[name][0], language="en"))
 
 
 @pytest.mark.parametrize("name", SPECIMENS)
@@ -84,7 +84,7 @@ def test_the_stops_blend_to_the_prediction(job, data):
     sample, recipe = job
     tree = mf.grow(sample.table(), recipe)
     for row in data.draw(queries(sample)):
-        explanation = mf.explain(tree, row)
+        explanation = mf.explain(tree, row, language="en")
         ends = [(stop.share, mf.subtree_at(tree, stop.path)) for stop in explanation.stops]
         assert sum(share for share, _ in ends) == pytest.approx(1)
         if sample.task == "regression":
@@ -98,9 +98,11 @@ def test_the_stops_blend_to_the_prediction(job, data):
 
 @given(public.trees(samples(task=None)))
 def test_text_from_arrays_names_the_branches_as_the_nodes_do(tree):
-    lines = mf.to_text(tree).splitlines()
+    lines = mf.to_text(tree, language="en").splitlines()
     printed = [line.lstrip("│├└─ ").split("  ")[0] for line in lines[1:]]
-    assert sorted(printed) == sorted(t for split in splits(tree) for t in branch_texts(split))
+    assert sorted(printed) == sorted(
+        t for split in splits(tree) for t in conditions_of(question_of(split), "en")
+    )
 
 
 def crowded(base, steps):
@@ -129,13 +131,14 @@ def test_printed_thresholds_send_training_rows_the_same_way(kind, data, recipe):
     for value in values:
         node, path = tree, []
         while node.children:
-            path.append(int(key(value) > key(parse(branch_answers(node)[0].removeprefix("≤ ")))))
+            path.append(
+                int(
+                    key(value)
+                    > key(parse(answers_of(question_of(node), "en")[0].removeprefix("≤ ")))
+                )
+            )
             node = node.children[path[-1]]
         assert mf.explain(tree, (value,)).stops[0].path == tuple(path)
-
-
-def test_coefficients_are_not_rounded():
-    assert feature_text(mf.Linear({"a": 1, "b": -0.12345678})) == "1·a - 0.12345678·b"
 
 
 def test_an_explanation_shows_gaps_and_unseen_categories():
@@ -158,6 +161,84 @@ def test_rules_count_rows_as_observed():
         ("a", 0.75, 1 / 3),
         ("a", 0.25, 1.0),
     ]
+
+
+def test_a_tree_written_by_hand_shows_only_the_counts_it_was_given():
+    melons = mf.datasets.watermelon("2.0", language="en")
+    inner = mf.Split("touch", (("hard",), ("soft",)), (mf.Leaf("no"), mf.Leaf("yes")))
+    tree = mf.Split("texture", (("clear",), ("slightly blurry", "blurry")), (mf.Leaf("yes"), inner))
+    assert {(rule.support, rule.confidence) for rule in mf.to_rules(tree)} == {(None, None)}
+    assert mf.to_text(inner) == "all rows\n├─ touch = hard  → no\n└─ touch = soft  → yes"
+    assert "row" not in mf.to_svg(tree) + mf.to_dot(tree)
+    with pytest.raises(mf.TreeError, match="recount"):
+        mf.importances(tree)
+    assert mf.to_rules(mf.recount(tree, melons))[0].support == 9 / 17
+
+    weighed = mf.ThresholdSplit("x", 0, (mf.Leaf("a", weight=3), mf.Leaf("b")))
+    assert [rule.support for rule in mf.to_rules(weighed)] == [0.75, 0.25]
+    grafted = mf.replace_at(mf.grow(melons, mf.ID3(max_depth=1)), ["clear"], mf.Leaf("no"))
+    for same in grafted, mf.from_json(mf.to_json(grafted)):
+        assert [rule.support for rule in mf.to_rules(same)] == [None, 5 / 17, 3 / 17]
+
+
+def test_long_groups_are_given_by_their_shorter_side():
+    tree, _ = grown([f"k{i}" for i in range(300)], ["ab"[i in (7, 200)] for i in range(300)])
+    assert str(mf.to_rules(tree)[0]).startswith("If x is none of {k7, k200}, then a")
+    assert str(mf.to_rules(tree, language="zh")[0]).startswith("若x不为“k7”、“k200”之一，则")
+    assert len(mf.to_rules(tree)[0].conditions[0].categories) == 298
+    assert "x not in {k7, k200}" in mf.to_text(tree)
+    assert "the other 298" in mf.to_svg(tree)
+    assert str(mf.explain(tree, ("k9",))) == "a, because x is k9."
+
+
+def test_a_list_that_is_cut_says_how_long_it_is_and_a_rule_is_never_cut():
+    tree, _ = grown(range(40), "ab" * 20, categorical=["x"])
+    assert "x in {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, … 8 more}" in mf.to_text(tree)
+    assert "20 values: 1, 3," in mf.to_svg(tree)
+    assert f"one of {{{', '.join(map(str, range(0, 40, 2)))}}}" in str(mf.to_rules(tree))
+
+
+@pytest.mark.parametrize(
+    ("bands", "middle", "last"),
+    [
+        (["(0, 18]", "(18, 65]", "(65, 99]"], "18 < x ≤ 65", "x > 65"),
+        (["[0, 18)", "[18, 65)", "[65, 99)"], "18 ≤ x < 65", "x ≥ 65"),
+    ],
+)
+def test_bands_are_compared_by_their_edges(bands, middle, last):
+    tree, _ = grown(bands, "aba", ordinal={"x": bands})
+    assert [str(rule.conditions[0]) for rule in mf.to_rules(tree)[1:]] == [middle, last]
+    assert last in mf.to_text(tree)
+
+
+def test_rules_give_the_rate_of_a_rare_class():
+    tree, _ = grown([0] * 90 + [1] * 10, "n" * 89 + "y" + "nnnnyyyyyy")
+    assert str(mf.to_rules(tree)).splitlines() == [
+        "If x ≤ 0.5, then n (support 90%, confidence 98.9%, rate of y 1.11% against 7% overall).",
+        "If x > 0.5, then y (support 10%, confidence 60%, rate of y 60% against 7% overall).",
+    ]
+
+
+def test_the_wording_follows_the_names_unless_told():
+    melons = mf.datasets.watermelon("3.0")
+    tree = mf.grow(melons, mf.ID3())
+    explain, sheet = (
+        partial(mf.explain, tree, melons.rows[0]),
+        partial(mf.worksheet, melons, mf.ID3()),
+    )
+    readers = mf.to_text, mf.to_rules, mf.to_svg, mf.to_dot
+    for read in explain, sheet, *(partial(reader, tree) for reader in readers):
+        assert str(read()) == str(read(language="zh")) != str(read(language="en"))
+
+
+def test_a_notebook_shows_what_print_would():
+    tree = mf.grow(mf.datasets.watermelon("3.0-alpha"), mf.ID3())
+    rules = mf.to_rules(tree)
+    for value in mf.to_text(tree), mf.to_dot(tree), rules, rules[0], mf.explain(tree, (0.5, 0.5)):
+        shown = []
+        # IPython takes the hook only from the class that has the `__repr__`, or one below it.
+        vars(type(value))["_repr_pretty_"](value, SimpleNamespace(text=shown.append), False)
+        assert shown == [str(value)]
 
 
 def test_a_deep_chain_reads():

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from melon_fp.report.width import cells
 from tests.strategies import CRITERIA, jobs, samples
 
 SIX = ("色泽", "根蒂", "敲声", "纹理", "脐部", "触感")
+worksheet = partial(mf.worksheet, language="en")
 MELONS, GAPPY = watermelon("2.0"), watermelon("2.0-alpha")
 
 
@@ -44,13 +46,13 @@ def scores(sheet, heading):
     ],
 )
 def test_the_books_scores(table, recipe, path, heading, expected):
-    shown = scores(mf.worksheet(table, recipe, path=path), heading)
+    shown = scores(worksheet(table, recipe, path=path), heading)
     wanted = {name: float(x) for name, x in zip(SIX, expected.split(), strict=True) if x != "-"}
     assert {name: shown[name] for name in wanted} == wanted
 
 
 def test_the_books_counts_and_entropies():
-    whole, *features, _ = grids(mf.worksheet(MELONS, mf.ID3()))
+    whole, *features, _ = grids(worksheet(MELONS, mf.ID3()))
     assert (whole["D"]["Ent"], whole["D"]["Gini"]) == ("0.9975", "0.4983")
     colors = [(row["Share"], row["Ent"]) for row in features[0].values()]
     assert colors == [("6/17", "1.0000"), ("6/17", "0.9183"), ("5/17", "0.7219")]
@@ -63,13 +65,13 @@ def test_the_books_counts_and_entropies():
 def test_an_id_fools_gain_but_not_the_ratio():
     rows = [(str(i), *row) for i, row in enumerate(MELONS.rows)]
     table = mf.table(rows, MELONS.labels, columns=["编号", *SIX], categorical=["编号"])
-    row = grids(mf.worksheet(table, mf.ID3()))[-1]["编号 ✓"]
+    row = grids(worksheet(table, mf.ID3()))[-1]["编号 ✓"]
     assert (row["Gain"], row["IV"], row["Gain ratio"]) == ("0.9975", "4.0875", "0.2440")
-    assert "选择 **纹理**" in mf.worksheet(table, mf.C45(), language="zh")
+    assert "选择 **纹理**" in worksheet(table, mf.C45(), language="zh")
 
 
 def test_the_books_thresholds():
-    _, density, _, sugar, _, choice = grids(mf.worksheet(watermelon("3.0-alpha"), mf.C45()))
+    _, density, _, sugar, _, choice = grids(worksheet(watermelon("3.0-alpha"), mf.C45()))
     assert len(density) == len(sugar) == 16
     best = density["0.3815 ✓"], sugar["0.126 ✓"]
     assert [(r["Gain"], r["Gain ratio"]) for r in best] == [
@@ -80,8 +82,8 @@ def test_the_books_thresholds():
 
 
 def test_the_books_fractions():
-    root = mf.worksheet(GAPPY, mf.ID3())
-    assert "ρ = 14/17; over the known rows, Ent = 0.9852" in root
+    root = worksheet(GAPPY, mf.ID3())
+    assert "ρ = 14/17; over the known rows, Ent = 0.9852, Gini = 0.4898" in root
     assert "= 14/17 × 0.3060 = 0.2520" in root
     assert root.count("ρ = 15/17") == 5
     for texture, share, weight in [
@@ -89,26 +91,45 @@ def test_the_books_fractions():
         ("稍糊", "1/3", "17/3"),
         ("模糊", "1/5", "17/5"),
     ]:
-        sheet = mf.worksheet(GAPPY, mf.ID3(), path=[texture])
+        sheet = worksheet(GAPPY, mf.ID3(), path=[texture])
         assert f"8 ({share})" in sheet
         assert f"10 ({share})" in sheet
         assert grids(sheet)[0]["D"]["Total"] == weight
     assert "**色泽**, by information gain. It ties with 根蒂, 脐部;" in sheet
 
 
+def test_the_values_of_a_binary_split_add_up_with_the_gaps():
+    values = grids(worksheet(GAPPY.select(["纹理"]), mf.CART()))[1]
+    assert [row["Share"] for row in values.values()] == ["7/17", "5/17", "3/17", "2/17"]
+    assert "(missing)" in values
+
+
+@pytest.mark.parametrize("missing", ["share", "learn"])
+@pytest.mark.parametrize("heading", ["Gain", "Fall in Gini", "Fall in MSE"])
+def test_a_cut_list_of_thresholds_keeps_the_best(heading, missing):
+    random = np.random.default_rng(1)
+    x, labels = random.integers(40, size=(90, 1)).astype(float), random.integers(4, size=90)
+    x[:20], task = np.nan, "regression" if "MSE" in heading else "classification"
+    table = mf.table(x, labels, task=task, weights=random.uniform(1, 3, 90))
+    recipe = mf.CART(criterion="entropy" if heading == "Gain" else "gini", missing=missing)
+    every, few = (grids(worksheet(table, recipe, max_rows=n))[1] for n in (99, 12))
+    best = sorted(every, key=lambda cut: -float(every[cut][heading]))[:12]
+    assert few == {cut: every[cut] for cut in best}
+
+
 def test_leaves_say_why_they_are_leaves():
-    assert "the same label, so this is a leaf: 否." in mf.worksheet(MELONS, mf.ID3(), path=["模糊"])
-    assert "No row comes here" in mf.worksheet(MELONS, mf.ID3(), path=["清晰", "稍蜷", "浅白"])
-    assert "a stopping rule" in mf.worksheet(MELONS, mf.ID3(max_depth=1), path=["清晰"])
+    assert "the same label, so this is a leaf: 否." in worksheet(MELONS, mf.ID3(), path=["模糊"])
+    assert "No row comes here" in worksheet(MELONS, mf.ID3(), path=["清晰", "稍蜷", "浅白"])
+    assert "a stopping rule" in worksheet(MELONS, mf.ID3(max_depth=1), path=["清晰"])
     with pytest.raises(mf.TreeError, match="no branch"):
-        mf.worksheet(MELONS, mf.ID3(), path=["青绿"])
+        worksheet(MELONS, mf.ID3(), path=["青绿"])
 
 
 @given(jobs(samples(task=None), criterion=st.sampled_from([*CRITERIA, "j48"])))
 def test_the_sums_agree_with_the_search(job):
     sample, recipe = job
     table = sample.table()
-    sheet = mf.worksheet(table, recipe)
+    sheet = worksheet(table, recipe)
     records = [record for record in mf.candidates(table, recipe) if record.separates]
     heading = {"gini": "Fall in Gini", "j48": "J48 gain"}.get(recipe.criterion, "Gain")
     heading = "Fall in MSE" if sample.task == "regression" else heading
@@ -126,14 +147,14 @@ def test_the_sums_agree_with_the_search(job):
 def test_a_node_below_the_root_is_the_grown_trees(job):
     sample, recipe = job
     for branch, child in enumerate(mf.grow(sample.table(), recipe).children):
-        sheet = mf.worksheet(sample.table(), recipe, path=[branch])
+        sheet = worksheet(sample.table(), recipe, path=[branch])
         assert (f"Split on **{child.feature}**" if child.children else " a leaf") in sheet
 
 
 def test_large_tables_give_a_bounded_sheet():
     random = np.random.default_rng(0)
     rows = [(f"c{i % 50}", date(2024, 1, 1 + i % 28), *random.random(5)) for i in range(200)]
-    sheet = mf.worksheet(mf.table(rows, [i % 10 for i in range(200)]), mf.ID3(), max_rows=4)
+    sheet = worksheet(mf.table(rows, [i % 10 for i in range(200)]), mf.ID3(), max_rows=4)
     assert len(sheet.splitlines()) < 130
     for statement in "3 of 7 features", "46 of 50 values", "195 of 199 thresh", "6 of 10 classes":
         assert f"Not shown: {statement}" in sheet
@@ -141,7 +162,7 @@ def test_large_tables_give_a_bounded_sheet():
 
 def test_names_stay_text_and_columns_line_up():
     table = mf.table([("<b>|青",), ("$x$\n",)], ["*a*", "[b]"], columns=["_{f}_"])
-    sheet = mf.worksheet(table, mf.ID3(), language="zh")
+    sheet = worksheet(table, mf.ID3(), language="zh")
     assert sheet._repr_markdown_() == sheet
     assert list(grids(sheet)[1]) == [r"\<b>\|青", r"\$x\$\\n"]
     assert r"### \_{f}\_" in sheet

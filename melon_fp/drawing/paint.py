@@ -1,0 +1,126 @@
+"""The figures of a node, as words and colours."""
+
+import math
+from typing import NamedTuple, SupportsFloat, TypeAlias, cast
+
+import numpy as np
+
+from melon_fp.drawing.palette import N_COLOURS, class_colour, tint, value_colour
+from melon_fp.drawing.phrases import Phrases, count
+from melon_fp.report.counting import Rarity
+from melon_fp.report.wording import name_of, number, percent
+from melon_fp.tree.packed import Packed
+
+# A colour, and the part of a node's bar that it fills.
+Mix: TypeAlias = list[tuple[str, float]]
+
+_MOST_ADDED_UP = 3
+
+
+class Figures(NamedTuple):
+    """What a box shows of the rows that reached it."""
+
+    details: list[str]  # the lines under its title
+    mix: Mix
+    tally: str  # the mix in words
+
+
+NO_FIGURES = Figures([], [], "")
+
+
+class Paint:
+    """What classification and regression share."""
+
+    def __init__(self, packed: Packed[object], words: Phrases) -> None:
+        self.statistics, self.words = packed.statistics, words
+
+    def rows(self, *weights: float) -> str:
+        if not any(weights):
+            return self.words.no_rows
+        text = " + ".join(map(count, weights))
+        return self.words.one_row if text == "1" else self.words.rows.format(text)
+
+
+class ClassPaint(Paint):
+    """Counts of classes, with the rate of a rare one."""
+
+    def __init__(self, packed: Packed[object], words: Phrases, rarity: Rarity | None) -> None:
+        super().__init__(packed, words)
+        classes, self.rarity = packed.schema.classes, rarity
+        self.names = list(map(name_of, classes))
+        self.hues = list(map(class_colour, range(len(classes))))
+        self.position = {label: i for i, label in enumerate(classes)}
+        # Most nodes of a large tree are small, and many have the same counts.
+        self.described: dict[tuple[object, ...], Figures] = {}
+
+    def colour(self, label: object) -> str:
+        return self.hues[self.position[label]]
+
+    def fill(self, index: int, label: object) -> str:
+        """Shade a leaf by how pure it is, or by how a rare class's odds compare with the root's."""
+        counts, own = self.statistics.counts[index].tolist(), self.position[label]
+        if not (total := sum(counts)):
+            return tint(self.hues[own])
+        if self.rarity is None:
+            return tint(self.hues[own], (counts[own] / total) ** 2)
+        rare, rate = self.rarity
+        above, below = counts[rare] * (1 - rate), counts[1 - rare] * rate
+        doublings = math.log2(above / below) if above and below else 9 if above else -9
+        if doublings > 0:
+            return tint(self.hues[rare], min(3.0, doublings * 0.6))
+        return tint(self.hues[1 - rare], min(1.0, -doublings * 0.4))
+
+    def figures(self, index: int, is_leaf: bool) -> Figures:
+        counts, weight = self.statistics.counts[index], self.statistics.weight.item(index)
+        if (key := (is_leaf, weight, counts.tobytes())) not in self.described:
+            self.described[key] = self._figures(counts.tolist(), weight, is_leaf)
+        return self.described[key]
+
+    def _figures(self, counts: list[float], weight: float, is_leaf: bool) -> Figures:
+        present = {place: n for place, n in enumerate(counts) if n > 0}
+        if not present:
+            return Figures([self.rows(weight)], [], "")
+        total, is_mixed = sum(counts), len(present) > _MOST_ADDED_UP
+        details = [self.rows(total) if is_mixed else self.rows(*present.values())]
+        if self.rarity or is_mixed or (len(counts) > _MOST_ADDED_UP and not is_leaf):
+            named = self.rarity.position if self.rarity else counts.index(max(counts))
+            details.append(f"{percent(counts[named] / total)} {self.names[named]}")
+        tally = ", ".join([f"{self.names[place]} {count(n)}" for place, n in present.items()])
+        mix = [(self.hues[place], n / total) for place, n in present.items()]
+        return Figures(details, mix, tally)
+
+    def legend(self) -> list[tuple[str | None, str]]:
+        keys, rest = list(zip(self.hues, self.names, strict=True)), len(self.hues) - N_COLOURS
+        return [*keys[:N_COLOURS], *[(None, self.words.classes.format(rest))] * (rest > 0)]
+
+
+class ValuePaint(Paint):
+    """Regression values, on a scale from the tree's lowest to its highest."""
+
+    def __init__(self, packed: Packed[object], words: Phrases) -> None:
+        super().__init__(packed, words)
+        finite = self.statistics.target[np.isfinite(self.statistics.target)].tolist()
+        self.low: float = min(finite, default=0.0)
+        self.high: float = max(finite, default=0.0)
+
+    def part(self, value: float) -> float:
+        # Halves, so that the span of huge values does not overflow.
+        span = self.high / 2 - self.low / 2
+        return min(1.0, max(0.0, (value / 2 - self.low / 2) / span)) if span else 0.5
+
+    def colour(self, label: object) -> str:
+        return value_colour(self.part(float(cast(SupportsFloat, label))))
+
+    def fill(self, index: int, label: object) -> str:
+        return tint(self.colour(label))
+
+    def figures(self, index: int, is_leaf: bool) -> Figures:
+        value = self.statistics.target.item(index)
+        details = [self.rows(self.statistics.weight.item(index))]
+        if not is_leaf:
+            details.append(self.words.mean.format(number(value)))
+        return Figures(details, [(self.colour(value), max(0.04, self.part(value)))], "")
+
+    def legend(self) -> list[tuple[str | None, str]]:
+        values = dict.fromkeys((self.low, self.low / 2 + self.high / 2, self.high))
+        return [(self.colour(value), number(value)) for value in values]

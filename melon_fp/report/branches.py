@@ -1,0 +1,84 @@
+"""What leads down each branch of a split, in words."""
+
+from collections.abc import Hashable, Sequence
+
+from melon_fp.report.limits import limit_text, signs_of
+from melon_fp.report.questions import Question
+from melon_fp.report.wording import Language, feature_text, name_of, say
+
+# So many names are taken in at a glance.
+_FEW = 6
+_MOST_LISTED = 12
+
+
+def answers_of(question: Question, language: Language, most: int = _MOST_LISTED) -> list[str]:
+    """Return each branch without the feature's name, such as `clear` or `≤ 0.38`."""
+    if question.parts_gaps:
+        return [say(language, "known", "已知"), say(language, "missing", "缺失")]
+
+    def answer(group: Sequence[Hashable], other: Sequence[Hashable]) -> str:
+        if is_better_denied(len(group), len(other)):
+            return say(language, "the other {:,}", "其余 {:,} 个取值").format(len(group))
+        count = say(language, "{:,} values: ", "{:,} 个取值：").format(len(group))
+        names = [*names_of(group[:most]), *["…"] * (len(group) > most)]
+        return count * (len(group) > min(_FEW, most)) + say(language, ", ", "、").join(names)
+
+    if (groups := question.groups) is None:
+        answers = _sides(question)
+    else:
+        answers = list(map(answer, groups, _others(groups)))
+    return _with_gap(answers, question, language)
+
+
+def conditions_of(question: Question, language: Language) -> list[str]:
+    """Return each branch with the feature's name, such as `texture = clear`."""
+    feature, groups = feature_text(question.feature), question.groups
+    if question.gap_branch == 1 and question.parts_gaps:
+        link = say(language, " is ", " ")
+        return [feature + link + answer for answer in answers_of(question, language)]
+    if groups is None:
+        return _with_gap(_sides(question, feature + " "), question, language)
+
+    def condition(group: Sequence[Hashable], other: Sequence[Hashable]) -> str:
+        denied = is_better_denied(len(group), len(other))
+        names = names_of((said := other if denied else group)[:_MOST_LISTED])
+        if len(said) == 1:
+            return f"{feature} {'≠' if denied else '='} {names[0]}"
+        if (more := len(said) - len(names)) > 0:
+            names.append(say(language, "… {:,} more", "…另有 {:,} 个").format(more))
+        among = say(language, "not in", "∉") if denied else say(language, "in", "∈")
+        return f"{feature} {among} {{{', '.join(names)}}}"
+
+    return _with_gap(list(map(condition, groups, _others(groups))), question, language)
+
+
+def is_better_denied(own: int, others: int) -> bool:
+    """Say whether a group of categories is much shorter to give by those that it leaves out."""
+    return 0 < others < own - _FEW
+
+
+def names_of(categories: Sequence[Hashable]) -> list[str]:
+    """Return the names of categories. More than a few are sorted, so that one can be found."""
+    if len(categories) <= _FEW:
+        return list(map(name_of, categories))
+    numbers = [category for category in categories if isinstance(category, int | float)]
+    if len(numbers) == len(categories):
+        return list(map(name_of, sorted(numbers)))
+    return sorted(map(name_of, categories))
+
+
+def _others(groups: Sequence[Sequence[Hashable]]) -> Sequence[Sequence[Hashable]]:
+    return groups[::-1] if len(groups) == 2 else [()] * len(groups)
+
+
+def _sides(question: Question, lead: str = "") -> list[str]:
+    _, column, _, threshold, low, high, _ = question
+    limit, (left, right) = limit_text(column, threshold, low, high), signs_of(column, threshold)
+    return [f"{lead}{left} {limit}", f"{lead}{right} {limit}"]
+
+
+def _with_gap(texts: list[str], question: Question, language: Language) -> list[str]:
+    if (branch := question.gap_branch) >= 0:
+        link = say(language, " or ", " 或") * bool(texts[branch])
+        texts[branch] += link + say(language, "missing", "缺失")
+    return texts

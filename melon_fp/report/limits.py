@@ -1,0 +1,67 @@
+"""A threshold in its column's terms: a short number, a level, the edge of a band, or a date."""
+
+import math
+import re
+from datetime import datetime
+from typing import cast
+
+from melon_fp.data.schema import Column
+from melon_fp.data.values import decode, seconds
+from melon_fp.report.wording import least_digits, name_of
+
+_FORMS = tuple(f"%.{digits}g" for digits in range(17))
+_DAY = 86400
+_FIRST_SECOND, _LAST_SECOND = seconds(datetime.min), seconds(datetime.max)
+# How pandas and polars name the levels that `cut` makes.
+_BAND = re.compile(r"[(\[][^,]+, ([^,]+)([)\]])")
+
+
+def limit_text(column: Column, threshold: float, low: float, high: float) -> str:
+    """Return a threshold in its column's terms: short, but from `low` up to below `high`.
+
+    If those are NaN, nothing says where the training values lie, and the text is exact.
+
+    >>> limit_text(Column("x", "numeric"), 0.123456, 0.1, 0.2)
+    '0.1235'
+    >>> limit_text(Column("x", "numeric"), 0.123456, 0.12345, 0.123462)
+    '0.12346'
+    """
+    if high != high:
+        low, high = threshold, math.nextafter(threshold, math.inf)
+    if column.kind != "numeric":
+        if column.kind == "ordinal" and 0 <= threshold < len(column.categories):
+            level = name_of(column.categories[int(threshold)])
+            return band[1] if (band := _BAND.fullmatch(level)) else level
+        if column.kind in ("date", "datetime") and _FIRST_SECOND <= threshold <= _LAST_SECOND:
+            return _moment_text(column, threshold, low)
+    digits = least_digits(threshold)
+    while digits < len(_FORMS):
+        if low <= float(text := _FORMS[digits] % threshold) < high:
+            return text
+        digits += 1
+    return repr(threshold)
+
+
+def signs_of(column: Column, threshold: float) -> tuple[str, str]:
+    """Return how the two sides of a threshold compare with its text.
+
+    >>> bands = Column("x", "ordinal", ("[0, 18)", "[18, 65)"))
+    >>> signs_of(bands, 0.5), limit_text(bands, 0.5, 0, 1)
+    (('<', '≥'), '18')
+    """
+    if 0 <= threshold < len(column.categories):
+        band = _BAND.fullmatch(name_of(column.categories[int(threshold)]))
+        if band and band[2] == ")":
+            return "<", "≥"
+    return "≤", ">"
+
+
+def _moment_text(column: Column, threshold: float, low: float) -> str:
+    """Round down to the largest unit of time that stays at or above `low`."""
+    if column.kind == "date":
+        return str(decode(column, threshold // _DAY * _DAY))
+    floors = (threshold // unit * unit for unit in (_DAY, 3600, 60, 1))
+    moment = cast(datetime, decode(column, next((t for t in floors if t >= low), low)))
+    if seconds(moment) > threshold:  # It lay between two microseconds.
+        moment -= datetime.resolution
+    return moment.isoformat(" ", "auto" if moment.second or moment.microsecond else "minutes")
