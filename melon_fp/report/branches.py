@@ -20,7 +20,8 @@ def answers_of(question: Question, language: Language, most: int = _MOST_LISTED)
         if is_better_denied(len(group), len(other)):
             return say(language, "the other {:,}", "其余 {:,} 个取值").format(len(group))
         count = say(language, "{:,} values: ", "{:,} 个取值：").format(len(group))
-        names = [*names_of(group[:most]), *["…"] * (len(group) > most)]
+        names = _some_names(group, most)
+        names += ["…"] * (len(names) < len(group))
         return count * (len(group) > min(_FEW, most)) + say(language, ", ", "、").join(names)
 
     if (groups := question.groups) is None:
@@ -41,7 +42,7 @@ def conditions_of(question: Question, language: Language) -> list[str]:
 
     def condition(group: Sequence[Hashable], other: Sequence[Hashable]) -> str:
         denied = is_better_denied(len(group), len(other))
-        names = names_of((said := other if denied else group)[:_MOST_LISTED])
+        names = _some_names(said := other if denied else group, _MOST_LISTED)
         if len(said) == 1:
             return f"{feature} {'≠' if denied else '='} {names[0]}"
         if (more := len(said) - len(names)) > 0:
@@ -65,6 +66,11 @@ def names_of(categories: Sequence[Hashable]) -> list[str]:
     if len(numbers) == len(categories):
         return list(map(name_of, sorted(numbers)))
     return sorted(map(name_of, categories))
+
+
+def _some_names(categories: Sequence[Hashable], most: int) -> list[str]:
+    """Return all the names, or else a few. A part is not sorted, or it would seem to skip some."""
+    return names_of(categories if len(categories) <= most else categories[: min(most, _FEW)])
 
 
 def _others(groups: Sequence[Sequence[Hashable]]) -> Sequence[Sequence[Hashable]]:

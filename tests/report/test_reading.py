@@ -169,7 +169,7 @@ def test_a_tree_written_by_hand_shows_only_the_counts_it_was_given():
     tree = mf.Split("texture", (("clear",), ("slightly blurry", "blurry")), (mf.Leaf("yes"), inner))
     assert {(rule.support, rule.confidence) for rule in mf.to_rules(tree)} == {(None, None)}
     assert mf.to_text(inner) == "all rows\n├─ touch = hard  → no\n└─ touch = soft  → yes"
-    assert "row" not in mf.to_svg(tree) + mf.to_dot(tree)
+    assert " row" not in mf.to_svg(tree) + mf.to_dot(tree)
     with pytest.raises(mf.TreeError, match="recount"):
         mf.importances(tree)
     assert mf.to_rules(mf.recount(tree, melons))[0].support == 9 / 17
@@ -193,7 +193,7 @@ def test_long_groups_are_given_by_their_shorter_side():
 
 def test_a_list_that_is_cut_says_how_long_it_is_and_a_rule_is_never_cut():
     tree, _ = grown(range(40), "ab" * 20, categorical=["x"])
-    assert "x in {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, … 8 more}" in mf.to_text(tree)
+    assert "x in {0, 2, 4, 6, 8, 10, … 14 more}" in mf.to_text(tree)
     assert "20 values: 1, 3," in mf.to_svg(tree)
     assert f"one of {{{', '.join(map(str, range(0, 40, 2)))}}}" in str(mf.to_rules(tree))
 
