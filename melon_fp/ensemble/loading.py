@@ -11,6 +11,7 @@ from melon_fp.ensemble.gradient import GradientBoost
 from melon_fp.export.files import read_file
 from melon_fp.export.json_document import parsed
 from melon_fp.export.json_ensembles import ensemble_of
+from melon_fp.export.json_values import TypeForm
 from melon_fp.tree.combined import Ensemble
 
 Y = TypeVar("Y")
@@ -18,14 +19,17 @@ Y = TypeVar("Y")
 
 @overload
 def ensemble_from_json(
-    text: str | bytes, *, label_type: type[Y], enums: Iterable[type[Enum]] = ()
+    text: str | bytes, *, label_type: TypeForm[Y], enums: Iterable[type[Enum]] = ()
 ) -> Ensemble[Y]: ...
 @overload
 def ensemble_from_json(
     text: str | bytes, *, label_type: None = None, enums: Iterable[type[Enum]] = ()
 ) -> Ensemble[Hashable]: ...
 def ensemble_from_json(
-    text: str | bytes, *, label_type: type | None = None, enums: Iterable[type[Enum]] = ()
+    text: str | bytes,
+    *,
+    label_type: TypeForm[object] | None = None,
+    enums: Iterable[type[Enum]] = (),
 ) -> Ensemble[object]:
     """Return the ensemble that `to_json` wrote. The options and checks are `from_json`'s.
 
@@ -39,14 +43,17 @@ def ensemble_from_json(
 
 @overload
 def load_ensemble(
-    path: str | PathLike[str], *, label_type: type[Y], enums: Iterable[type[Enum]] = ()
+    path: str | PathLike[str], *, label_type: TypeForm[Y], enums: Iterable[type[Enum]] = ()
 ) -> Ensemble[Y]: ...
 @overload
 def load_ensemble(
     path: str | PathLike[str], *, label_type: None = None, enums: Iterable[type[Enum]] = ()
 ) -> Ensemble[Hashable]: ...
 def load_ensemble(
-    path: str | PathLike[str], *, label_type: type | None = None, enums: Iterable[type[Enum]] = ()
+    path: str | PathLike[str],
+    *,
+    label_type: TypeForm[object] | None = None,
+    enums: Iterable[type[Enum]] = (),
 ) -> Ensemble[object]:
     """Return the ensemble in a file that `save` wrote. The options and checks are `from_json`'s.
 

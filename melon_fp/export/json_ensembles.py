@@ -29,7 +29,7 @@ def ensemble_body(model: Ensemble[object], writer: ValueWriter) -> dict[str, Jso
 def ensemble_of(
     body: dict[str, Json],
     kinds: Iterable[type[Ensemble[object]]],
-    label_type: type | None,
+    label_type: object,
     enums: Iterable[type[Enum]],
 ) -> Ensemble[object]:
     """Return the ensemble, of one of `kinds`, which is then sure to predict."""
@@ -43,11 +43,9 @@ def ensemble_of(
         _figure(value, each.name, listed=each.default is not None)
         for each, value in zip(own, written, strict=True)
     ]
-    # An enum of labels may also be one of categories.
-    enums = [*enums, *(kind for kind in [label_type] if isinstance(kind, type(Enum)))]
     reader = ValueReader(label_type, enums)
     # Gradient boosting's trees hold scores, whatever the type of its labels.
-    tree_reader = ValueReader(None, enums) if method == "gradient_boost" else reader
+    tree_reader = ValueReader(None, reader.enums.values()) if method == "gradient_boost" else reader
     members = tuple(json_reading.tree_of(tree, tree_reader) for tree in items(trees, "'trees'"))
     try:
         return by_method[method](json_reading.schema_of(schema, reader), members, *figures)

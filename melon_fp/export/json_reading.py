@@ -156,7 +156,7 @@ def _as_arrays(
         return None
     labels = [record["label"] for record in records]
     if schema.task == "regression":
-        if set(map(type, labels)) != {float} or type(reader.label(labels[0])) is not float:
+        if set(map(type, labels)) != {float} or not reader.keeps_floats:
             return None
     else:
         labels = list(map(_positions(written["classes"]).get, map(repr, labels)))

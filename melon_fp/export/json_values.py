@@ -8,7 +8,7 @@ from enum import Enum, Flag
 from fractions import Fraction
 from functools import reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, get_origin
 from uuid import UUID
 
 import numpy as np
@@ -16,8 +16,13 @@ import numpy as np
 from melon_fp.data.codebook import CellError
 from melon_fp.data.labels import converter
 from melon_fp.data.values import plain, show
-from melon_fp.errors import FormatError, OptionError
+from melon_fp.errors import FormatError, KindError, OptionError
 from melon_fp.export.json_document import Json, check_limit, damaged, fields, items
+
+if TYPE_CHECKING:  # Checkers bring this module with them. Unlike `type`, it takes a Literal.
+    from typing_extensions import TypeForm as TypeForm
+else:
+    TypeForm = type
 
 INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 
@@ -107,30 +112,42 @@ class ValueWriter:
 class ValueReader:
     """Reads values, with only those enums that the caller has handed over."""
 
-    def __init__(self, label_type: type | None, enums: Iterable[type[Enum]]) -> None:
+    def __init__(self, label_type: object, enums: Iterable[type[Enum]]) -> None:
+        self._choices = get_args(label_type) if get_origin(label_type) is Literal else ()
+        if kinds := set(map(type, self._choices)):
+            label_type = kinds.pop() if len(kinds) == 1 else None
         if not isinstance(label_type, type | None):
-            raise OptionError(f"label_type is {show(label_type)}. Pass a type, such as an enum.")
+            raise OptionError(
+                f"label_type is {show(label_type)}. Pass a type, such as an enum or a Literal."
+            )
         given = list(enums) if isinstance(enums, Iterable) else [enums]
         if not all(isinstance(each, type) and issubclass(each, Enum) for each in given):
             raise OptionError(f"enums is {show(enums)}. Pass a list of enum classes.")
         self._convert = converter(label_type) if label_type else None
+        self.keeps_floats = label_type in (None, float) and not self._choices
         self._label_enum = label_type if label_type and issubclass(label_type, Enum) else None
-        self._enums = {_name_of(each): each for each in (self._label_enum, *given) if each}
+        self.enums = {_name_of(each): each for each in (self._label_enum, *given) if each}
 
     def label(self, written: Json) -> Hashable:
         """Return a label. A member of an enum that was not given becomes its name or its equal."""
         if type(written) is dict and written.keys() == {"enum"}:
             type_name, name, equals = _member_fields(written["enum"])
-            if enum := self._label_enum or self._enums.get(type_name):
+            if enum := self._label_enum or self.enums.get(type_name):
                 label: Hashable = _member(enum, name)
             else:
                 label = name if equals is None else self.value(equals)
         else:
             label = self.value(written)
         try:
-            return self._convert(label) if self._convert else label
+            label = self._convert(label) if self._convert else label
         except CellError as error:
             raise error.at("A label") from None
+        if self._choices and label not in self._choices:
+            raise KindError(
+                f"A label is {show(label)}, which is not among {show(list(self._choices))}. "
+                "Add it to label_type=."
+            )
+        return label
 
     def value(self, written: Json, depth: int = 0) -> Hashable:
         """Return a category, or a part of a label."""
@@ -151,13 +168,13 @@ class ValueReader:
 
     def _known_member(self, written: Json) -> Enum:
         type_name, name, _ = _member_fields(written)
-        if type_name not in self._enums:
+        if type_name not in self.enums:
             # With a stand-in, the caller's own members would pass for unseen categories.
             raise OptionError(
                 f"The tree holds members of the enum {type_name}, and loading imports nothing. "
                 f"Pass the class: enums=[{type_name}]."
             )
-        return _member(self._enums[type_name], name)
+        return _member(self.enums[type_name], name)
 
 
 def _spelled(tag: str, text: str) -> Hashable:

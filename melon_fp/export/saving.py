@@ -10,7 +10,7 @@ from melon_fp.export.files import read_file, replace_file
 from melon_fp.export.json_document import parsed, written
 from melon_fp.export.json_ensembles import ensemble_body
 from melon_fp.export.json_reading import schema_of, tree_of
-from melon_fp.export.json_values import ValueReader, ValueWriter
+from melon_fp.export.json_values import TypeForm, ValueReader, ValueWriter
 from melon_fp.export.json_writing import body_of, is_regular
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree
@@ -50,14 +50,17 @@ def to_json(model: Tree[object] | Ensemble[object]) -> str:
 
 @overload
 def from_json(
-    text: str | bytes, *, label_type: type[Y], enums: Iterable[type[Enum]] = ()
+    text: str | bytes, *, label_type: TypeForm[Y], enums: Iterable[type[Enum]] = ()
 ) -> Tree[Y]: ...
 @overload
 def from_json(
     text: str | bytes, *, label_type: None = None, enums: Iterable[type[Enum]] = ()
 ) -> Tree[Hashable]: ...
 def from_json(
-    text: str | bytes, *, label_type: type | None = None, enums: Iterable[type[Enum]] = ()
+    text: str | bytes,
+    *,
+    label_type: TypeForm[object] | None = None,
+    enums: Iterable[type[Enum]] = (),
 ) -> Tree[object]:
     """Return the tree that `to_json` wrote, after checking it. No code is run or imported.
 
@@ -89,14 +92,17 @@ def save(model: Tree[object] | Ensemble[object], path: str | PathLike[str]) -> N
 
 @overload
 def load(
-    path: str | PathLike[str], *, label_type: type[Y], enums: Iterable[type[Enum]] = ()
+    path: str | PathLike[str], *, label_type: TypeForm[Y], enums: Iterable[type[Enum]] = ()
 ) -> Tree[Y]: ...
 @overload
 def load(
     path: str | PathLike[str], *, label_type: None = None, enums: Iterable[type[Enum]] = ()
 ) -> Tree[Hashable]: ...
 def load(
-    path: str | PathLike[str], *, label_type: type | None = None, enums: Iterable[type[Enum]] = ()
+    path: str | PathLike[str],
+    *,
+    label_type: TypeForm[object] | None = None,
+    enums: Iterable[type[Enum]] = (),
 ) -> Tree[object]:
     """Return the tree in a file that `save` wrote. The options and checks are `from_json`'s.
 

@@ -65,6 +65,7 @@ def pack_for(tree: Tree[Y], table: Table[Y]) -> Packed[Y]:
 
 def counting_job(packed: Packed[Y], table: Table[Y]) -> Job[Y]:
     """Return a job without features, which adds up the table's labels as the tree's were."""
+    encode_targets(packed.schema, table)  # It refuses labels that are not the tree's kind.
     known, statistics = packed.schema.classes, packed.statistics
     classes = tuple(dict.fromkeys(known + table.schema.classes))
     schema = Schema((), classes, packed.schema.task)

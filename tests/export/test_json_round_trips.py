@@ -7,6 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -149,6 +150,14 @@ def test_label_type_converts_or_refuses_other_labels():
     assert mf.from_json(mf.to_json(mf.Leaf("yes")), label_type=Ripe).label is Ripe.YES
     with pytest.raises(mf.KindError, match="no int"):
         mf.from_json(mf.to_json(mf.Leaf("yes")), label_type=int)
+
+
+def test_label_type_may_be_a_literal():
+    text = mf.to_json(TREES["regular"])
+    assert mf.from_json(text, label_type=Literal["否", "是", 0]) == TREES["regular"]
+    assert mf.from_json(mf.to_json(mf.Leaf(Size.M)), label_type=Literal[Size.M]).label is Size.M
+    with pytest.raises(mf.KindError, match="'否', which is not among"):
+        mf.from_json(text, label_type=Literal["是"])
 
 
 def test_enum_categories_need_their_class():

@@ -74,6 +74,13 @@ def test_recounting_on_other_rows():
     assert {leaf.distribution for leaf in mf.leaves(never_reached)} == {recounted.distribution}
 
 
+@pytest.mark.parametrize("count", [mf.recount, mf.prune_pessimistic])
+def test_labels_of_another_kind_are_refused(count):
+    other = mf.table(melons, [label == "是" for label in melons.labels])
+    with pytest.raises(mf.DataError, match="labels"):
+        count(tree, other)
+
+
 def test_recounting_a_multivariate_tree():
     line = mf.Linear({"密度": -0.8, "含糖率": -0.044})
     by_hand = mf.ThresholdSplit(line, -0.313, (mf.Leaf("是"), mf.Leaf("是")))

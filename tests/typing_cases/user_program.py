@@ -5,7 +5,7 @@ Both checkers report an ignore comment that silences nothing, so each marks a re
 
 from collections.abc import Hashable, Mapping, Sequence
 from enum import Enum
-from typing import assert_never, assert_type
+from typing import Literal, assert_never, assert_type
 
 import numpy as np
 
@@ -94,6 +94,8 @@ def later_steps_keep_the_label_type(tree: mf.Tree[Ripeness], table: mf.Table[Rip
     assert_type(mf.post_prune(tree, table), mf.Tree[Ripeness])
     assert_type(mf.prune_pessimistic(mf.simplify(tree), table), mf.Tree[Ripeness])
     assert_type(mf.load("tree.json", label_type=Ripeness), mf.Tree[Ripeness])
+    answers = mf.from_json("", label_type=Literal["yes", "no"])
+    assert_type(mf.predict(answers, ()), Literal["yes", "no"])
     mf.grow(table, mf.CART(class_weight=dict.fromkeys(Ripeness, 2.0)))
 
 
