@@ -1,6 +1,6 @@
 """Time each pruner beside growing the tree, and the pruning path beside scikit-learn.
 
-Cases: pruners, path.
+Cases: pruners, path, shapes (the awkward ones of shapes.py, at --rows).
 """
 
 from argparse import Namespace
@@ -11,6 +11,7 @@ from time import perf_counter
 import numpy as np
 from growth import made_up
 from learners import Job, ours, scikit_learn
+from shapes import MOST_CELLS, SHAPES
 from timing import against, best_of, chosen, command_line, duration, machine, print_table
 
 import melon_fp as mf
@@ -72,8 +73,39 @@ def path(options: Namespace, job: Job, _: Job) -> Iterator[list[str]]:
     yield ["Growth, the path and 20 pruned trees", duration(seconds), compared]
 
 
+def shapes(options: Namespace, rows: int) -> Iterator[list[str]]:
+    """Time the pruners with a third of the rows held out. Each result predicts, as it would."""
+    for name, make in SHAPES.items():
+        if make(150).x.shape[1] * rows > MOST_CELLS:
+            continue
+        x, y, categorical, missing = make(rows)
+        whole = mf.table(x, y, categorical=categorical, classes=range(y.max() + 1))
+        table, held_out = (whole.take(np.flatnonzero(part)) for part in thirds(rows))
+        depth = 12 if missing == "share" or rows >= 1_000_000 else None
+        grow = partial(mf.grow, table, mf.CART(missing=missing, max_depth=depth), threads=1)
+        pruners = (
+            partial(mf.post_prune, validation=held_out),
+            partial(mf.prune_pessimistic, table=table),
+            partial(mf.prune_cost_complexity, alpha=1 / rows),
+            partial(mf.recount, table=table),
+        )
+        times = [best_of(grow, runs=options.runs, patience=3).seconds]
+        for prune in pruners:
+            times.append(on_a_new_tree(grow, partial(predicted, prune, held_out.take([0])), 1))
+        yield [name, *map(duration, times)]
+
+
+def thirds(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    is_held_out = np.arange(rows) % 3 == 0
+    return ~is_held_out, is_held_out
+
+
+def predicted(prune: Callable, rows: mf.Table, tree: mf.Tree) -> object:
+    return mf.predict_many(prune(tree), rows)
+
+
 def main() -> None:
-    options = command_line(__doc__, ["sklearn"])
+    options = command_line(__doc__, ["sklearn"], rows="150,10000")
     n_rows = round(100_000 * options.scale)
     rows, labels, *_ = made_up("gini", round(1.3 * n_rows))
     job, held_out = Job(rows[:n_rows], labels[:n_rows]), Job(rows[n_rows:], labels[n_rows:])
@@ -84,6 +116,10 @@ def main() -> None:
         ["work", "melon_fp", "compared with"],
         (row for case in cases for row in case(options, job, held_out)),
     )
+    header = "shape", "grow", "post_prune", "prune_pessimistic", "prune_cost_complexity", "recount"
+    for size in map(int, options.rows.split(",")):
+        for case in chosen({"shapes": shapes}, options.only).values():
+            print_table(f"{size:,} rows", header, case(options, size))
 
 
 if __name__ == "__main__":

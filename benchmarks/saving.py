@@ -1,55 +1,64 @@
-"""Time saving and loading beside growing, and print Markdown.
+"""Time saving and loading beside growing, and trees as values beside scikit-learn's.
 
 python benchmarks/saving.py
-python benchmarks/saving.py --only gini --scale 0.1
+python benchmarks/saving.py --rows 10000 --only classes
 """
 
 import pickle
+import warnings
+from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from growth import made_up
-from learners import ours
-from timing import best_of, chosen, command_line, duration, machine, print_table
+from shapes import MOST_CELLS, SHAPES, Shape
+from sklearn.tree import DecisionTreeClassifier
+from timing import against, best_of, chosen, command_line, duration, machine, print_table
 
 import melon_fp as mf
 
-CASES = {
-    "gini-small": ("gini", 10_000),
-    "gini": ("gini", 100_000),
-    "classes": ("classes", 100_000),
-    "regression": ("regression", 100_000),
-}
 
+def measure(shape: Shape, options: Namespace, path: Path) -> Iterator[str]:
+    def time(work):
+        return best_of(work, runs=options.runs, patience=3)
 
-def measure(kind: str, n_rows: int, runs: int, path: Path) -> Iterator[str]:
-    grow, _ = ours(made_up(kind, n_rows))
+    def grow():
+        table = mf.table(x, y, categorical=shape.categorical, classes=range(y.max() + 1))
+        return mf.grow(table, mf.CART(missing=shape.missing, max_depth=depth), threads=1)
+
+    x, y, depth = shape.x, shape.y, 12 if shape.missing == "share" else None
     grow()  # The first call loads the compiled kernels.
-    grown = best_of(grow, runs=runs)
-    tree = grown.result
-    # Saving makes no nodes and keeps nothing, so the tree is as fresh in every run.
-    saved = best_of(lambda: mf.save(tree, path), runs=runs)
-    loaded = best_of(lambda: mf.load(path), runs=runs)
-    assert loaded.result == tree
-    yield f"{mf.fold_tree(tree, lambda _, below: 1 + sum(below)):,}"
+    growing, tree = time(grow)
+    # None of this makes nodes, so the tree is as fresh in every run.
+    saving, (loading, loaded) = time(lambda: mf.save(tree, path)), time(lambda: mf.load(path))
+    pickling = time(lambda: pickle.loads(pickle.dumps(tree))).seconds
+    assert loaded == tree
+    yield f"{mf.fold_tree(loaded, lambda _, below: 1 + sum(below)):,}"
     yield f"{path.stat().st_size / 1e6:.2f} MB"
-    yield from (duration(timed.seconds) for timed in (grown, saved, loaded))
-    as_nodes = pickle.loads(pickle.dumps(tree))  # As a tree is after an edit.
-    yield duration(best_of(lambda: mf.save(as_nodes, path), runs=1).seconds)
+    yield from map(duration, (growing, saving.seconds, loading))
+    yield duration(
+        best_of(lambda: mf.save(mf.replace_at(tree, [0], tree.children[0]), path), runs=1).seconds
+    )
+    yield duration(pickling)
+    if options.peers:
+        peer = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(x, y)
+        yield against(time(lambda: pickle.loads(pickle.dumps(peer))).seconds, pickling)
 
 
 def main() -> None:
-    options = command_line(__doc__, ())
-    print(machine("numpy", "numba"))
-    header = "case", "nodes", "file", "grow", "save", "load", "save, held as nodes"
+    options = command_line(__doc__, ["sklearn"], rows="150,10000")
+    warnings.filterwarnings("ignore", "The number of unique classes")
+    print(machine("numpy", "numba", "scikit-learn"))
+    header = ["shape", "nodes", "file", "grow", "save", "load", "save after an edit"]
+    header += ["pickle and back", *["scikit-learn"] * bool(options.peers)]
     with TemporaryDirectory() as folder:
-        path = Path(folder, "tree.json")
-        rows = (
-            [name, *measure(kind, round(n_rows * options.scale), options.runs, path)]
-            for name, (kind, n_rows) in chosen(CASES, options.only).items()
-        )
-        print_table("Saving and loading", header, rows)
+        for rows in map(int, options.rows.split(",")):
+            lines = (
+                [name, *measure(make(rows), options, Path(folder, "tree.json"))]
+                for name, make in chosen(SHAPES, options.only).items()
+                if make(150).x.shape[1] * rows <= MOST_CELLS
+            )
+            print_table(f"{rows:,} rows", header, lines)
 
 
 if __name__ == "__main__":

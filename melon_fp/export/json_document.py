@@ -19,6 +19,9 @@ LIMITS = {"bytes": 2**30, "nodes": 5_000_000, "nodes × classes": 100_000_000, "
 _NAME = "melon_fp"
 # Quotes inside text are escaped, so this can only be a key.
 _NODE_KEY = '"node":'
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
+)
 
 
 def damaged(place: str, value: object, expected: str) -> FormatError:
@@ -53,12 +56,25 @@ def items(value: Json, place: str) -> list[Json]:
     return value
 
 
-def written(kind: str, body: Mapping[str, Json]) -> str:
-    """Return the text of a document, with a line for each node."""
-    document = {"format": _NAME, "version": VERSION, "kind": kind, **body}
-    text = json.dumps(
-        document, ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
-    ).replace("{" + _NODE_KEY, "\n{" + _NODE_KEY)
+def least_zeros(classes: int) -> float:
+    """Return how many of a node's figures must be 0 for the others to be written by position."""
+    return max(8, classes / 2)
+
+
+def as_text(value: Json) -> str:
+    """Return compact JSON, with a line for each node."""
+    return _ENCODER.encode(value).replace("{" + _NODE_KEY, "\n{" + _NODE_KEY)
+
+
+def members(record: Mapping[str, Json]) -> str:
+    """Return the text of an object without its braces."""
+    return as_text(record)[1:-1]
+
+
+def written(kind: str, body: str) -> str:
+    """Return the text of a document, given that of the members that follow its header."""
+    header = members({"format": _NAME, "version": VERSION, "kind": kind})
+    text = f"{{{header},{body}}}"
     try:
         data = text.encode()
     except UnicodeEncodeError:

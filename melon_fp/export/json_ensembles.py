@@ -8,22 +8,23 @@ import attrs
 
 from melon_fp.errors import FormatError, TreeError
 from melon_fp.export import json_reading, json_writing
-from melon_fp.export.json_document import Json, check_limit, damaged, fields, items
+from melon_fp.export.json_document import Json, check_limit, damaged, fields, items, members
 from melon_fp.export.json_values import ValueReader, ValueWriter
 from melon_fp.tree.combined import Ensemble, Figure
 from melon_fp.tree.packing import pack
 
 
-def ensemble_body(model: Ensemble[object], writer: ValueWriter) -> dict[str, Json]:
-    """Return the method, the schema, the figures of the model's kind, and the trees."""
+def ensemble_body(model: Ensemble[object], writer: ValueWriter) -> str:
+    """Return the text of the method, the schema, the figures of the model's kind, and the trees."""
     check_limit("nodes", sum(len(pack(tree).first) for tree in model.trees))
     figures = model._figures().items()
-    return {
+    head = {
         "method": model.method,
         "schema": json_writing.schema_entry(model.schema, writer),
         **{name: _written_figure(value, name) for name, value in figures},
-        "trees": [json_writing.body_of(tree, writer) for tree in model.trees],
     }
+    trees = ",".join(f"{{{json_writing.body_of(tree, writer)}}}" for tree in model.trees)
+    return f'{members(head)},"trees":[{trees}]'
 
 
 def ensemble_of(
@@ -46,9 +47,9 @@ def ensemble_of(
     reader = ValueReader(label_type, enums)
     # Gradient boosting's trees hold scores, whatever the type of its labels.
     tree_reader = ValueReader(None, reader.enums.values()) if method == "gradient_boost" else reader
-    members = tuple(json_reading.tree_of(tree, tree_reader) for tree in items(trees, "'trees'"))
+    parts = tuple(json_reading.tree_of(tree, tree_reader) for tree in items(trees, "'trees'"))
     try:
-        return by_method[method](json_reading.schema_of(schema, reader), members, *figures)
+        return by_method[method](json_reading.schema_of(schema, reader), parts, *figures)
     except TreeError as error:
         raise FormatError(f"The trees do not fit together. {error}") from None
 

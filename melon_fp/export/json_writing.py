@@ -1,41 +1,35 @@
 """A tree as the schemas and nodes of a document."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import compress, count
 from typing import SupportsFloat
 
-import numpy as np
-
-from melon_fp.arrays import Floats
 from melon_fp.data.schema import Column, Schema
 from melon_fp.data.values import show
 from melon_fp.errors import FormatError
-from melon_fp.export.json_document import Json, check_limit
-from melon_fp.export.json_values import ValueWriter
+from melon_fp.export.json_arrays import is_in_range, node_lines
+from melon_fp.export.json_document import Json, check_limit, least_zeros, members
+from melon_fp.export.json_reading import schema_of, tree_of
+from melon_fp.export.json_values import ValueReader, ValueWriter
 from melon_fp.export.refusing import in_column
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Leaf, Split, Tree
-from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.unpacking import code_groups, is_unpacked
-
-# Figures that are mostly zeros are written by position, if there are this many zeros.
-_LEAST_ZEROS = 8
+from melon_fp.tree.unpacking import is_unpacked
 
 
-def body_of(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
-    """Return the schemas, and the nodes breadth first."""
-    return _from_arrays(pack(tree), writer) if is_regular(tree) else _from_nodes(tree, writer)
-
-
-def is_regular(tree: Tree[object]) -> bool:
-    """Say whether a tree is held in arrays, with figures that loading is sure to accept."""
-    if not is_unpacked(tree):
-        return False
-    target, *amounts = pack(tree).statistics
-    in_range = (part.min(initial=0) >= 0 and part.max(initial=0) < np.inf for part in amounts)
-    return all(in_range) and bool(np.isfinite(target).all())
+def body_of(tree: Tree[object], writer: ValueWriter) -> str:
+    """Return the text of the schemas and of the nodes, breadth first, which is sure to load."""
+    if not (is_unpacked(tree) and is_in_range(packed := pack(tree))):
+        body = _from_nodes(tree, writer)
+        tree_of(body, ValueReader(None, writer.enums.values()))
+        return members(body)
+    check_limit("nodes", len(packed.first))
+    check_limit("nodes × classes", packed.statistics.counts.size)
+    schema = schema_entry(packed.schema, writer)
+    features = [_feature(feature, writer) for feature in packed.features]
+    nodes = ",\n".join(node_lines(packed, schema, features))
+    return f'{members({"schemas": [schema]})},"nodes":[\n{nodes}]'
 
 
 def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
@@ -51,14 +45,17 @@ def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
     number_of = {key: numbers[repr(schema)] for key, schema in schemas.items()}
     classes_of = {key: repr(schema["classes"]) for key, schema in schemas.items()}
 
-    def by_class(figures: Mapping[object, float], schema: Schema[object] | None) -> Json:
-        classes, values = list(map(writer.value, figures)), list(map(_number, figures.values()))
-        if repr(classes) == classes_of.get(id(schema), "[]"):
-            zeros = values.count(0)
-            if zeros >= max(_LEAST_ZEROS, len(values) / 2):
-                return {str(place): value for place, value in enumerate(values) if value}
+    def by_class(node: Tree[object], name: str) -> Json:
+        if origin := node._origin:  # It has just the classes of its schema.
+            values = getattr(origin.packed.statistics, name)[node._index].tolist()
+        else:
+            figures = getattr(node, name)
+            classes, values = list(map(writer.value, figures)), list(map(_number, figures.values()))
+            if repr(classes) != classes_of.get(id(node.schema), "[]"):
+                return {"classes": classes, "values": values}
+        if values.count(0.0) < least_zeros(len(values)):
             return values
-        return {"classes": classes, "values": values}
+        return {str(place): values[place] for place in compress(count(), values)}
 
     records, first = [], 1
     for node in nodes:
@@ -68,119 +65,37 @@ def _from_nodes(tree: Tree[object], writer: ValueWriter) -> dict[str, Json]:
             "label": writer.value(node.label),
             "weight": _number(node.weight),
             "impurity": _number(node.impurity),
-            "distribution": by_class(node.distribution, node.schema),
-            "counts": by_class(node.counts, node.schema),
+            "distribution": by_class(node, "distribution"),
+            "counts": by_class(node, "counts"),
         }
         records.append(record)
         if isinstance(node, Leaf):
             continue
-        _add_branches(
-            record, _feature(node.feature, writer), first, list(map(_number, node.shares))
-        )
-        first += len(node.children)
+        record["feature"] = _feature(node.feature, writer)
+        record["children"] = list(range(first, first := first + len(node.children)))
+        record["shares"] = list(map(_number, node.shares))
         if isinstance(node, Split):
             with in_column(node.feature):
-                _add_groups(record, [list(map(writer.value, group)) for group in node.groups])
+                groups = [list(map(writer.value, group)) for group in node.groups]
+            record["node"], record["groups"] = "split", groups
         else:
-            _add_threshold(record, node.threshold, node.between)
+            record["node"], record["threshold"] = "threshold", _number(node.threshold)
+            record["between"] = list(map(_number, node.between)) if node.between else None
     return {"schemas": list(distinct.values()), "nodes": records}
 
 
-def _from_arrays(packed: Packed[object], writer: ValueWriter) -> dict[str, Json]:
-    """Return what `_from_nodes` would, without the cost of making the nodes."""
-    check_limit("nodes", len(packed.first))
-    check_limit("nodes × classes", packed.statistics.counts.size)
-    schema, tests, statistics = schema_entry(packed.schema, writer), packed.tests, packed.statistics
-    classes, features = schema["classes"], [_feature(each, writer) for each in packed.features]
-    records = [
-        {
-            "node": "leaf",
-            "schema": 0,
-            "label": classes[int(target)] if classes else target,
-            "weight": weight,
-            "impurity": impurity,
-            "distribution": distribution,
-            "counts": counts,
-        }
-        for target, weight, impurity, distribution, counts in zip(
-            *(
-                part.tolist()
-                for part in (statistics.target, statistics.weight, statistics.impurity)
-            ),
-            *map(_all_by_class, (statistics.distribution, statistics.counts)),
-            strict=True,
-        )
-    ]
-    columns, thresholds, widths, firsts, shares, lows, highs = (
-        part.tolist()
-        for part in (
-            *(tests.column, tests.threshold, tests.width),
-            *(packed.first, packed.share, *packed.between.T),
-        )
-    )
-    # Beside each node, the codes that can still reach it in each column.
-    order: list[int] = [0]
-    reach: list[Mapping[int, Sequence[int]]] = [{}]
-    for index, reachable in zip(order, reach, strict=True):
-        if not (width := widths[index]):
-            continue
-        record, column, first = records[index], columns[index], firsts[index]
-        _add_branches(record, features[column], len(order), shares[first : first + width])
-        order += range(first, first + width)
-        if not math.isnan(threshold := thresholds[index]):
-            between = None if math.isnan(highs[index]) else (lows[index], highs[index])
-            _add_threshold(record, threshold, between)
-            reach += [reachable] * width
-            continue
-        categories = schema["columns"][column]["categories"]
-        groups = code_groups(tests, index, reachable.get(column, range(len(categories))))
-        _add_groups(record, [[categories[code] for code in group] for group in groups])
-        narrows = tests.otherwise[index] >= 0
-        reach += [{**reachable, column: group} if narrows else reachable for group in groups]
-    return {"schemas": [schema], "nodes": [records[index] for index in order]}
-
-
-def _all_by_class(figures: Floats) -> list[Json]:
-    """Return each node's figures, in the form that `_from_nodes` gives them."""
-    classes = figures.shape[1]
-    if classes < _LEAST_ZEROS:
-        return list(figures.tolist())
-    held = figures != 0
-    sizes = held.sum(axis=1)
-    is_sparse = classes - sizes >= max(_LEAST_ZEROS, classes / 2)
-    places = np.flatnonzero(held & is_sparse[:, None])
-    keys = np.array(list(map(str, range(classes))), object)[places % classes]
-    pairs = zip(keys.tolist(), figures.take(places).tolist(), strict=True)
-    whole = iter(figures[~is_sparse].tolist())
-    return [
-        dict(islice(pairs, size)) if sparse else next(whole)
-        for size, sparse in zip(sizes.tolist(), is_sparse.tolist(), strict=True)
-    ]
-
-
-def _add_branches(record: Json, feature: Json, first: int, shares: list[Json]) -> None:
-    record["feature"] = feature
-    record["children"] = list(range(first, first + len(shares)))
-    record["shares"] = shares
-
-
-def _add_groups(record: Json, groups: list[list[Json]]) -> None:
-    record["node"], record["groups"] = "split", groups
-
-
-def _add_threshold(record: Json, threshold: float, between: Sequence[float] | None) -> None:
-    record["node"], record["threshold"] = "threshold", _number(threshold)
-    record["between"] = list(map(_number, between)) if between else None
-
-
 def schema_entry(schema: Schema[object], writer: ValueWriter) -> Json:
+    """Return a schema as it is written, once it is sure to load."""
+
     def entry(column: Column) -> Json:
         with in_column(column.name):
             categories = list(map(writer.value, column.categories))
         return {"name": writer.value(column.name), "kind": column.kind, "categories": categories}
 
     classes = list(map(writer.value, schema.classes))
-    return {"task": schema.task, "classes": classes, "columns": list(map(entry, schema.columns))}
+    written = {"task": schema.task, "classes": classes, "columns": list(map(entry, schema.columns))}
+    schema_of(written, ValueReader(None, writer.enums.values()))
+    return written
 
 
 def _feature(feature: Term | Linear, writer: ValueWriter) -> Json:

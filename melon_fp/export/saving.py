@@ -9,9 +9,9 @@ from melon_fp.errors import FormatError
 from melon_fp.export.files import read_file, replace_file
 from melon_fp.export.json_document import parsed, written
 from melon_fp.export.json_ensembles import ensemble_body
-from melon_fp.export.json_reading import schema_of, tree_of
+from melon_fp.export.json_reading import tree_of
 from melon_fp.export.json_values import TypeForm, ValueReader, ValueWriter
-from melon_fp.export.json_writing import body_of, is_regular
+from melon_fp.export.json_writing import body_of
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import checked
@@ -32,18 +32,8 @@ def to_json(model: Tree[object] | Ensemble[object]) -> str:
     writer, kind = ValueWriter(), "ensemble" if isinstance(model, Ensemble) else "tree"
     try:
         if isinstance(model, Ensemble):
-            body = ensemble_body(model, writer)
-            schemas, parts = [body["schema"]], list(zip(model.trees, body["trees"], strict=True))
-        else:
-            body = body_of(checked(model), writer)
-            schemas, parts = body["schemas"], [(model, body)]
-        reader = ValueReader(None, writer.enums.values())
-        for schema in schemas:
-            schema_of(schema, reader)
-        for tree, part in parts:
-            if not is_regular(tree):
-                tree_of(part, reader)
-        return written(kind, body)
+            return written(kind, ensemble_body(model, writer))
+        return written(kind, body_of(checked(model), writer))
     except (FormatError, OverflowError) as error:
         raise FormatError(f"Cannot save this {kind}. {error}") from None
 
