@@ -1,10 +1,13 @@
 """What leads down each branch of a split, in words."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeAlias
 
-from melon_fp.report.limits import limit_text, signs_of
+from melon_fp.report.limits import limit_text, number_between, signs_of
 from melon_fp.report.questions import Question
 from melon_fp.report.wording import Language, feature_text, name_of, say
+
+_Group: TypeAlias = Sequence[Hashable]
 
 # So many names are taken in at a glance.
 _FEW = 6
@@ -16,7 +19,7 @@ def answers_of(question: Question, language: Language, most: int = _MOST_LISTED)
     if question.parts_gaps:
         return [say(language, "known", "已知"), say(language, "missing", "缺失")]
 
-    def answer(group: Sequence[Hashable], other: Sequence[Hashable]) -> str:
+    def answer(group: _Group, other: _Group) -> str:
         if is_better_denied(len(group), len(other)):
             return say(language, "the other {:,}", "其余 {:,} 个取值").format(len(group))
         count = say(language, "{:,} values: ", "{:,} 个取值：").format(len(group))
@@ -27,30 +30,25 @@ def answers_of(question: Question, language: Language, most: int = _MOST_LISTED)
     if (groups := question.groups) is None:
         answers = _sides(question)
     else:
-        answers = list(map(answer, groups, _others(groups)))
+        answers = [answer(*pair) for pair in _beside_others(groups)]
     return _with_gap(answers, question, language)
 
 
 def conditions_of(question: Question, language: Language) -> list[str]:
     """Return each branch with the feature's name, such as `texture = clear`."""
-    feature, groups = feature_text(question.feature), question.groups
-    if question.gap_branch == 1 and question.parts_gaps:
+    tested, column, groups, threshold, low, high, gap_branch = question
+    feature = feature_text(tested)
+    if column.kind == "numeric" and gap_branch < 0:  # Nearly all of a large tree.
+        limit = number_between(threshold, low, high)
+        return [f"{feature} ≤ {limit}", f"{feature} > {limit}"]
+    if question.parts_gaps:
         link = say(language, " is ", " ")
         return [feature + link + answer for answer in answers_of(question, language)]
     if groups is None:
         return _with_gap(_sides(question, feature + " "), question, language)
 
-    def condition(group: Sequence[Hashable], other: Sequence[Hashable]) -> str:
-        denied = is_better_denied(len(group), len(other))
-        names = _some_names(said := other if denied else group, _MOST_LISTED)
-        if len(said) == 1:
-            return f"{feature} {'≠' if denied else '='} {names[0]}"
-        if (more := len(said) - len(names)) > 0:
-            names.append(say(language, "… {:,} more", "…另有 {:,} 个").format(more))
-        among = say(language, "not in", "∉") if denied else say(language, "in", "∈")
-        return f"{feature} {among} {{{', '.join(names)}}}"
-
-    return _with_gap(list(map(condition, groups, _others(groups))), question, language)
+    texts = [f"{feature} {_membership(*pair, language)}" for pair in _beside_others(groups)]
+    return _with_gap(texts, question, language)
 
 
 def is_better_denied(own: int, others: int) -> bool:
@@ -58,7 +56,7 @@ def is_better_denied(own: int, others: int) -> bool:
     return 0 < others < own - _FEW
 
 
-def names_of(categories: Sequence[Hashable]) -> list[str]:
+def names_of(categories: _Group) -> list[str]:
     """Return the names of categories. More than a few are sorted, so that one can be found."""
     if len(categories) <= _FEW:
         return list(map(name_of, categories))
@@ -68,13 +66,25 @@ def names_of(categories: Sequence[Hashable]) -> list[str]:
     return sorted(map(name_of, categories))
 
 
-def _some_names(categories: Sequence[Hashable], most: int) -> list[str]:
+def _some_names(categories: _Group, most: int) -> list[str]:
     """Return all the names, or else a few. A part is not sorted, or it would seem to skip some."""
     return names_of(categories if len(categories) <= most else categories[: min(most, _FEW)])
 
 
-def _others(groups: Sequence[Sequence[Hashable]]) -> Sequence[Sequence[Hashable]]:
-    return groups[::-1] if len(groups) == 2 else [()] * len(groups)
+def _beside_others(groups: Sequence[_Group]) -> Iterator[tuple[_Group, _Group]]:
+    """Pair each of two groups with the other. More than two have no other side."""
+    return zip(groups, groups[::-1] if len(groups) == 2 else [()] * len(groups), strict=True)
+
+
+def _membership(group: _Group, other: _Group, language: Language) -> str:
+    denied = is_better_denied(len(group), len(other))
+    names = _some_names(said := other if denied else group, _MOST_LISTED)
+    if len(said) == 1:
+        return f"{'≠' if denied else '='} {names[0]}"
+    if (more := len(said) - len(names)) > 0:
+        names.append(say(language, "… {:,} more", "…另有 {:,} 个").format(more))
+    among = say(language, "not in", "∉") if denied else say(language, "in", "∈")
+    return f"{among} {{{', '.join(names)}}}"
 
 
 def _sides(question: Question, lead: str = "") -> list[str]:

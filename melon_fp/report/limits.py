@@ -17,25 +17,25 @@ _BAND = re.compile(r"[(\[][^,]+, ([^,]+)([)\]])")
 
 
 def limit_text(column: Column, threshold: float, low: float, high: float) -> str:
-    """Return a threshold in its column's terms: short, but from `low` up to below `high`.
+    """Return a threshold in its column's terms. Training values lie at `low` and at `high`."""
+    if column.kind == "ordinal" and 0 <= threshold < len(column.categories):
+        level = name_of(column.categories[int(threshold)])
+        return band[1] if (band := _BAND.fullmatch(level)) else level
+    if column.kind in ("date", "datetime") and _FIRST_SECOND <= threshold <= _LAST_SECOND:
+        return _moment_text(column, threshold, threshold if high != high else low)
+    return number_between(threshold, low, high)
 
-    If those are NaN, nothing says where the training values lie, and the text is exact.
 
-    >>> limit_text(Column("x", "numeric"), 0.123456, 0.1, 0.2)
-    '0.1235'
-    >>> limit_text(Column("x", "numeric"), 0.123456, 0.12345, 0.123462)
-    '0.12346'
+def number_between(threshold: float, low: float, high: float) -> str:
+    """Return a threshold short, but from `low` up to below `high`. If those are NaN, it is exact.
+
+    >>> number_between(0.123456, 0.1, 0.2), number_between(0.123456, 0.12345, 0.123462)
+    ('0.1235', '0.12346')
     """
     if high != high:
         low, high = threshold, math.nextafter(threshold, math.inf)
-    if column.kind != "numeric":
-        if column.kind == "ordinal" and 0 <= threshold < len(column.categories):
-            level = name_of(column.categories[int(threshold)])
-            return band[1] if (band := _BAND.fullmatch(level)) else level
-        if column.kind in ("date", "datetime") and _FIRST_SECOND <= threshold <= _LAST_SECOND:
-            return _moment_text(column, threshold, low)
     digits = least_digits(threshold)
-    while digits < len(_FORMS):
+    while digits < 17:
         if low <= float(text := _FORMS[digits] % threshold) < high:
             return text
         digits += 1

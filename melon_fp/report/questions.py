@@ -72,4 +72,5 @@ def questions(packed: Packed[object], splits: Sequence[int]) -> Iterator[Questio
                 reachable[child] = {**above, place: own} if narrows else above
         elif above:
             reachable[first] = reachable[first + 1] = above
-        yield Question(features[place], column, groups, threshold, low, high, gap)
+        # A named tuple's own constructor takes twice as long.
+        yield tuple.__new__(Question, (features[place], column, groups, threshold, low, high, gap))

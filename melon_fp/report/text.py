@@ -58,8 +58,9 @@ def to_text(
 
     classes = [name_of(label) for label in packed.schema.classes]
     verdict = cache(lambda target: "→ " + (classes[int(target)] if classes else number(target)))
-    targets = packed.statistics.target.tolist()
-    verdicts = ["" if width[node] else verdict(targets[node]) for node in nodes]
+    order = np.array(nodes)
+    targets, widths = packed.statistics.target[order].tolist(), packed.tests.width[order].tolist()
+    verdicts = ["" if n else verdict(target) for n, target in zip(widths, targets, strict=True)]
     if max_depth is not None:
         leaves, shown = packed.leaf_counts, set(opened)
         hidden = say(language, "… {} leaves", "… {} 个叶结点")
@@ -71,16 +72,11 @@ def to_text(
     widest, longest = _widest(sizes), _widest(list(size_of.values()))
     padded = {text: f"  {text}{' ' * (longest - size)}  " for text, size in size_of.items()}
 
-    order = np.array(nodes)
     tallies = _tallies(packed, order, classes, say(language, "no rows", "无样本"))
     gaps = [" " * (widest - size) for size in range(max(sizes) + 1)]
-    lines = [
-        f"{lead}{text}{gaps[size]}{padded[verdict]}({tally})"
-        for lead, text, size, verdict, tally in zip(
-            leads, texts, sizes, verdicts, tallies, strict=True
-        )
-    ]
-    for line in np.flatnonzero(~counted_nodes(tree)[order]).tolist():
+    parts = zip(leads, texts, sizes, verdicts, tallies, strict=True)
+    lines = [f"{lead}{text}{gaps[n]}{padded[v]}({tally})" for lead, text, n, v, tally in parts]
+    for line in (~counted_nodes(tree)[order]).nonzero()[0].tolist():
         lines[line] = lines[line].removesuffix(f"({tallies[line]})").rstrip()
     return Text("\n".join(lines))
 
@@ -90,37 +86,36 @@ def _outline(
 ) -> tuple[list[int], list[str], list[int]]:
     """Return the nodes in reading order, the lines drawn before each, and the splits opened."""
     nodes, leads, opened = [], [], []
-    pending = [(0, "", "", 0)]
+    pending = [(0, "", "")]
+    deepest = -1 if max_depth is None else max_depth * len("│  ")
     while pending:
-        node, lead, indent, depth = pending.pop()
+        node, lead, indent = pending.pop()
         nodes.append(node)
         leads.append(lead)
-        if width[node] and depth != max_depth:
+        if width[node] and len(indent) != deepest:
             opened.append(node)
-            last = first[node] + width[node] - 1
-            pending.append((last, indent + "└─ ", indent + "   ", depth + 1))
-            for child in range(last - 1, first[node] - 1, -1):
-                pending.append((child, indent + "├─ ", indent + "│  ", depth + 1))
+            child = first[node] + width[node] - 1
+            pending.append((child, indent + "└─ ", indent + "   "))
+            while child > first[node]:
+                child -= 1
+                pending.append((child, indent + "├─ ", indent + "│  "))
     return nodes, leads, opened
 
 
 def _tallies(
-    packed: Packed[object], nodes: Ints, classes: Sequence[str], nothing: str
+    packed: Packed[object], order: Ints, classes: Sequence[str], nothing: str
 ) -> list[str]:
-    """Return the count of each class at each node, or for regression the weight."""
-    statistics = packed.statistics
-    counts = statistics.counts if classes else statistics.weight[:, None]
-    cell = (counts > 0).ravel().nonzero()[0]
-    node, column = np.divmod(cell, counts.shape[1])
-    # Few counts are distinct, so each is written once.
-    distinct, which = np.unique(counts.take(cell), return_inverse=True)
-    written = np.array([*map(number, distinct.tolist())], object)
-    is_first = np.diff(node, prepend=-1) > 0
-    names = [f"{name} " for name in classes] or [""]
-    leads = np.array([[", " + name for name in names], names], object)[is_first.astype(int), column]
-    by_node = np.full(len(counts), nothing, object)
-    by_node[node[is_first]] = np.add.reduceat(leads + written[which], is_first.nonzero()[0])
-    return list(by_node[nodes].tolist())
+    """Return for each line the count of each class, or for regression the weight."""
+    counts = (packed.statistics.counts if classes else packed.statistics.weight[:, None])[order]
+    names, tallies = [f"{name} " for name in classes] or [""], [nothing] * len(counts)
+    present = (counts > 0).ravel().nonzero()[0]
+    lines, places = np.divmod(present, len(names))
+    written = cache(lambda place, count: names[place] + number(count))
+    parts, last = map(written, places.tolist(), counts.take(present).tolist()), -1
+    for line, part in zip(lines.tolist(), parts, strict=True):
+        tallies[line] = f"{tallies[line]}, {part}" if line == last else part
+        last = line
+    return tallies
 
 
 def _widest(sizes: Sequence[int]) -> int:

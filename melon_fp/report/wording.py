@@ -96,7 +96,7 @@ def feature_text(feature: str | Linear) -> str:
     'a - 0.12345678·b - [c = red]'
     """
     if isinstance(feature, str):
-        return name_of(feature)
+        return feature if feature.isprintable() else name_of(feature)
     first, *others = (_term_text(*term) for term in feature.coefficients.items())
     return " ".join([first.removeprefix("+"), *(f"{term[0]} {term[1:]}" for term in others)])
 

@@ -117,11 +117,11 @@ def best_cuts(node: Node, worked: Workings, most: int) -> Cuts:
     placings = [(nothing, nothing)] if worked.gap_branch < 0 else [(gaps, nothing), (nothing, gaps)]
     kept = ends
     if len(ends) > most:
-        up, down = order[:known], order[:known][::-1]
+        up = node._replace(targets=node.targets[order[:known]], weights=node.weights[order[:known]])
+        down = up._replace(targets=up.targets[::-1], weights=up.weights[::-1])
         costs = np.min(
             [
-                _running_costs(node, up, left)[ends]
-                + _running_costs(node, down, right)[known - 2 - ends]
+                _running_costs(up, left)[ends] + _running_costs(down, right)[known - 2 - ends]
                 for left, right in placings
             ],
             axis=0,
@@ -146,12 +146,12 @@ def largest(merits: Floats, most: int) -> Ints:
     return np.sort(places[(-merits[places]).argsort(kind="stable")[:most]])
 
 
-def _running_costs(node: Node, rows: Ints, start: Floats) -> Floats:
-    """Return the cost of a side as `rows` join `start`, less a part that no cut can change.
+def _running_costs(node: Node, start: Floats) -> Floats:
+    """Return the cost of a side as the rows, in order, join `start`, less a part that no cut can change.
 
     A row changes one class's term, so the work does not grow with the number of classes.
     """
-    weights, targets = node.weights[rows], node.targets[rows]
+    weights, targets = node.weights, node.targets
     size = weights.cumsum() + node.weight(start)
     if not node.classes:
         sums = (weights * (targets - node.centre)).cumsum() + start[1]
@@ -164,7 +164,7 @@ def _running_costs(node: Node, rows: Ints, start: Floats) -> Floats:
     by_class, totals = classes.argsort(kind="stable"), np.bincount(classes, weights, node.classes)
     weights = weights[by_class]
     after = weights.cumsum() + (start + totals - totals.cumsum()).take(classes[by_class])
-    changes = np.empty(len(rows))
+    changes = np.empty(len(weights))
     changes[by_class] = term(after) - term(after - weights)
     terms = changes.cumsum() + term(start).sum()
     return np.asarray(term(size) - terms if node.by_entropy else -terms / size)
