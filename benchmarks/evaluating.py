@@ -2,8 +2,9 @@
 
     taskset -c 0 python benchmarks/evaluating.py --rows 150,10000 --only plain --jobs 'tune*'
 
-Both sides start from arrays, so our times include building the table, and a metric's include
-predicting. Both use the same five folds. From a million rows, trees stop at depth 8.
+Metrics and folds start from a table or from arrays, and a metric includes predicting. The other
+jobs include building the table, and use the same five folds. From a million rows, trees stop
+at depth 8.
 """
 
 import warnings
@@ -40,7 +41,8 @@ def contests(shape: Shape) -> Contests:
     order = np.random.default_rng(0).permutation(len(y))
     folds = [(np.flatnonzero(order % 5 != k), np.flatnonzero(order % 5 == k)) for k in range(5)]
     # Metrics are of trees grown on at most 2,000 rows. The timer's best run finds them cached.
-    ours = cache(lambda: mf.grow(table().take(order[:2000]), recipe))
+    made = cache(table)
+    ours = cache(lambda: mf.grow(made().take(order[:2000]), recipe))
     theirs = cache(lambda: peer().fit(x[order[:2000]], y[order[:2000]]))
 
     def peer_auc() -> float:
@@ -55,28 +57,28 @@ def contests(shape: Shape) -> Contests:
 
     return {
         "confusion_matrix": (
-            lambda: mf.confusion_matrix(ours(), table()),
+            lambda: mf.confusion_matrix(ours(), made()),
             lambda: metrics.confusion_matrix(y, theirs().predict(x)),
         ),
         "f1": (
-            lambda: mf.f1(ours(), table(), average="macro"),
+            lambda: mf.f1(ours(), made(), average="macro"),
             lambda: metrics.f1_score(y, theirs().predict(x), average="macro"),
         ),
-        "auc": (lambda: mf.auc(ours(), table()), peer_auc),
+        "auc": (lambda: mf.auc(ours(), made()), peer_auc),
         "log_loss": (
-            lambda: mf.log_loss(ours(), table()),
+            lambda: mf.log_loss(ours(), made()),
             lambda: metrics.log_loss(y, theirs().predict_proba(x)),
         ),
         "hold_out": (
-            lambda: mf.hold_out(table()),
+            lambda: mf.hold_out(made()),
             lambda: train_test_split(x, y, test_size=1 / 3, stratify=y, random_state=0),
         ),
         "k_folds": (
-            partial(lambda made: mf.k_folds(made(), 5), cache(table)),
+            lambda: mf.k_folds(made(), 5),
             lambda: list(StratifiedKFold(5, shuffle=True, random_state=0).split(x, y)),
         ),
         "k_folds-groups": (
-            partial(lambda made: mf.k_folds(made(), 5, groups=order // 3), cache(table)),
+            lambda: mf.k_folds(made(), 5, groups=order // 3),
             lambda: list(GroupKFold(5).split(x, y, order // 3)),
         ),
         "time_folds": (

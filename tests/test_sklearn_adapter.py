@@ -120,6 +120,14 @@ def test_columns_go_by_position_where_names_are_lacking():
         assert TreeClassifier().fit(frame, labels).score(frame.to_numpy(), labels) == 1
 
 
+def test_a_new_fit_forgets_the_names_and_swapped_columns_are_refused():
+    frame, labels = loans(30)
+    model = TreeClassifier(max_depth=1).fit(frame, labels)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame.iloc[:, ::-1])
+    assert not hasattr(model.fit(frame.to_numpy(), labels), "feature_names_in_")
+
+
 def test_mappings_named_tuples_and_enums_are_taken_as_a_table_takes_them():
     ripe, row = Enum("Ripe", "YES NO"), namedtuple("Row", "color sugar")
     rows, labels = [row("dark", 1), row("dark", 9)], [ripe.NO, ripe.YES]

@@ -129,6 +129,7 @@ def auc(model: Model[object], table: Table[object], *, positive: Hashable = None
             f"auc needs rows of {found.classes[places[0]]!r} and rows of another class. "
             "In cross-validation, use no more folds than the rarest class has rows."
         )
+    places = places[:1] if len(found.classes) == 2 else places
     return sum(_area(found, place) for place in places) / len(places)
 
 

@@ -27,12 +27,16 @@ _PLAIN_KINDS = _WHOLE_KINDS + "f"
 def training_rows(estimator: Any, given: Any) -> Rows:
     """Return `X` with its kinds of value intact, and tell the estimator its columns."""
     keys = _keys(given)
-    rows = _array(estimator, given) if keys is None else given
+    vars(estimator).pop("feature_names_in_", None)
+    if keys is None:
+        array = _array(estimator, given)
+        estimator.n_features_in_ = array.shape[1]
+        return array
     if keys and all(type(key) is str for key in keys):
         estimator.feature_names_in_, estimator.n_features_in_ = np.array(keys, object), len(keys)
     else:
-        validate_data(estimator, rows, skip_check_array=True)
-    return cast(Rows, rows)
+        validate_data(estimator, given, skip_check_array=True)  # It refuses a mix of kinds.
+    return cast(Rows, given)
 
 
 def new_rows(estimator: object, given: Any, names: tuple[object, ...]) -> Rows:
