@@ -45,6 +45,12 @@ def test_regression_metrics_equal_scikit_learns(weighted):
     assert mf.r2(tree, test) == approx(metrics.r2_score(*both, **weights))
 
 
+def test_auc_averages_two_classes_that_are_not_the_models_only_ones():
+    tree = mf.grow(mf.table([(0,), (1,), (2,)], ["a", "b", "c"]), mf.CART())
+    test = mf.table([(0,), (2,)], ["a", "b"])
+    assert (mf.auc(tree, test, positive="a"), mf.auc(tree, test)) == (1, 0.75)
+
+
 def test_r2_of_labels_that_do_not_vary():
     flat = mf.table([(0,)] * 3, [0.1] * 3, task="regression")
     assert (mf.r2(mf.Leaf(0.1), flat), mf.r2(mf.Leaf(0.2), flat)) == (1, 0)

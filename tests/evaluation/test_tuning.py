@@ -58,6 +58,15 @@ def test_tune_takes_a_function_and_the_earliest_of_equals():
     assert tuned.chosen.settings == {"max_depth": 2, "criterion": "entropy"}
 
 
+def test_scores_that_differ_only_by_rounding_are_equal():
+    def score(tree, _):
+        return 0.1 + 0.2 if tree.children else 0.3
+
+    grid = {"max_depth": [0, 1]}
+    tuned = mf.tune(noisy(20), mf.CART(), grid, metric=score, better="higher", folds=2)
+    assert tuned.chosen == tuned.trials[0]
+
+
 def test_tune_searches_the_options_of_a_step():
     table, stump = noisy(30), mf.CART(max_depth=1)
     tuned = mf.tune(table, mf.step(mf.random_forest, stump, seed=1), {"trees": [1, 2]}, folds=2)
