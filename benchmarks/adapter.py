@@ -29,7 +29,7 @@ def jobs(model: BaseEstimator, shape: Shape) -> Iterator[tuple[str, Callable]]:
     }
     search = GridSearchCV(model, GRID, cv=KFold(shuffle=True, random_state=0))
     for form, x in forms.items():
-        fitted = cache(lambda x=x: clone(model).fit(x, y))  # The timer's best run finds it cached.
+        fitted = cache(lambda x=x: clone(model).fit(x, y))
         yield f"fit-{form}", lambda x=x: model.fit(x, y)
         yield f"predict-{form}", lambda x=x, fitted=fitted: fitted().predict(x)
         yield f"predict_proba-{form}", lambda x=x, fitted=fitted: fitted().predict_proba(x)

@@ -29,6 +29,7 @@ from timing import against, best_of, chosen, command_line, duration, machine, pr
 import melon_fp as mf
 
 GRID = {"max_depth": [3, 8], "min_samples_leaf": [1, 20]}
+LEARNING = "cross_validate", "tune", "fit", "search"
 
 Contests = Mapping[str, tuple[Callable, Callable]]
 
@@ -40,7 +41,7 @@ def contests(shape: Shape) -> Contests:
     peer = partial(DecisionTreeClassifier, max_depth=depth, random_state=0)
     order = np.random.default_rng(0).permutation(len(y))
     folds = [(np.flatnonzero(order % 5 != k), np.flatnonzero(order % 5 == k)) for k in range(5)]
-    # Metrics are of trees grown on at most 2,000 rows. The timer's best run finds them cached.
+    # Metrics are of trees grown on at most 2,000 rows.
     made = cache(table)
     ours = cache(lambda: mf.grow(made().take(order[:2000]), recipe))
     theirs = cache(lambda: peer().fit(x[order[:2000]], y[order[:2000]]))
@@ -112,14 +113,18 @@ def report(description: str | None, contests: Callable[[Shape], Contests]) -> No
 def _results(
     options: Namespace, rows: int, contests: Callable[[Shape], Contests]
 ) -> Iterator[list[str]]:
-    timed = partial(best_of, runs=options.runs, patience=3)
+    def timed(job: str, work: Callable) -> float:
+        if not job.startswith(LEARNING):
+            work()  # Makes the table and the model that it caches.
+        return best_of(work, runs=options.runs, patience=3).seconds
+
     for name, make in chosen(SHAPES, options.only).items():
         if make(150).x.shape[1] * rows > MOST_CELLS:
             continue
         for job, (ours, theirs) in chosen(contests(make(rows)), options.jobs.split(",")).items():
-            seconds = timed(ours).seconds
+            seconds = timed(job, ours)
             try:
-                peer = against(timed(theirs).seconds, seconds) if options.peers else "–"
+                peer = against(timed(job, theirs), seconds) if options.peers else "–"
             except ValueError:  # It wants more rows of each class.
                 peer = "refused"
             yield [name, job, duration(seconds), peer]
