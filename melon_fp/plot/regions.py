@@ -130,7 +130,9 @@ def _scale(packed: Packed[object], column: Column, cells: Floats, *, seed: int) 
         jitter = np.random.default_rng(seed).uniform(-0.3, 0.3, len(cells))
         ticked = range(0, levels, 1 + levels // _MOST_TICKS)
         ticks = {float(code): short(_text(column, code)) for code in ticked}
-        return _Scale(np.arange(levels + 1.0) - 0.5, cells + jitter, ticks)
+        # Past a few hundred, categories are thinner than a pixel, and one stands for several.
+        edges = np.append(np.arange(0, levels, 1 + levels // _STEPS * 2), levels) - 0.5
+        return _Scale(edges, cells + jitter, ticks)
     low, high = known.min(), known.max()
     margin = 0.06 * (high - low) or 0.06 * abs(low) or 0.5
     edges = np.linspace(low - margin, high + margin, _STEPS + 1)

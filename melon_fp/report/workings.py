@@ -147,7 +147,7 @@ def largest(merits: Floats, most: int) -> Ints:
 
 
 def _running_costs(node: Node, start: Floats) -> Floats:
-    """Return the cost of a side as the rows, in order, join `start`, less a part that no cut can change.
+    """Return the cost of a side as each row joins `start`, less a part that no cut changes.
 
     A row changes one class's term, so the work does not grow with the number of classes.
     """

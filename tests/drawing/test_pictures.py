@@ -14,7 +14,17 @@ from hypothesis import strategies as st
 import melon_fp as mf
 from melon_fp.report.wording import name_of
 from melon_fp.strategies import samples, tables, trees
-from tests.drawing.pictures import AWKWARD, FIGURE_4_4, KINDS, cards, chain, fan, texts, title
+from tests.drawing.pictures import (
+    AWKWARD,
+    FIGURE_4_4,
+    KINDS,
+    MELONS,
+    cards,
+    chain,
+    fan,
+    texts,
+    title,
+)
 from tests.processes import run_python
 from tests.trees import nodes
 
@@ -61,6 +71,13 @@ def test_leaves_are_shaded_by_the_rate_of_a_rare_class():
     (red, _, blue), usual, (more_red, _, less_blue), _ = (bytes.fromhex(f[1:]) for f in fills)
     assert (red < blue, usual, more_red > less_blue) == (True, b"\xff\xff\xff", True)
     assert {"0% yes", "10% yes", "15% yes"} <= set(texts(svg))
+
+
+def test_a_mixed_leaf_is_shaded_paler_than_a_pure_one():
+    _, _, mixed, pure = cards(mf.to_svg(mf.grow(MELONS, mf.ID3(max_depth=1))))
+    assert title(mixed) == title(pure)
+    fills = [card.find("{*}rect[@rx='11']").get("fill") for card in (mixed, pure)]
+    assert fills[0] > fills[1]
 
 
 def test_many_classes_have_their_own_colours_and_the_commonest_is_named():

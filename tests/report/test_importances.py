@@ -48,6 +48,14 @@ def test_shuffling_is_judged_by_any_metric():
         harm(metric=mf.auc)
 
 
+def test_a_row_that_a_gap_shares_feels_a_shuffle_too():
+    pair = mf.Leaf(False), mf.Leaf(True)
+    below = mf.ThresholdSplit("x1", 0, pair), mf.ThresholdSplit("x2", 0, pair)
+    tree = mf.ThresholdSplit("x0", 0, below, shares=(0.9, 0.1))
+    table = mf.table(ROWS * [np.nan, 1, 1, 1], ROWS[:, 1] > 0)
+    assert mf.permutation_importances(tree, table)["x1"] == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_multiway_split_gains_what_the_book_says():
     shares = mf.importances(mf.grow(mf.datasets.watermelon("3.0"), mf.ID3()))
     assert shares["纹理"] == pytest.approx(0.3806 / 0.9975, abs=1e-4)

@@ -174,6 +174,8 @@ def test_a_tree_written_by_hand_shows_only_the_counts_it_was_given():
         mf.importances(tree)
     assert mf.to_rules(mf.recount(tree, melons))[0].support == 9 / 17
 
+    with_empty = mf.ThresholdSplit("x", 0, (mf.Leaf("a", weight=0), mf.Leaf("b")))
+    assert mf.to_rules(with_empty)[1].support is None
     weighed = mf.ThresholdSplit("x", 0, (mf.Leaf("a", weight=3), mf.Leaf("b")))
     assert [rule.support for rule in mf.to_rules(weighed)] == [0.75, 0.25]
     grafted = mf.replace_at(mf.grow(melons, mf.ID3(max_depth=1)), ["clear"], mf.Leaf("no"))
@@ -188,7 +190,8 @@ def test_long_groups_are_given_by_their_shorter_side():
     assert len(mf.to_rules(tree)[0].conditions[0].categories) == 298
     assert "x not in {k7, k200}" in mf.to_text(tree)
     assert "the other 298" in mf.to_svg(tree)
-    assert str(mf.explain(tree, ("k9",))) == "a, because x is k9."
+    twice = mf.replace_at(tree, [0], tree)
+    assert str(mf.explain(twice, ("k9",))) == "a, because x is k9."
 
 
 def test_a_list_that_is_cut_says_how_long_it_is_and_a_rule_is_never_cut():

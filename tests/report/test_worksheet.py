@@ -117,6 +117,11 @@ def test_a_cut_list_of_thresholds_keeps_the_best(heading, missing):
     assert few == {cut: every[cut] for cut in best}
 
 
+def test_the_chosen_threshold_is_listed_though_others_gain_more():
+    table = mf.table([(i,) for i in range(12)], list("abbbbbbbbbbb"))
+    assert list(grids(worksheet(table, mf.CART(min_samples_leaf=5), max_rows=1))[1]) == ["4.5 ✓"]
+
+
 def test_leaves_say_why_they_are_leaves():
     assert "the same label, so this is a leaf: 否." in worksheet(MELONS, mf.ID3(), path=["模糊"])
     assert "No row comes here" in worksheet(MELONS, mf.ID3(), path=["清晰", "稍蜷", "浅白"])
