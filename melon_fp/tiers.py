@@ -31,12 +31,12 @@ _WORK_PER_THREAD = 100_000
 
 _plain_work = 0
 _forced: ContextVar[Tier | None] = ContextVar("tier", default=None)
-_helpers: list[Callable[..., object]] = []
+_helpers: set[object] = set()
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call. It may not allocate arrays."""
-    _helpers.append(function)
+    _helpers.add(function)
     return function
 
 
@@ -104,9 +104,14 @@ def in_threads(worker: Callable[[Iterator[T]], object], parts: Sequence[T], thre
 def _compiled(function: FunctionType) -> object:
     from numba import njit
 
-    # numba's disk cache sees edits only to the kernel's own file: name it after its helpers too.
+    helpers = _helpers_of(function)
+    for each in helpers:
+        _register(each)
+    # numba's disk cache sees edits only to the kernel's own file: name it after its helpers' too.
+    files = sorted({each.__code__.co_filename for each in helpers})
+    checksum = crc32(b"".join(Path(file).read_bytes() for file in files))
     renamed = FunctionType(function.__code__, function.__globals__)
-    renamed.__qualname__ = f"{function.__name__}_{_register_helpers():08x}"
+    renamed.__qualname__ = f"{function.__name__}_{checksum:08x}"
     compiler = partial(
         cast("Callable[..., Callable[[object], object]]", njit),
         nogil=True,
@@ -119,16 +124,21 @@ def _compiled(function: FunctionType) -> object:
         return compiler()(renamed)
 
 
+def _helpers_of(function: FunctionType) -> list[FunctionType]:
+    """Return the helpers that a function calls, directly or through others."""
+    found = [function]
+    for caller in found:
+        named = map(caller.__globals__.get, caller.__code__.co_names)
+        callees = [each for each in named if isinstance(each, FunctionType) and each in _helpers]
+        found += [each for each in callees if each not in found]
+    return found[1:]
+
+
 @cache
-def _register_helpers() -> int:
-    """Make the helpers callable from compiled code, and return a checksum of their source."""
+def _register(function: FunctionType) -> None:
+    """Make a helper callable from compiled code."""
     from numba.extending import register_jitable
 
     # Without numba's runtime, passing arrays costs no reference counting.
-    register = cast(Callable[..., Callable[[object], object]], register_jitable)(
-        _nrt=False, error_model="numpy", forceinline=True
-    )
-    for function in _helpers:
-        register(function)
-    files = sorted({function.__code__.co_filename for function in _helpers})
-    return crc32(b"".join(Path(file).read_bytes() for file in files))
+    register = cast("Callable[..., Callable[[object], object]]", register_jitable)
+    register(_nrt=False, error_model="numpy", forceinline=True)(function)

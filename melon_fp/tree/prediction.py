@@ -82,7 +82,7 @@ def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
     labels = _overlay(
         packed.labels, stops, shared, packed.decode(verdicts_of(packed.schema, blended))
     )
-    return tuple(labels.tolist())
+    return tuple(labels.flat)
 
 
 def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float]]:
@@ -103,7 +103,7 @@ def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float
     reached[stops] = True
     by_node[reached] = np.fromiter(map(packed.by_class, packed.outputs[reached]), object)
     own = np.fromiter(map(packed.by_class, blended), object)
-    return tuple(_overlay(by_node, stops, shared, own).tolist())
+    return tuple(_overlay(by_node, stops, shared, own).flat)
 
 
 def accuracy(model: Model[object], table: Table[object]) -> float:
