@@ -40,6 +40,7 @@ from melon_fp.evaluation.metrics import (
 from melon_fp.evaluation.models import Learner
 from melon_fp.evaluation.pruning_choice import tune_pruning
 from melon_fp.evaluation.scoring import Metric
+from melon_fp.evaluation.shuffling import permutation_importances
 from melon_fp.evaluation.tuning import Trial, Tuning, tune
 from melon_fp.evaluation.validation import Scores, cross_validate
 from melon_fp.evaluation.verdicts import Comparison, PairTest, Ranking
@@ -65,7 +66,6 @@ from melon_fp.report.conditions import Condition
 from melon_fp.report.explanation import Explanation, explain
 from melon_fp.report.importance import importances
 from melon_fp.report.rules import Rule, Rules, to_rules
-from melon_fp.report.shuffling import permutation_importances
 from melon_fp.report.text import to_text
 from melon_fp.report.worksheet import worksheet
 from melon_fp.tree.combined import Ensemble

@@ -81,7 +81,7 @@ def _grow(command: ArgumentParser) -> None:
     add("--sql", metavar="FILE", help="write an SQL expression; needs --dialect")
     add("--dialect", choices=get_args(DialectName), help="the database that will run the SQL")
     add("--test", metavar="FILE", help="score the tree on these rows, which it does not learn from")
-    add("--language", choices=get_args(Language), help="default: that of the names")
+    add("--language", choices=get_args(Language), default="en", help="of the wording (en)")
 
     add = command.add_argument_group("columns", "Repeat a flag to name several.").add_argument
     add("--task", choices=get_args(Task), help="default: classification")

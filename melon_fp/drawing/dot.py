@@ -21,7 +21,7 @@ def to_dot(
     pruned: Tree[object] | None = None,
     max_depth: int | None = None,
     max_nodes: int | None = None,
-    language: Language | None = None,
+    language: Language = "en",
 ) -> str:
     """Return source for Graphviz, with the options of `to_svg`. By default nothing is hidden.
 

@@ -6,7 +6,7 @@ from melon_fp.data.table import Table, arrays
 from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.svg import Picture, to_svg
 from melon_fp.report.display import framed
-from melon_fp.report.wording import language_for, name_of
+from melon_fp.report.wording import name_of
 from melon_fp.tree.nodes import Tree
 
 _MOST_NODES = 32
@@ -28,7 +28,7 @@ def tree_html(tree: Tree[object]) -> str:
 def table_html(table: Table[object]) -> str:
     """Return a table's rows, or those at its two ends, with its size."""
     n_rows, n_columns = len(table), len(table.columns)
-    words = phrases(language_for(table.schema, None))
+    words = phrases("en")
     is_long = n_rows > _MOST_ROWS
     ends = [*range(_ROWS_AT_AN_END), *range(n_rows - _ROWS_AT_AN_END, n_rows)]
     numbers = ends if is_long else list(range(n_rows))

@@ -16,7 +16,6 @@ from melon_fp.report.wording import (
     Language,
     feature_text,
     label_text,
-    language_for,
     name_of,
     outcome_text,
     percent,
@@ -57,11 +56,11 @@ def scene_of(
     max_nodes: int | None,
     row: Row | None,
     pruned: Tree[object] | None,
-    language: Language | None,
+    language: Language,
 ) -> Scene:
     """Return the cards for a tree, under the options of `to_svg`."""
     packed, counted = pack(tree), counted_nodes(tree)
-    words = phrases(language := language_for(packed.schema, language))
+    words = phrases(language)
     path: Mapping[int, float] = {} if row is None else shares_of_row(tree, row)
     kept = None if pruned is None else survivors(tree, pruned)
     opened, depth = shown_branches(packed, max_depth, max_nodes, path)

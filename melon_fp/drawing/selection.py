@@ -3,10 +3,10 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
+from melon_fp.checks import check_whole
 from melon_fp.data.sources import Row
 from melon_fp.errors import TreeError
 from melon_fp.report.explanation import explain
-from melon_fp.report.options import check_whole
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack

@@ -59,7 +59,7 @@ def to_svg(
     max_depth: int | None = None,
     max_nodes: int | None = 200,
     direction: Literal["down", "right"] | None = None,
-    language: Language | None = None,
+    language: Language = "en",
 ) -> str:
     """Return a picture of a tree, marking the path of `row` or what is gone in `pruned`.
 

@@ -8,11 +8,11 @@ import numpy as np
 from attrs import field, frozen
 
 from melon_fp.arrays import Floats
+from melon_fp.checks import check_share, check_whole
 from melon_fp.data.schema import Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import (
     as_figures,
-    check_share,
     resampled,
     seed_of,
     softmax,
@@ -22,7 +22,6 @@ from melon_fp.errors import DataError, TreeError
 from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.report.options import check_whole
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack

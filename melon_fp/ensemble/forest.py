@@ -11,6 +11,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from melon_fp.arrays import Floats
+from melon_fp.checks import check_whole
 from melon_fp.data.schema import Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import OutOfBag, resampled, seed_of
@@ -19,7 +20,6 @@ from melon_fp.evaluation.running import OnTable, run_all
 from melon_fp.growth.grower import company, grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.report.options import check_whole
 from melon_fp.tiers import threads_for
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree

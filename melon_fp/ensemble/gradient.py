@@ -9,14 +9,13 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from melon_fp.arrays import Floats, read_only
+from melon_fp.checks import check_share, check_whole, is_finite
 from melon_fp.data.encoding import encode_rows
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.data.table import Table, arrays, memo
 from melon_fp.ensemble import losses
 from melon_fp.ensemble.members import (
     as_figures,
-    check_share,
-    is_finite,
     resampled,
     seed_of,
     without_class_weights,
@@ -25,7 +24,6 @@ from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.report.options import check_whole
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.packed import Packed

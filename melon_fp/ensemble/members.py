@@ -1,8 +1,6 @@
 """What all ensembles do with one tree: reweight its rows, and apply it."""
 
-import math
 from collections.abc import Iterable
-from numbers import Real
 from typing import TypeVar
 
 import numpy as np
@@ -10,7 +8,6 @@ from attrs import evolve
 
 from melon_fp.arrays import Floats, read_only
 from melon_fp.data.table import Table, reweighted
-from melon_fp.errors import OptionError
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.tree.packed import Packed
@@ -80,14 +77,3 @@ def softmax(scores: Floats) -> Floats:
 def as_figures(values: Iterable[float]) -> tuple[float, ...]:
     """Return numbers in the form that a frozen value can hold."""
     return tuple(map(float, values))
-
-
-def check_share(name: str, value: object) -> None:
-    """Refuse an option that is not above 0 and at most 1."""
-    if not (is_finite(value) and isinstance(value, Real) and 0 < float(value) <= 1):
-        raise OptionError(f"{name} must be a number above 0 and up to 1; got {value!r}.")
-
-
-def is_finite(value: object) -> bool:
-    """Say whether a value is a finite number."""
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

@@ -8,6 +8,7 @@ from typing import NamedTuple, SupportsIndex, TypeAlias, TypeVar
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
+from melon_fp.checks import check_whole
 from melon_fp.data.table import Table, arrays, row_indices
 from melon_fp.data.values import plain, show
 from melon_fp.data.vectors import Array, factorize, factorize_array
@@ -15,7 +16,6 @@ from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation.isolation import divide
 from melon_fp.evaluation.models import checked_table
 from melon_fp.evaluation.row_numbers import RowNumbers
-from melon_fp.report.options import check_whole
 
 Y = TypeVar("Y")
 

@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 from attrs import evolve
 
 from melon_fp.arrays import Floats
+from melon_fp.checks import check_whole
 from melon_fp.data.table import Table
 from melon_fp.errors import DataError
 from melon_fp.fitting.budget import best_splits
@@ -21,7 +22,6 @@ from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, ClassWeights
 from melon_fp.pruning.deciding import Costs, cost_matrix, with_labels
 from melon_fp.pruning.recounting import recounted
-from melon_fp.report.options import check_whole
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack

@@ -21,7 +21,7 @@ from melon_fp.pruning import cost_complexity
 from melon_fp.pruning.editing import subtree_at
 from melon_fp.pruning.reduced_error import post_pruning_trace
 from melon_fp.report.importance import importances as importances_of
-from melon_fp.report.wording import Language, language_for, language_of, name_of
+from melon_fp.report.wording import Language, name_of
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.nodes import Tree, as_leaf
@@ -39,7 +39,7 @@ def pruning_path(
     *,
     training: Table[object] | None = None,
     ax: Axes | None = None,
-    language: Language | None = None,
+    language: Language = "en",
 ) -> Axes:
     """Plot leaves against accuracy for the trees that cost-complexity pruning gives.
 
@@ -52,7 +52,7 @@ def pruning_path(
     >>> ax.lines[0].get_xdata().tolist()
     [1, 2, 3, 5]
     """
-    words = phrases(language_for(pack(tree).schema, language))
+    words = phrases(language)
     steps = cost_complexity.pruning_path(tree)[::-1]
     font = lettering(words)
     if len(steps) > _MOST_STEPS:
@@ -79,7 +79,7 @@ def pre_and_post_pruning(
     recipe: Recipe,
     *,
     ax: Axes | None = None,
-    language: Language | None = None,
+    language: Language = "en",
 ) -> Axes:
     """Plot leaves against validation accuracy as pre-pruning splits and as post-pruning cuts.
 
@@ -92,7 +92,7 @@ def pre_and_post_pruning(
     [[1, 3], [11, 9, 7], [11]]
     """
     whole = grow(training, recipe)
-    font = lettering(words := phrases(language_for(training.schema, language)))
+    font = lettering(words := phrases(language))
     early = grow(training, recipe, validation=validation)
     splits = [step for step in pre_pruning_trace(training, recipe, validation) if step.made]
     cuts = [step for step in post_pruning_trace(whole, validation) if step.made]
@@ -118,7 +118,7 @@ def importances(
     source: Tree[object] | Ensemble[object] | Mapping[str, float],
     *,
     ax: Axes | None = None,
-    language: Language | None = None,
+    language: Language = "en",
 ) -> Axes:
     """Plot a bar for each of the 30 largest importances of a model, or values of a mapping.
 
@@ -128,7 +128,7 @@ def importances(
     ['texture', 'touch']
     """
     values = source if isinstance(source, Mapping) else importances_of(source)
-    words = phrases(language_of(values, language))
+    words = phrases(language)
     if not all(map(math.isfinite, values.values())):
         raise OptionError("Importances must be finite numbers. Leave out those that are not.")
     ranked = sorted(values, key=lambda name: -values[name])[:_MOST_BARS]

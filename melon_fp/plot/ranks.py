@@ -8,13 +8,13 @@ from melon_fp.drawing.palette import class_colour
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.verdicts import Ranking
 from melon_fp.plot.axes import axes_or_new, lettering, short
-from melon_fp.report.wording import Language, language_of, name_of, say
+from melon_fp.report.wording import Language, name_of, say
 
 _BAR_GAP = 0.4
 
 
 def critical_difference(
-    ranking: Ranking, *, ax: Axes | None = None, language: Language | None = None
+    ranking: Ranking, *, ax: Axes | None = None, language: Language = "en"
 ) -> Axes:
     """Plot the learners' mean ranks, with a bar joining those that the tests cannot tell apart.
 
@@ -35,7 +35,7 @@ def critical_difference(
     ranks, count, reach = sorted(ranking.ranks.values()), len(names), ranking.critical_difference
     bars = _runs(ranks, reach if ranking.friedman.p_value < ranking.level else count)
     labels = [f"{short(name_of(name))} ({ranking.ranks[name]:.2f})" for name in names]
-    title, half = say(language_of(names, language), "mean rank", "平均序值"), (count + 1) // 2
+    title, half = say(language, "mean rank", "平均序值"), (count + 1) // 2
     top = _BAR_GAP * (len(bars) + 2)
     font, ax = lettering([*labels, title]), axes_or_new(ax, (8.0, 0.9 + 0.36 * (top + half + 1)))
     margin = 0.04 * count

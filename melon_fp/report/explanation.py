@@ -14,8 +14,8 @@ from melon_fp.report.display import as_printed
 from melon_fp.report.questions import question_of
 from melon_fp.report.wording import (
     Language,
+    check_language,
     feature_text,
-    language_for,
     name_of,
     percent,
     say,
@@ -93,7 +93,7 @@ class Explanation(Generic[Y_co]):
     _repr_pretty_ = as_printed
 
 
-def explain(tree: Tree[Y], row: Row, *, language: Language | None = None) -> Explanation[Y]:
+def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanation[Y]:
     """Return the prediction for a row, and the way to it.
 
     A row with a gap may take several branches, each with a share. The shares of the stops sum to 1.
@@ -104,7 +104,7 @@ def explain(tree: Tree[Y], row: Row, *, language: Language | None = None) -> Exp
     yes, because texture is clear and density > 0.3815.
     """
     packed = pack(tree)
-    language = language_for(packed.schema, language)
+    check_language(language)
     cells, tests = packed.encode_row(row), packed.tests_as_lists
     trail: list[tuple[int, int]] = []
     steps: list[tuple[float, Condition, bool, Hashable]] = []

@@ -20,7 +20,7 @@ from melon_fp.report.conditions import (
 from melon_fp.report.counting import Rarity, counted_nodes, rarity_of
 from melon_fp.report.display import as_printed
 from melon_fp.report.questions import questions
-from melon_fp.report.wording import Language, language_for, name_of, percent, say, verdict_text
+from melon_fp.report.wording import Language, check_language, name_of, percent, say, verdict_text
 from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
@@ -106,7 +106,7 @@ class Rules(tuple[Rule[Y_co], ...]):
     _repr_pretty_ = as_printed
 
 
-def to_rules(tree: Tree[Y], *, language: Language | None = None) -> Rules[Y]:
+def to_rules(tree: Tree[Y], *, language: Language = "en") -> Rules[Y]:
     """Return a rule for each leaf, in branch order, with one condition for each feature.
 
     On a complete row with known categories exactly one rule fires, and it agrees with `predict`.
@@ -119,7 +119,7 @@ def to_rules(tree: Tree[Y], *, language: Language | None = None) -> Rules[Y]:
     """
     packed, counted = pack(tree), counted_nodes(tree)
     schema, statistics = packed.schema, packed.statistics
-    language = language_for(schema, language)
+    check_language(language)
     source = _Source(schema, packed.by_position, rarity_of(tree, counted), language)
     rows = statistics.counts.sum(axis=1) if schema.classes else statistics.weight
     sizes, targets, labels = rows.tolist(), statistics.target.tolist(), packed.labels.tolist()

@@ -7,13 +7,13 @@ from operator import add
 import numpy as np
 
 from melon_fp.arrays import Ints
+from melon_fp.checks import check_whole
 from melon_fp.report.branches import conditions_of
 from melon_fp.report.counting import counted_nodes
 from melon_fp.report.display import Text
-from melon_fp.report.options import check_whole
 from melon_fp.report.questions import questions
 from melon_fp.report.width import cells, is_narrow
-from melon_fp.report.wording import Language, language_for, name_of, number, say
+from melon_fp.report.wording import Language, check_language, name_of, number, say
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -22,16 +22,14 @@ from melon_fp.tree.packing import pack
 _WIDEST_ALIGNED = 72
 
 
-def to_text(
-    tree: Tree[object], *, max_depth: int | None = None, language: Language | None = None
-) -> str:
+def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Language = "en") -> str:
     """Return one line per node: its condition, a leaf's label, and the rows that reached it.
 
     A split at `max_depth` says how many leaves it hides. Columns line up in a terminal, where a
     Chinese character takes two cells.
 
     >>> from melon_fp import ID3, datasets, grow
-    >>> print(to_text(grow(datasets.watermelon("3.0"), ID3())))
+    >>> print(to_text(grow(datasets.watermelon("3.0"), ID3()), language="zh"))
     全部样本                   (是 8, 否 9)
     ├─ 纹理 = 清晰             (是 7, 否 2)
     │  ├─ 密度 ≤ 0.3815  → 否  (否 2)
@@ -42,7 +40,7 @@ def to_text(
     └─ 纹理 = 模糊       → 否  (否 3)
     """
     packed = pack(tree)
-    language = language_for(packed.schema, language)
+    check_language(language)
     if max_depth is not None:
         check_whole("max_depth", max_depth, 0)
     first, width = packed.first.tolist(), packed.tests.width.tolist()

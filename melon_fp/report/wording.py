@@ -1,11 +1,8 @@
 """Names and numbers in words, and the choice between English and Chinese."""
 
-import re
-from collections.abc import Iterable
 from enum import Enum
 from typing import Literal, TypeAlias, cast
 
-from melon_fp.data.schema import Schema
 from melon_fp.errors import OptionError
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Tree
@@ -13,28 +10,11 @@ from melon_fp.tree.nodes import Tree
 Language: TypeAlias = Literal["en", "zh"]
 
 _LEAST_DIGITS = 4
-_HAN = re.compile("[\u3400-\u9fff]")
-_KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
 
 
-def language_for(schema: Schema[object], language: Language | None) -> Language:
-    """Return the language asked for, or else that of the names of the columns and classes."""
-    return language_of((*schema.names, *schema.classes), language)
-
-
-def language_of(values: Iterable[object], language: Language | None) -> Language:
-    """Return the language asked for, or else Chinese if at least half of the names are.
-
-    >>> language_of(["纹理", "pH"], None), language_of(["甘さ", "産地"], None)
-    ('zh', 'en')
-    """
-    if language is not None:
-        say(language, "", "")  # Refuse an unknown one now, not when the words are printed.
-        return language
-    names = [*map(str, values)]
-    if (joined := "".join(names)).isascii() or _KANA_OR_HANGUL.search(joined):
-        return "en"
-    return "zh" if 2 * sum(bool(_HAN.search(name)) for name in names) >= len(names) else "en"
+def check_language(language: Language) -> None:
+    """Refuse an unknown language now, not when the words are printed."""
+    say(language, "", "")
 
 
 def say(language: Language, english: str, chinese: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
+from melon_fp.checks import check_whole
 from melon_fp.data.table import Table, arrays, reweighted
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow
@@ -17,10 +18,9 @@ from melon_fp.pruning.editing import Path, follow
 from melon_fp.pruning.forcing import job_at
 from melon_fp.report.branches import conditions_of
 from melon_fp.report.markdown import Markdown, escaped, grid
-from melon_fp.report.options import check_whole
 from melon_fp.report.questions import question_of
 from melon_fp.report.sheet import Sheet, amount
-from melon_fp.report.wording import Language, label_text, language_for, name_of, say
+from melon_fp.report.wording import Language, check_language, label_text, name_of, say
 from melon_fp.report.workings import Node, Workings, workings
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packing import pack
@@ -32,7 +32,7 @@ def worksheet(
     *,
     path: Path = (),
     max_rows: int = 20,
-    language: Language | None = None,
+    language: Language = "en",
 ) -> Markdown:
     """Return the sums behind the split at a node of `grow(table, recipe)`, as Markdown.
 
@@ -46,7 +46,7 @@ def worksheet(
     """
     job = prepare(table, recipe, None)
     check_whole("max_rows", max_rows, 1)
-    language = language_for(table.schema, language)
+    check_language(language)
     tree = grow(table, _deep_enough(recipe, path))
     steps, reached = follow(tree, path)
     texts = [

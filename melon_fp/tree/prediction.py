@@ -1,6 +1,6 @@
 """Labels and probabilities, for one row or for many."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -82,7 +82,7 @@ def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
     labels = _overlay(
         packed.labels, stops, shared, packed.decode(verdicts_of(packed.schema, blended))
     )
-    return tuple(labels.flat)
+    return tuple(cast("Iterable[Y]", labels.flat))
 
 
 def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float]]:
@@ -162,7 +162,9 @@ def _classifier(model: Tree[Y], job: str) -> Packed[Y]:
 
 def _check_classes(schema: Schema[object], job: str) -> None:
     if schema.task == "regression":
-        raise TreeError(f"{job} needs classes, but this is a regression tree. Use predict.")
+        raise TreeError(
+            f"{job} needs classes, but the model is for regression. Use predict or rmse."
+        )
 
 
 def _labels(model: Ensemble[Y], cells: Floats) -> tuple[Y, ...]:

@@ -41,11 +41,11 @@ def test_shuffling_costs_what_chance_says():
 def test_shuffling_is_judged_by_any_metric():
     table = mf.table(ROWS, ROWS[:, 1] > 1.5)
     harm = partial(mf.permutation_importances, mf.grow(table, mf.CART()), table)
-    assert harm(metric=mf.accuracy, better="higher") == pytest.approx(dict(harm()))
-    assert harm(metric=mf.auc, better="higher")["x1"] == pytest.approx(0.5, abs=0.05)
-    assert harm(metric=mf.log_loss, better="lower")["x1"] > 1
+    assert harm(metric=mf.accuracy) == pytest.approx(dict(harm()))
+    assert harm(metric=mf.auc)["x1"] == pytest.approx(0.5, abs=0.05)
+    assert harm(metric=mf.log_loss)["x1"] > 1
     with pytest.raises(mf.OptionError, match="better="):
-        harm(metric=mf.auc)
+        harm(metric=lambda model, rows: 0.0)
 
 
 def test_a_row_that_a_gap_shares_feels_a_shuffle_too():

@@ -222,16 +222,11 @@ def test_rules_give_the_rate_of_a_rare_class():
     ]
 
 
-def test_the_wording_follows_the_names_unless_told():
+def test_the_wording_is_english_unless_told():
     melons = mf.datasets.watermelon("3.0")
-    tree = mf.grow(melons, mf.ID3())
-    explain, sheet = (
-        partial(mf.explain, tree, melons.rows[0]),
-        partial(mf.worksheet, melons, mf.ID3()),
-    )
-    readers = mf.to_text, mf.to_rules, mf.to_svg, mf.to_dot
-    for read in explain, sheet, *(partial(reader, tree) for reader in readers):
-        assert str(read()) == str(read(language="zh")) != str(read(language="en"))
+    explained = partial(mf.explain, mf.grow(melons, mf.ID3()), melons.rows[0])
+    assert str(explained()) == "是, because 纹理 is 清晰 and 密度 > 0.3815."
+    assert str(explained(language="zh")) == "判为“是”，因为纹理为“清晰”，且密度 > 0.3815。"
 
 
 def test_a_notebook_shows_what_print_would():

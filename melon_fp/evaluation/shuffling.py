@@ -1,22 +1,22 @@
 """How much each feature matters, by the harm of shuffling it."""
 
 from collections.abc import Callable, Mapping
-from typing import Literal, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Ints
+from melon_fp.checks import check_whole
 from melon_fp.data.schema import Schema
 from melon_fp.data.table import Arrays, Table, arrays, places_of
-from melon_fp.errors import OptionError
+from melon_fp.evaluation.scoring import Better, Metric, checked_score, metric_for, sign_of
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.report.options import check_whole
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import predict_targets
+from melon_fp.tree.prediction import Model, predict_targets
 from melon_fp.tree.routing import SHARED, find_stops
 from melon_fp.tree.voting import verdicts_of
 
@@ -32,37 +32,33 @@ def permutation_importances(
     table: Table[Y],
     *,
     metric: Callable[[M, Table[Y]], float] | None = None,
-    better: Literal["higher", "lower"] | None = None,
+    better: Better | None = None,
     repeats: int = 5,
     seed: int = 0,
 ) -> Mapping[str, float]:
     """Return how much worse the model scores when a column is shuffled, as a mean of `repeats`.
 
-    The score is accuracy or mean squared error, or else `metric`, with the way that is `better`.
+    The score is accuracy or mean squared error, or else `metric`. One of your own needs `better`.
     A column that the model never tests gets exactly 0.
 
     >>> from melon_fp import ID3, auc, datasets, grow
     >>> melons = datasets.watermelon("3.0", language="en")
-    >>> harm = permutation_importances(grow(melons, ID3()), melons, metric=auc, better="higher")
+    >>> harm = permutation_importances(grow(melons, ID3()), melons, metric=auc)
     >>> max(harm, key=harm.get), harm["color"]
     ('texture', 0.0)
     """
     check_whole("repeats", repeats, 1)
     check_whole("seed", seed, 0)
-    whole: Tree[object] | Ensemble[object] = model
+    whole = cast("Model[Y]", model)
     if isinstance(whole, Ensemble):
         schema, needed = whole.schema, whole._needed
     else:
         schema, needed = pack(whole).schema, pack(whole).needed
     truth, weights = validation_rows(schema, table)
     if metric is not None or better is not None:
-        if not callable(metric) or better not in ("higher", "lower"):
-            raise OptionError(
-                "Give a metric together with the way that is better, such as metric=auc, "
-                "better='higher' or metric=log_loss, better='lower'."
-            )
-        sign = 1 if better == "lower" else -1
-        harms = _rescoring(table, lambda rows: sign * float(metric(model, rows)))
+        score = metric_for(table, cast("Metric[Y] | None", metric))
+        sign = sign_of(score, better)
+        harms = _rescoring(table, lambda rows: -sign * checked_score(score(whole, rows)))
     elif isinstance(whole, Ensemble):
 
         def loss(rows: Table[Y]) -> float:
