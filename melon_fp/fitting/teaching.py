@@ -27,8 +27,10 @@ Y = TypeVar("Y")
 # The forest has about this many rows in all its trees, within the bounds on their number.
 _FOREST_ROWS, _FEWEST_TREES, _MOST_TREES = 400_000, 12, 60
 _FEATURE_SHARE = 0.3
-# One made-up row for each real one, and so many more, up to a limit for each real one.
-_EXTRA_ROWS, _MOST_PER_ROW = 30_000, 200
+# One made-up row for each real one, and so many more, up to limits per real row and in cells.
+_EXTRA_ROWS, _MOST_PER_ROW, _EXTRA_CELLS = 30_000, 200, 2_000_000
+# A table with more rows than this has less need of help. The forest and its rows stop growing.
+_AMPLE_ROWS = 100_000
 # The real rows' part of the lesson's weight.
 _REAL_SHARE = 0.55
 _MOST_CASES = 1e12
@@ -49,18 +51,21 @@ def lesson_for(sample: Sample[Y], seed: int, threads: int) -> Lesson[Y]:
     shares = job.weights / job.total_weight
     cases = min(float(sample.cases.sum()), _MOST_CASES)
 
-    count = size + min(_EXTRA_ROWS, _MOST_PER_ROW * size)
+    part = min(1.0, _AMPLE_ROWS / size)
+    extra = min(_EXTRA_ROWS, _MOST_PER_ROW * size, _EXTRA_CELLS // max(len(job.cells), 1))
+    count = round(part * size) + extra
     bases = shares.cumsum().searchsorted((np.arange(count) + 0.5) / count).clip(0, size - 1)
     made = neighbours(job, bases, random)
-    opinions, noise = _ask_forest(job, round(cases), np.ascontiguousarray(made.T), random)
+    opinions, noise = _ask_forest(job, round(part * cases), np.ascontiguousarray(made.T), random)
     if job.schema.classes:
         places, targets, parts = _as_two_classes(opinions, random)
     else:
         places, targets, parts = np.arange(count), opinions[:, 0], np.ones(count)
+    real = _REAL_SHARE / (_REAL_SHARE + part * (1 - _REAL_SHARE))
     content = Arrays(
         np.hstack([job.cells, made.take(places, axis=1)]),
         np.concatenate([job.targets, targets]),
-        np.concatenate([_REAL_SHARE * shares, (1 - _REAL_SHARE) * parts / count]),
+        np.concatenate([real * shares, (1 - real) * parts / count]),
     )
     return Lesson(Table(job.schema, content), cases, noise)
 
