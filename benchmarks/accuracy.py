@@ -1,6 +1,7 @@
 """Cross-validate `fit` on the suite's fixed folds, beside the peers' recorded scores.
 
-Cases: suite, regression, budget (8 leaves), rare (95:5 classes), time.
+Cases: suite, regression, budget (8 leaves), rare (95:5 classes), categories (many of them), time,
+shapes (time on awkward tables; `--rows 150,1000000`).
 `--folds a` deals other folds.
 """
 
@@ -13,10 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from shapes import MOST_CELLS, SHAPES
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from timing import against, best_of, chosen, command_line, duration, machine, print_table
 
 import melon_fp as mf
@@ -114,7 +118,7 @@ def budget(options: Namespace) -> None:
 
 def tuned(x: np.ndarray, y: np.ndarray, scoring: str) -> GridSearchCV:
     """Choose among up to 30 alphas of scikit-learn's path, by 5-fold cross-validation."""
-    tree = DecisionTreeClassifier(random_state=0)
+    tree = (DecisionTreeRegressor if scoring == "r2" else DecisionTreeClassifier)(random_state=0)
     alphas = np.unique(tree.cost_complexity_pruning_path(x, y).ccp_alphas.clip(0))
     grid = alphas[np.unique(np.linspace(0, len(alphas) - 1, 30).round().astype(int))]
     return GridSearchCV(tree, {"ccp_alpha": grid}, scoring=scoring).fit(x, y)
@@ -141,6 +145,59 @@ def rare(_: Namespace) -> None:
     print_table("AUC (leaves) with classes of 95:5", header, rows())
 
 
+def with_categories(
+    rows: int, levels: int, effect: str, task: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return four numbers and a category code in each row, and labels."""
+    random = np.random.default_rng([rows, levels, len(task)])
+    x, codes = random.normal(size=(rows, 4)), random.integers(levels, size=rows)
+    sizes = {"none": 0, "a few": 3 * (random.random(levels) < 0.05), "all": 1}[effect]
+    by_level = sizes * (random.normal(size=levels) if effect == "all" else np.ones(levels))
+    score = 2 * (x[:, 0] > 0.5) + np.abs(x[:, 1]) + by_level[codes] + random.normal(size=rows)
+    cuts = {"AUC": [0.95], "accuracy": [0.25, 0.5, 0.75], "R²": None}[task]
+    y = score if cuts is None else np.quantile(score, cuts).searchsorted(score)
+    return np.column_stack([x, codes]), y
+
+
+def categories(_: Namespace) -> None:
+    size = 3000
+    metrics = {
+        "AUC": (partial(mf.auc, positive=1), "roc_auc"),
+        "accuracy": (mf.accuracy, "accuracy"),
+        "R²": (mf.r2, "r2"),
+    }
+
+    def rows() -> Iterator[list[str]]:
+        for levels, effect in [(2000, "none"), (150, "a few"), (400, "all")]:
+            cells = []
+            for task, (metric, scoring) in metrics.items():
+                x, y = with_categories(size + 20_000, levels, effect, task)
+                kind = "regression" if task == "R²" else "classification"
+                table = mf.table(x, y, categorical=["x4"], task=kind)
+                ours = metric(mf.fit(table.take(range(size))), table.take(range(size, len(x))))
+                one_hot = make_column_transformer((OneHotEncoder(), [4]), remainder="passthrough")
+                x = one_hot.fit_transform(x)
+                theirs = tuned(x[:size], y[:size], scoring).score(x[size:], y[size:])
+                cells.append(f"{ours:.3f} / {theirs:.3f}")
+            yield [f"{levels:,}", effect, *cells]
+
+    header = ["categories", "with an effect", "AUC at 95:5", "accuracy, 4 classes", "R²"]
+    print_table("`fit` / scikit-learn, one-hot with alpha tuned", header, rows())
+
+
+def shapes(options: Namespace) -> None:
+    def rows(size: int) -> Iterator[list[str]]:
+        for name, make in SHAPES.items():
+            if name != "gaps-share" and make(150).x.shape[1] * size <= MOST_CELLS:
+                x, y, categorical, _ = make(size)
+                table = mf.table(x, y, categorical=categorical, classes=range(y.max() + 1))
+                work = partial(mf.fit, table, threads=1)
+                yield [name, duration(best_of(work, runs=options.runs, patience=3).seconds)]
+
+    for size in map(int, options.rows.split(",")):
+        print_table(f"Time on one thread, {size:,} rows", ["shape", "`fit`"], rows(size))
+
+
 def time(options: Namespace) -> None:
     def rows() -> Iterator[list[str]]:
         for data in datasets(options, "classification"):
@@ -155,11 +212,13 @@ def time(options: Namespace) -> None:
 
 
 def main() -> None:
-    options = command_line(__doc__, (), folds="")
+    options = command_line(__doc__, (), folds="", rows="150,10000")
     print(machine("numpy", "numba", "scikit-learn"))
-    cases = {case.__name__: case for case in (suite, regression, budget, rare, time)}
-    for name, case in chosen(cases, options.only).items():
-        if options.data or name == "rare":
+    cases = {
+        case.__name__: case for case in (suite, regression, budget, rare, categories, time, shapes)
+    }
+    for case in chosen(cases, options.only).values():
+        if options.data or case in (rare, categories, shapes):
             case(options)
 
 

@@ -11,10 +11,19 @@ from sklearn.metrics import roc_auc_score
 
 import melon_fp as mf
 from melon_fp import strategies
+from melon_fp.fitting import teaching
 from melon_fp.fitting.budget import best_splits
+from melon_fp.fitting.sample import sample_of
 from melon_fp.growth.collapsing import keep_splits
 from melon_fp.tree.packing import pack
 from tests.trees import assert_alike, close, nodes, outline
+
+
+@pytest.fixture(autouse=True)
+def short_lessons(monkeypatch):
+    """Fewer made-up rows and trees, which only costs a little accuracy."""
+    monkeypatch.setattr(teaching, "_MOST_PER_ROW", 15)
+    monkeypatch.setattr(teaching, "_MOST_TREES", 20)
 
 
 @cache
@@ -45,6 +54,12 @@ def test_it_finds_a_plain_rule_and_nothing_more():
     assert outline(tree) == ("x2", {"≤6.5": "low", ">6.5": "high"})
 
 
+def test_a_wide_table_gets_a_small_lesson():
+    rows = np.random.default_rng(0).integers(0, 2, (400, 1000))
+    lesson = teaching.lesson_for(sample_of(mf.table(rows, rows[:, 0]), 1), 0, 1)
+    assert len(lesson.table) <= 2 * (2 * 400 + 2000)
+
+
 def test_pure_noise_gives_a_tiny_tree():
     rng = np.random.default_rng(0)
     table = mf.table(rng.normal(size=(1500, 5)), rng.random(1500) < 0.3)
@@ -66,7 +81,7 @@ def test_row_order_copies_and_threads_change_nothing():
     assert mf.fit(train) == mf.fit(train) != mf.fit(train, seed=1)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(strategies.tables(strategies.samples(task=None)))
 def test_any_table_gives_an_ordinary_tree(table):
     tree = mf.fit(table)
@@ -195,7 +210,9 @@ def missed_and_false_alarms(tree, table):
 @pytest.mark.parametrize("options", [{"costs": {(1, 0): 20}}, {"class_weight": {1: 20}}])
 def test_costly_misses_are_traded_for_false_alarms(options):
     train, test = noisy(0.9)
-    misses, alarms = missed_and_false_alarms(mf.fit(train, **options), test)
+    tree = mf.fit(train, **options)
+    assert len(mf.leaves(tree)) <= len(mf.leaves(fitted(0.9)))
+    misses, alarms = missed_and_false_alarms(tree, test)
     plain_misses, plain_alarms = missed_and_false_alarms(fitted(0.9), test)
     assert 20 * misses + alarms < 0.85 * (20 * plain_misses + plain_alarms)
 

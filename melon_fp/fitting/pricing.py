@@ -44,7 +44,7 @@ class Prices(NamedTuple):
 
 def prices_for(grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats) -> Prices:
     """Return the prices, given any tree that was grown on the whole lesson."""
-    _, weight, impurity, _, counts = grown.statistics
+    _, weight, impurity, distribution, counts = grown.statistics
     if grown.schema.classes:
         # Noise matters as far as the forest does no better than naming the commonest class.
         rows = counts[0] / stakes(mistakes)
@@ -52,6 +52,9 @@ def prices_for(grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats) -> Prices:
         leaf = _PRICE + _PRICE_OF_NOISE * lesson.noise * unexplained * lesson.cases**0.5
         # Where one class is rare there is less to learn, and each leaf's part of it is smaller.
         leaf *= min(1.0, impurity[0]) ** 0.5
+        # A row of a boosted class saves many mistakes by itself (Kish's design effect).
+        held = rows > 0
+        leaf *= (distribution[0, held] ** 2 @ (rows.sum() / rows[held])) ** 0.5
     else:
         leaf = _REGRESSION_PRICE * lesson.noise * lesson.cases**0.25
     return Prices(leaf, lesson.cases / weight[0], mistakes)
