@@ -13,6 +13,7 @@ import melon_fp as mf
 from melon_fp import strategies
 from melon_fp.fitting import teaching
 from melon_fp.fitting.budget import best_splits
+from melon_fp.fitting.pooling import pooled
 from melon_fp.fitting.sample import sample_of
 from melon_fp.growth.collapsing import keep_splits
 from melon_fp.tree.packing import pack
@@ -164,8 +165,20 @@ def test_a_few_of_many_categories_are_found_and_noise_is_ignored():
 
 
 def test_a_new_category_still_gets_the_other_tests():
-    chances = [mf.predict_proba(fitted_loans(), (score, 100, 0))[True] for score in (0.05, 0.5)]
-    assert chances[0] > 0.4 > 0.1 > chances[1]
+    rng = np.random.default_rng(0)
+    score, broker = rng.random(1000), rng.integers(40, size=1000)
+    labels = (score < 0.1) | (broker % 4 == 0)  # The broker tells more.
+    tree = mf.fit(mf.table(np.column_stack([score, broker]), labels, categorical=["x1"]))
+    assert mf.predict_many(tree, [(0.05, 40), (0.5, 40), (0.5, 4)]) == (True, False, True)
+
+
+def test_noise_and_what_another_column_explains_get_no_bands():
+    rng = np.random.default_rng(0)
+    town = rng.integers(40, size=2000)
+    rows = np.column_stack([town % 2, town, rng.integers(200, size=(2000, 5))])
+    labels = rng.random(2000) < 0.2 + 0.5 * (town % 2)
+    table = mf.table(rows, labels, categorical=[f"x{i}" for i in range(1, 7)])
+    assert not any(source.bands.any() for source in pooled(sample_of(table, 1), 1).sources[1:])
 
 
 def test_copied_rows_do_not_vouch_for_their_own_id():
@@ -179,6 +192,15 @@ def test_a_lone_column_of_many_categories_is_learnt_with_its_gaps(task):
     labels = [*(code % 3 for code in range(39)), 7] * 6
     tree = mf.fit(mf.table(rows, labels, task=task))
     assert mf.predict_many(tree, rows) == pytest.approx(labels, abs=0.2)
+    listed = [
+        category
+        for node in nodes(tree)
+        if node.children
+        for group, child in zip(node.groups, node.children, strict=True)
+        if not child.children
+        for category in group
+    ]
+    assert sorted(listed) == sorted(map(str, range(39)))
 
 
 def test_categories_that_only_reverse_another_column_are_found():
@@ -193,6 +215,12 @@ def test_survey_weights_give_the_same_tree_whole_or_not():
     weights = np.random.default_rng(0).integers(50, 300, 200)
     whole, scaled = (mf.fit(mf.table(train, train.labels, weights=weights / k)) for k in (1, 64))
     assert outline(whole) == outline(scaled)
+
+
+def test_a_large_table_of_counts_stands_for_all_its_cases():
+    rows = [(x,) for x in range(100)] * 2
+    table = mf.table(rows, [0] * 100 + [1] * 100, weights=[7] * 200)
+    assert sample_of(table, 1).cases.sum() == 1400
 
 
 @pytest.mark.parametrize("weights", [[100] * 8, [0.5] * 800])

@@ -15,6 +15,7 @@ from melon_fp.arrays import Floats, Ints
 _LEAST_PRIOR, _MOST_PRIOR = 1.0, 50.0
 # What a cut's squared z-score must reach, beyond the best that chance gives in so many tries.
 _MARGIN = 6.0
+_DIGITS = 12
 
 
 class Observations(NamedTuple):
@@ -24,6 +25,11 @@ class Observations(NamedTuple):
     weights: Floats  # in cases of the mean weight
     cases: Floats
     categories: int
+
+    @property
+    def unit(self) -> Floats:
+        """The weight of one case of each row."""
+        return self.weights / self.cases
 
     def by_category(self, values: Floats) -> Floats:
         """Add up one value per row."""
@@ -40,8 +46,8 @@ class Bands(NamedTuple):
 def effects_on(seen: Observations, residuals: Floats, contexts: Floats) -> list[Bands]:
     """Return bands for each row of residuals that the categories foretell.
 
-    Categories may also differ only in how another column acts. The context under which the first
-    residuals agree most is tried too.
+    Residuals lie between -1 and 1. Categories may also differ only in how another column acts, so
+    the context under which the first residuals agree most is tried too.
     """
     found = [_bands(seen, each, len(residuals)) for each in residuals]
     if len(contexts):
@@ -54,12 +60,16 @@ def _bands(seen: Observations, residuals: Floats, tries: int) -> Bands | None:
     """Return the bands, unless there is only one. `tries` is how many residuals are on trial."""
     residuals = residuals - np.average(residuals, weights=seen.weights)
     sums, sizes = seen.by_category(seen.weights * residuals), seen.by_category(seen.weights)
-    unit = seen.weights / seen.cases
-    prior = _prior(seen, residuals, sums, sizes)
-    scores = (sums[seen.codes] - unit * residuals) / (sizes[seen.codes] - unit + prior)
-    order = scores.argsort(kind="stable")
-    bar = _MARGIN + 2 * math.log(tries * np.count_nonzero(sizes))
-    edges = _edges(scores[order], residuals[order], seen.weights[order], unit[order], bar)
+    within, between = _variances(seen, residuals, sums, sizes)
+    prior = np.clip(within / between if between > 0 else np.inf, _LEAST_PRIOR, _MOST_PRIOR)
+    others = np.maximum(sizes[seen.codes] - seen.unit, 0)
+    # Unrounded, the last digits of a score would betray the row that was left out.
+    scores = ((sums[seen.codes] - seen.unit * residuals) / (others + prior)).round(_DIGITS)
+    errors = np.sqrt(within * others) / (others + prior) + 10.0**-_DIGITS
+    rows = np.array([scores, errors, residuals, seen.weights, seen.unit])[
+        :, scores.argsort(kind="stable")
+    ]
+    edges = _edges(rows, _MARGIN + 2 * math.log(tries * np.count_nonzero(sizes)))
     if not len(edges):
         return None
     return Bands(edges.searchsorted(sums / (sizes + prior)), edges.searchsorted(scores))
@@ -74,45 +84,62 @@ def _agreement(seen: Observations, residuals: Floats) -> float:
     return float(pairs.sum() / (squares.sum() or 1))
 
 
-def _prior(seen: Observations, residuals: Floats, sums: Floats, sizes: Floats) -> float:
-    """Return the variance within categories over that between them, by the method of moments."""
-    unit, held = seen.weights / seen.cases, sizes > 0
-    products = sums**2 - seen.by_category(seen.weights * unit * residuals**2)
-    pairs = sizes**2 - seen.by_category(seen.weights * unit)
+def _variances(
+    seen: Observations, residuals: Floats, sums: Floats, sizes: Floats
+) -> tuple[float, float]:
+    """Return the variance within categories and that between them, by the method of moments."""
+    held = sizes > 0
+    products = sums**2 - seen.by_category(seen.weights * seen.unit * residuals**2)
+    pairs = sizes**2 - seen.by_category(seen.weights * seen.unit)
     between = (products[held] / sizes[held]).sum() / max((pairs[held] / sizes[held]).sum(), 1)
-    within = np.average(residuals**2, weights=seen.weights) - between
-    ratio = within / between if between > 0 else np.inf
-    return float(np.clip(ratio, _LEAST_PRIOR, _MOST_PRIOR))
+    return max(0.0, float(np.average(residuals**2, weights=seen.weights) - between)), between
 
 
-def _edges(scores: Floats, residuals: Floats, weights: Floats, unit: Floats, bar: float) -> Floats:
-    """Cut sorted scores again and again, wherever the residuals rise by more than the bar."""
-    edges, pending = [], [(0, len(scores))]
+class _Rows(NamedTuple):
+    """A run of rows in the order of their scores."""
+
+    scores: Floats
+    errors: Floats  # the standard error of each score
+    residuals: Floats
+    weights: Floats
+    unit: Floats
+
+
+def _edges(table: Floats, bar: float) -> Floats:
+    """Cut the fields of `_Rows` again and again, wherever the residuals rise beyond the bar."""
+    edges, pending = [], [table]
     while pending:
-        start, stop = pending.pop()
-        span = slice(start, stop)
-        if scores[start] == scores[stop - 1]:
+        rows = _Rows(*(part := pending.pop()))
+        if rows.scores[0] == rows.scores[-1]:
             continue
-        rises = _rises(residuals[span], weights[span], unit[span]) * (np.diff(scores[span]) > 0)
-        if rises.max() > bar:
-            cut = start + 1 + int(rises.argmax())
-            edges.append((scores[cut - 1] + scores[cut]) / 2)
-            pending += [(start, cut), (cut, stop)]
+        residuals = rows.residuals - rows.residuals[0]  # So that equal ones give exactly 0.
+        rows = rows._replace(residuals=residuals - np.average(residuals, weights=rows.weights))
+        cut = _steepest(rows)
+        edge = (rows.scores[cut - 1] + rows.scores[cut]) / 2
+        if _evidence(rows, edge) > bar:
+            edges.append(edge)
+            pending += [part[:, :cut], part[:, cut:]]
     return np.sort(edges)
 
 
-def _rises(residuals: Floats, weights: Floats, unit: Floats) -> Floats:
-    """Return at each cut the squared z-score of the rise in the mean, and 0 for a fall.
+def _steepest(rows: _Rows) -> int:
+    """Return the cut between two scores at which the mean rises most surely."""
+    below, above = rows.weights.cumsum()[:-1], rows.weights[::-1].cumsum()[-2::-1]
+    rises = -(rows.weights * rows.residuals).cumsum()[:-1] * np.sqrt(1 / below + 1 / above)
+    return 1 + int(np.where(np.diff(rows.scores) > 0, rises, -np.inf).argmax())
 
-    A fall is only the echo of leaving a row out: that lowers the score of a high one.
+
+def _evidence(rows: _Rows, edge: float) -> float:
+    """Return the squared z-score of the rise at an edge, and 0 for a fall.
+
+    A score within its error of the edge counts on both sides. A sharp edge could be slipped
+    between two categories, and leaving a row out would then change nothing.
     """
-    residuals = residuals - residuals[0]  # So that equal ones give exactly 0.
-    residuals -= np.average(residuals, weights=weights)
-    below = weights.cumsum()[:-1] / weights.sum()
-    squares = (weights * unit * residuals**2).cumsum()
-    # The pooled variance alone would trust two rows of a rare class, and each side's own
-    # variance alone would trust a side with none.
-    pooled = below * (1 - below) * squares[-1]
-    own = (1 - below) ** 2 * squares[:-1] + below**2 * (squares[-1] - squares[:-1])
-    shortfall = np.minimum((weights * residuals).cumsum()[:-1], 0)
-    return np.asarray(2 * shortfall**2 / np.maximum(pooled + own, np.finfo(float).tiny))
+    sides = ((rows.scores - edge) / rows.errors).clip(-1, 1)
+    sides -= np.average(sides, weights=rows.weights)
+    rise = max(0.0, float((rows.weights * sides) @ rows.residuals))
+    # The pooled variance alone would trust two rows of a rare class, and each row's own would
+    # trust a side that has none.
+    squares = rows.residuals**2
+    squares = (squares + np.average(squares, weights=rows.weights)) / 2
+    return rise and rise**2 / float((rows.weights * rows.unit * sides**2) @ squares)

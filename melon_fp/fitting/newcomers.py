@@ -38,17 +38,16 @@ def best_for_newcomers(
     budget: int | None,
 ) -> Packed[Y]:
     """Return `grown` pruned, or a tree that asks for bands last if that should lose less."""
-
-    def pruned(table: Table[Y], budget: int | None = None) -> Tree[Y]:
-        return unpack(prices.pruned(pack(learn(table)), budget))
-
     free = prices.pruned(grown, budget)
     if not _asks_for_bands(free, pooling).any():
         return free
-    others = lesson.select(compress(lesson.columns, ~pooling.banded))
-    top = pruned(others, budget and (budget + 1) // 2)  # Half of a budget is left for the bands.
-    last = prices.pruned(pack(_extended(top, lesson, pruned)), budget)
-    return min(free, last, key=lambda tree: _expected_cost(tree, pooling, prices))
+    new = min(1.0, _DRIFT + pooling.newcomers)
+    # A test that goes above the bands costs a leaf, and only the newcomers gain by it.
+    top = pack(learn(lesson.select(compress(lesson.columns, ~pooling.banded))))
+    top = prices._replace(leaf=prices.leaf / new).pruned(top, budget and (budget + 1) // 2)
+    regrown = _extended(unpack(top), lesson, lambda rows: unpack(prices.pruned(pack(learn(rows)))))
+    last = prices.pruned(pack(regrown), budget)
+    return min(free, last, key=lambda tree: _expected_cost(tree, pooling, prices, new))
 
 
 def _extended(top: Tree[Y], table: Table[Y], learn: Callable[[Table[Y]], Tree[Y]]) -> Tree[Y]:
@@ -74,13 +73,12 @@ def _asks_for_bands(tree: Packed[Y], pooling: Pooling[Y]) -> Flags:
     return np.append(pooling.banded, False)[tree.tests.column]
 
 
-def _expected_cost(tree: Packed[Y], pooling: Pooling[Y], prices: Prices) -> float:
-    """Return a tree's loss and the price of its leaves, when some rows bring new categories."""
+def _expected_cost(tree: Packed[Y], pooling: Pooling[Y], prices: Prices, new: float) -> float:
+    """Return a tree's loss and the price of its leaves, if a share of the rows are `new`."""
     leaves, losses = tree.tests.width == 0, prices.losses(tree)
     stops = leaves | _asks_for_bands(tree, pooling)
     reached = np.ones(len(stops), bool)
     for node, parent in enumerate(tree.parent[1:].tolist(), 1):  # Parents come first.
         reached[node] = reached[parent] and not stops[parent]
-    new = min(1.0, _DRIFT + pooling.newcomers)
     loss = (1 - new) * losses[leaves].sum() + new * losses[reached & stops].sum()
     return float(loss + prices.leaf * leaves.sum())
