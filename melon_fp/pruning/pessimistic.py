@@ -1,14 +1,12 @@
 """C4.5's pessimistic pruning (Quinlan, 1993), which needs only the training rows."""
 
-from collections.abc import Callable
-from functools import partial
 from numbers import Real
 from typing import TypeVar
 
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Flags, Floats, Ints, read_only
+from melon_fp.arrays import Floats, Ints, read_only
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.assembly import statistics_of
@@ -17,12 +15,11 @@ from melon_fp.growth.job import ROW_TOLERANCE, Job, case_weight
 from melon_fp.growth.summary import Summary
 from melon_fp.pruning.raising import Nodes, Stack, Task, prune
 from melon_fp.pruning.recounting import counting_job, pack_for
-from melon_fp.tree.nodes import Tree, with_children
+from melon_fp.pruning.sharing import share_subtrees
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed, without_spare_combinations
 from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import GAP, Tests
-from melon_fp.tree.traversal import Pending, unfold_tree
-from melon_fp.tree.unpacking import unpack
 
 Y = TypeVar("Y")
 
@@ -61,7 +58,8 @@ def prune_pessimistic(
     task = _task(packed, job, table, float(confidence), raising)
     nodes, kept = _walk(task, packed, weights / case_weight(weights), len(job.class_weights))
     pruned = _repack(packed, job, nodes._replace(counts=nodes.counts * case_weight(weights)), kept)
-    return _share_subtrees(tree, packed, pruned, nodes.source[kept])
+    source = nodes.source[kept]
+    return share_subtrees(tree, packed, pruned, source, source != kept)
 
 
 def _open_groups(packed: Packed[Y]) -> Tests:
@@ -130,56 +128,3 @@ def _repack(packed: Packed[Y], job: Job[Y], nodes: Nodes, kept: Ints) -> Packed[
         statistics=statistics_of(job, summary, parent, slice(None)),
     )
     return without_spare_combinations(smaller)
-
-
-def _share_subtrees(tree: Tree[Y], packed: Packed[Y], pruned: Packed[Y], source: Ints) -> Tree[Y]:
-    """Unpack the pruned tree, with the old tree's own subtrees wherever they came out the same."""
-    if pruned.schema.classes != packed.schema.classes:
-        return unpack(pruned)
-    parents, whole = pruned.parent.tolist(), _same_nodes(packed, pruned, source).tolist()
-    partly = [False] * len(parents)  # Whether a subtree holds one that is wholly the same.
-    for node in range(len(parents) - 1, 0, -1):
-        whole[parents[node]] &= whole[node]
-        partly[parents[node]] |= partly[node] or whole[node]
-    old_node = _finder(tree, packed)
-
-    def expand(place: tuple[int, Tree[Y]]) -> Tree[Y] | Pending[Tree[Y], tuple[int, Tree[Y]]]:
-        index, node = place
-        if whole[index]:
-            return old_node(source.item(index))
-        if not partly[index]:
-            return node
-        return partial(with_children, node), enumerate(node.children, pruned.first.item(index))
-
-    return unfold_tree((0, unpack(pruned)), expand)
-
-
-def _same_nodes(packed: Packed[Y], pruned: Packed[Y], source: Ints) -> Flags:
-    """Mark the nodes that have the branches, shares and figures of their source."""
-    old, new, parent = packed.statistics, pruned.statistics, pruned.parent[1:]
-    same = (pruned.tests.width == packed.tests.width[source]) & (new.target == old.target[source])
-    same &= _close(new.counts, old.counts[source]).all(axis=1)
-    same &= _close(new.distribution, old.distribution[source]).all(axis=1)
-    old_children = (packed.first[source] - pruned.first)[parent] + np.arange(1, len(source))
-    moved = (source[1:] != old_children) | ~_close(pruned.share[1:], packed.share[old_children])
-    same[parent[moved]] = False
-    return np.asarray(same)
-
-
-def _finder(tree: Tree[Y], packed: Packed[Y]) -> Callable[[int], Tree[Y]]:
-    """Return a function from a number in `packed` to that node, which unpacks only its path."""
-    found = {0: tree}
-
-    def find(index: int) -> Tree[Y]:
-        path = [index]
-        while path[-1] not in found:
-            path.append(packed.parent.item(path[-1]))
-        for above in path[:0:-1]:
-            found.update(enumerate(found[above].children, packed.first.item(above)))
-        return found[index]
-
-    return find
-
-
-def _close(one: Floats, other: Floats) -> Flags:
-    return np.abs(one - other) <= ROW_TOLERANCE * other

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 import melon_fp as mf
 from melon_fp import strategies
 from melon_fp.export.json_document import LIMITS
+from melon_fp.tree.unpacking import is_unpacked
 from tests.export.json_cases import ENUMS, FOLDER, TREES, VALUES, Color, Ripe, Size, assert_same
 from tests.strategies import jobs, queries
 
@@ -76,6 +77,18 @@ def test_labels_and_categories_keep_their_types(value):
     loaded = mf.from_json(mf.to_json(tree), enums=ENUMS)
     assert [type(label) for label in mf.predict_many(loaded, rows)] == [type(value), str]
     assert_same(loaded, tree)
+
+
+def test_a_pruned_trees_arrays_are_its_nodes():
+    rng = np.random.default_rng(0)
+    cells = np.where(rng.random((90, 3)) < 0.2, np.nan, rng.normal(size=(90, 3)))
+    table = mf.table(
+        cells, np.nansum(cells, axis=1) + rng.normal(size=90) > 0, weights=rng.random(90) + 1
+    )
+    tree = mf.grow(table, mf.C45(max_depth=5))
+    for pruned in mf.prune_pessimistic(tree, table), mf.prune_cost_complexity(tree, 0.02):
+        assert is_unpacked(pruned)
+        assert 1 < len(mf.leaves(round_trip(pruned))) < len(mf.leaves(tree))
 
 
 def test_zeros_among_many_classes_are_left_out():
