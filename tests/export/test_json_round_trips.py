@@ -91,6 +91,15 @@ def test_a_pruned_trees_arrays_are_its_nodes():
         assert 1 < len(mf.leaves(round_trip(pruned))) < len(mf.leaves(tree))
 
 
+def test_an_old_split_below_a_raised_one_is_saved_with_its_own_groups():
+    rng = np.random.default_rng(303)  # One of the few seeds that give such a split.
+    cells = rng.integers(0, 6, (120, 4)).astype(float)
+    labels = cells[:, 0] % 2 + cells[:, 1] % 3 + rng.normal(size=120) > 1.5
+    cells[rng.random(cells.shape) < 0.1] = np.nan
+    table = mf.table(cells, labels, categorical=["x0", "x1", "x2"])
+    round_trip(mf.prune_pessimistic(mf.grow(table, mf.CART()), table))
+
+
 def test_zeros_among_many_classes_are_left_out():
     labels = [f"class {row % 12}" for row in range(30)]
     tree = mf.grow(mf.table([(row // 2,) for row in range(30)], labels), mf.CART())

@@ -324,6 +324,8 @@ def test_sqlite_fails_on_text_of_the_wrong_kind(known, text):
     tree = mf.grow(mf.table(column([known, None]), ["a", "b"]), mf.CART())
     with pytest.raises(sqlite3.OperationalError, match=f"x needs a .* has: {re.escape(text)}"):
         run("sqlite", tree, column([text]))
+    with pytest.raises(sqlite3.OperationalError, match="x needs a number"):
+        run("sqlite", on("x"), column([text]))
 
 
 @pytest.mark.parametrize("export", [mf.to_json, mf.to_python, partial(mf.to_sql, dialect="sqlite")])

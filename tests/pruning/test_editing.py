@@ -1,10 +1,12 @@
 """Paths, forced splits, recounting, and `simplify`."""
 
+import numpy as np
 import pytest
 from attrs import evolve
 from hypothesis import given
 
 import melon_fp as mf
+from melon_fp.pruning.cutting import cut_all
 from melon_fp.tree.packing import pack
 from melon_fp.tree.unpacking import unpack
 from tests.strategies import jobs
@@ -21,6 +23,19 @@ def test_an_edit_shares_the_rest_and_leaves_its_input():
     assert mf.accuracy(edited, melons) == close(15 / 17)
     assert tree == mf.grow(melons, mf.ID3())
     assert mf.cut_at(tree, []).distribution == tree.distribution
+
+
+def test_a_graft_may_order_its_classes_otherwise():
+    graft = mf.grow(mf.table(melons, melons.labels, classes=["否", "是"]), mf.ID3(max_depth=1))
+    grafted, row = mf.replace_at(tree, ["清晰"], graft), melons.rows[0]
+    assert mf.predict_proba(grafted, row) == mf.predict_proba(graft, row)
+
+
+def test_a_cut_takes_the_splits_below_it_from_the_arrays_too():
+    full = mf.grow(mf.datasets.watermelon("2.0"), mf.ID3())
+    cut = cut_all(full, np.arange(14) == 1)
+    assert len(pack(cut).first) == 6
+    assert mf.from_json(mf.to_json(cut)) == mf.cut_at(full, [0])
 
 
 @pytest.mark.parametrize(
