@@ -3,8 +3,9 @@
 from melon_fp import datasets
 from melon_fp.data.build import table
 from melon_fp.data.csv_file import read_csv, read_rows
+from melon_fp.data.rows import Row
 from melon_fp.data.schema import Column, Schema
-from melon_fp.data.sources import Row, Rows
+from melon_fp.data.sources import Rows
 from melon_fp.data.table import Table
 from melon_fp.data.unlabelled import Unlabelled
 from melon_fp.drawing.dot import to_dot

@@ -89,7 +89,7 @@ _ENGLISH: dict[object, str] = {
 }
 
 
-def watermelon(version: Version = "2.0", language: Language = "zh") -> Table[str]:
+def watermelon(version: Version | float = "2.0", language: Language = "zh") -> Table[str]:
     """Return the book's 17 melons, without their numbers (编号).
 
     "2.0" is table 4.1, "3.0" adds two measurements (4.3), "2.0-alpha" has missing values (4.4),
@@ -98,10 +98,10 @@ def watermelon(version: Version = "2.0", language: Language = "zh") -> Table[str
     >>> watermelon("3.0-alpha", language="en")
     <Table: 17 × 2 (density, sugar), classes ['yes', 'no']>
     """
-    if not isinstance(version, str) or version not in _FEATURES:
+    if str(version) not in _FEATURES:
         raise OptionError(f"version is {version!r}. Choose from {list(_FEATURES)}.")
     numbers = range(1, len(_MELONS) + 1)
-    return _melons(numbers, _FEATURES[version], language, gaps=version == "2.0-alpha")
+    return _melons(numbers, _FEATURES[str(version)], language, gaps=version == "2.0-alpha")
 
 
 def watermelon_split(language: Language = "zh") -> tuple[Table[str], Table[str]]:

@@ -109,6 +109,7 @@ def _spelling(command: ArgumentParser) -> None:
         "--separator", type=_separator, metavar="SIGN", help="what parts the cells; 'tab' for a tab"
     )
     add("--header-line", type=int, metavar="N", help="the line with the column names, from 1")
+    add("--footer-lines", type=int, metavar="N", help="lines to leave out at the end, as totals")
     add(
         "--missing", action="append", metavar="TEXT", help='what marks a gap; repeat it, or give ""'
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date, datetime
+from itertools import count
 from math import nan
 from types import NoneType
 from typing import Literal, SupportsFloat, cast
@@ -11,13 +12,22 @@ import numpy as np
 from melon_fp.arrays import Floats
 from melon_fp.data.schema import Column, Kind
 from melon_fp.data.values import Family, counts_days, family_of, plain, seconds, show
-from melon_fp.data.vectors import Array, Coded, Vector, factorize, factorize_array, with_gaps
+from melon_fp.data.vectors import (
+    EXACT_UP_TO,
+    SMALL,
+    Array,
+    Coded,
+    Vector,
+    factorize,
+    factorize_array,
+    with_gaps,
+)
 from melon_fp.errors import DataError, KindError
 
 UNSEEN = -1.0
 
-_EXACT_UP_TO = 2.0**53
 _WORTH_SORTING = 500
+_BUILT_IN: dict[type, Family] = {str: "text", int: "number", float: "number", bool: "bool"}
 _KINDS: dict[Family, Kind] = {
     "number": "numeric",
     "text": "categorical",
@@ -58,7 +68,17 @@ class Codebook:
     Unless `mixed`, it must be of the same family as one already known.
     """
 
-    __slots__ = ("_convert", "_families", "_mixed", "_places", "_unseen", "kind", "name", "title")
+    __slots__ = (
+        "_by_number",
+        "_convert",
+        "_families",
+        "_mixed",
+        "_places",
+        "_unseen",
+        "kind",
+        "name",
+        "title",
+    )
 
     def __init__(
         self,
@@ -73,8 +93,9 @@ class Codebook:
         self._unseen, self._mixed, self._convert = unseen, mixed, convert
         self._places: dict[Hashable, float] = {}
         self._families: set[Family] = set()
+        self._by_number: Floats | None = None
         if known := column.categories:
-            self._places = dict(zip(known, map(float, range(len(known))), strict=True))
+            self._places = dict(zip(known, count(0.0), strict=False))
             self._families = set(map(family_of, set(map(type, known))))
 
     def column(self) -> Column:
@@ -96,7 +117,7 @@ class Codebook:
         if self.kind == "numeric":
             if type(value) is float:
                 return value
-            if type(value) is np.float64 or (type(value) is int and abs(value) < _EXACT_UP_TO):
+            if type(value) is np.float64 or (type(value) is int and abs(value) < EXACT_UP_TO):
                 return float(value)
         elif type(value) is str and value in self._places:
             return self._places[value]
@@ -180,9 +201,30 @@ class Codebook:
             return self._from_numbers(values, may_round=letter != "f")
         if letter == "M" and self.kind in ("date", "datetime", "empty"):
             return self._from_times(cast("np.typing.NDArray[np.datetime64]", values))
-        if letter in "mM" or (letter in "fiub" and len(values) > _WORTH_SORTING):
+        if letter in "mM":
             return self._spread(self._one_by_one, factorize_array(values))
-        return self._from_objects(values.tolist())
+        if letter in "fiu" and self._unseen == "mark" and len(table := self._cells_by_number()):
+            return _look_up(table, np.asarray(values, np.float64))
+        if letter not in "fiub":
+            return self._from_objects(values.tolist())
+        is_long = len(values) > _WORTH_SORTING
+        return self._spread(
+            self._from_distinct, factorize_array(values) if is_long else factorize(values.tolist())
+        )
+
+    def _cells_by_number(self) -> Floats:
+        """Return the cells of 0, 1, 2, … and `UNSEEN`, if the categories are such numbers."""
+        if self._by_number is None:
+            table = np.empty(0)
+            if self._families == {"number"} and set(map(type, self._places)) <= {int, float}:
+                known = cast("list[float]", list(self._places))
+                if min(known) >= 0 and max(known) < max(SMALL, 4 * len(known)):
+                    numbers = np.array(known)
+                    if not (numbers % 1).any():
+                        table = np.full(int(max(known)) + 2, UNSEEN)
+                        table[numbers.astype(np.int64)] = np.arange(len(known))
+            self._by_number = table
+        return self._by_number
 
     def _from_objects(self, values: Sequence[object]) -> Floats:
         if self.kind in ("numeric", "empty"):
@@ -195,28 +237,38 @@ class Codebook:
             coded = factorize(values)
         except TypeError:
             return self._one_by_one(values)
-        if self._takes_any_text() and set(map(type, coded.values)) == {str}:
-            return self._spread(self._add_texts, coded)
         # Hashing merges True with 1, so only the types can tell whether both were there.
         suspect = not {str, NoneType}.issuperset(map(type, coded.values))
         if suspect and {"bool", "number"} <= set(map(family_of, set(map(type, values)))):
             return self._one_by_one(values)
-        return self._spread(self._one_by_one, coded)
+        return self._spread(self._from_distinct, coded)
 
-    def _takes_any_text(self) -> bool:
-        is_open = self._unseen == "add" and self.kind in ("empty", "categorical")
-        return is_open and self._convert is None and self._families <= {"text"}
-
-    def _add_texts(self, texts: Sequence[object] | Array) -> Floats:
-        places, self.kind, self._families = self._places, "categorical", {"text"}
-        return np.array([places.setdefault(text, float(len(places))) for text in texts])
+    def _from_distinct(self, given: Sequence[object] | Array) -> Floats:
+        """Do as `_one_by_one` does, at once if the values are of one built-in type that fits."""
+        values = given.tolist() if isinstance(given, np.ndarray) else given
+        types = set(map(type, values)) - {NoneType}
+        family = _BUILT_IN.get(types.pop()) if len(types) == 1 else None
+        opens = self.kind == "empty" and self._unseen == "add" and family != "number"
+        fits = self._families <= {family} and (opens or self.kind in ("categorical", "ordinal"))
+        if not (family and fits) or self._convert:
+            return self._one_by_one(values)
+        places = self._places
+        if self._unseen == "add":
+            new = [v for v in values if v not in places and v is not None and v == v]
+            if new:
+                places.update(zip(new, count(float(len(places))), strict=False))
+                self.kind, self._families = "categorical", {family}
+        cells = [nan if v is None or v != v else places.get(v, UNSEEN) for v in values]
+        if self._unseen == "refuse" and UNSEEN in cells:
+            return self._one_by_one(values)
+        return np.array(cells, np.float64)
 
     def _from_numbers(self, values: Sequence[object] | Array, *, may_round: bool) -> Floats:
         try:
             cells = np.asarray(values, np.float64)
         except OverflowError:
             return self._one_by_one(values)
-        if may_round and (np.abs(cells) >= _EXACT_UP_TO).any():
+        if may_round and (np.abs(cells) >= EXACT_UP_TO).any():
             return self._one_by_one(values)
         if self.kind == "empty" and _any_known(cells):
             self.kind = "numeric"
@@ -240,6 +292,14 @@ class Codebook:
         return np.array(cells, np.float64)
 
 
+def _look_up(table: Floats, numbers: Floats) -> Floats:
+    keys = np.fmin(np.fmax(numbers, -1), len(table) - 1).astype(np.int64)
+    cells = table.take(keys)
+    if len(others := np.flatnonzero(keys != numbers)):
+        cells[others] = np.where(np.isnan(numbers[others]), nan, UNSEEN)
+    return cells
+
+
 def _any_known(cells: Floats) -> bool:
     return len(cells) > 0 and bool(cells[0] == cells[0] or not np.isnan(cells).all())
 
@@ -247,7 +307,7 @@ def _any_known(cells: Floats) -> bool:
 def _exact_float(number: object) -> float:
     try:
         cell = float(cast(SupportsFloat, number))
-        if abs(cell) < _EXACT_UP_TO or cell == number:
+        if abs(cell) < EXACT_UP_TO or cell == number:
             return cell
     except OverflowError:
         pass

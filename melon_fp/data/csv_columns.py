@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date, datetime
 from functools import cached_property
+from itertools import compress
 from typing import Literal, TypeAlias, TypedDict, TypeVar
 from unicodedata import normalize
 
@@ -19,7 +20,7 @@ from melon_fp.data.sheet import Sheet, distinct, filled
 from melon_fp.data.values import show
 from melon_fp.data.vectors import Coded, Vector
 from melon_fp.data.written_dates import DATE_ORDERS, MONTHS, WEEKDAYS, Times, moment, plain_moments
-from melon_fp.data.written_numbers import OTHER_MARK, number, plain_numbers, unit_of
+from melon_fp.data.written_numbers import OTHER_MARK, are_list_marks, number, plain_numbers, unit_of
 from melon_fp.errors import DataError, KindError, OptionError
 
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
@@ -27,9 +28,12 @@ MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 # Up to this many whole numbers may be categories beside words, as in 2, 3, 4, 5more.
 _FEW_NUMBERS = 10
 _RARE = 0.1
+_MOST_MARKS, _LONGEST_MARK = 5, 40
 _SAMPLED_ROWS = 1000
 _QUANTITY = re.compile(r"[+-]?\d[\d.,]* ?(?:°|[^\W\d_]){1,4}(?:/\w{1,3})?")
-_READABLE = re.compile(rf"[^a-z]*(?:\d|inf)|(?:{MONTHS}|{WEEKDAYS}).*\d", re.I)
+_START = rf"[^\w\0]*(?:\d|inf)|(?:{MONTHS}|{WEEKDAYS})[^\0]*\d"
+# Whether a text may be a number or a date; and whether any may, of texts joined by zero bytes.
+_READABLE, _ANY_READABLE = re.compile(_START, re.I), re.compile(rf"\0(?:{_START})", re.I)
 
 S = TypeVar("S", bound=np.generic)
 Values: TypeAlias = Sequence[object]
@@ -61,7 +65,8 @@ class Interpreter:
         if not isinstance(given, Iterable | None):
             raise OptionError(f"missing is {show(given)}. Pass a list of texts, such as ['?'].")
         markers = MISSING if given is None else [given] if isinstance(given, str) else given
-        self.missing = {"", *(str(marker).strip() for marker in markers)}
+        self.markers = [str(marker).strip() for marker in markers]
+        self.missing = {"", *self.markers}
         self.missing_is_given = given is not None
         # Whoever marks gaps with -999 means -999.0 too.
         self.sentinels = {number(marker) for marker in self.missing} - {None}
@@ -78,13 +83,15 @@ class Interpreter:
         unique = not keep_ids and len(column.texts) == column.counts.sum()
         if unique and suspect and column.are_ids():
             return None
-        numbers = column.numbers()
-        if None not in numbers:
-            return column.coded(numbers)
-        dates = column.dates()
-        if None not in dates:
-            return column.coded(dates)
-        column.refuse_strays(numbers, dates)
+        if not column.texts:
+            return column.coded([])
+        if _may_be_read(column.texts) and not are_list_marks(column.texts):
+            if None not in (numbers := column.numbers()):
+                return column.coded(numbers)
+            if None not in (dates := column.dates()):
+                return column.coded(dates)
+            column.refuse_strays(numbers, dates)
+        column.refuse_doubtful_code()
         if unique and len(column.texts) >= max(ROWS_FOR_TEXT_IDS, 0.9 * len(self.sheet.lines)):
             return None
         return column.coded(column.categories((), self.merge))
@@ -104,11 +111,10 @@ class Interpreter:
             values, plural = column.dates(), "dates"
         else:
             merge = False if verbatim and self.merge is None else self.merge
-            return column.coded(
-                [spelled.get(text, text) for text in column.categories(spelled, merge)]
-            )
+            texts = column.categories(spelled, merge)
+            return column.coded(list(map(spelled.get, texts, texts)))
         if not spelled and None in values:
-            raise column.stray(values.index(None), plural, "")
+            raise column.stray(values, plural, "")
         pairs = zip(column.texts, values, strict=True)
         return column.coded([spelled.get(t, t if value is None else value) for t, value in pairs])
 
@@ -168,10 +174,11 @@ class _Column:
             missing = missing | {
                 text for text in texts if {number(text, mark) for mark in marks} & reader.sentinels
             }
-        kept = np.array([text not in missing for text in texts], bool)
-        self.texts = [text for text in texts if text not in missing]
-        self.codes = codes if kept.all() else np.where(kept, kept.cumsum() - 1, -1).take(codes)
-        self.counts = np.bincount(codes, minlength=len(texts))[kept]
+        self.texts, self.codes, self.counts = texts, codes, np.bincount(codes, minlength=len(texts))
+        if not missing.isdisjoint(texts):
+            kept = np.array([text not in missing for text in texts], bool)
+            self.texts, self.counts = list(compress(texts, kept.tolist())), self.counts[kept]
+            self.codes = np.where(kept, kept.cumsum() - 1, -1).take(codes)
 
     def coded(self, values: Values) -> Coded:
         return Coded(values, self.codes)
@@ -244,12 +251,14 @@ class _Column:
             raise DataError(f"{self.at(doubt[0])}, which may be {doubt[1]}. Pass {orders}.")
         return next(iter(readings.values()))
 
-    def stray(self, place: int, plural: str, otherwise: str) -> KindError:
-        text = self.texts[place]
+    def stray(self, values: Values, plural: str, otherwise: str) -> KindError:
+        strays = [text for text, value in zip(self.texts, values, strict=True) if value is None]
         option = "decimal=" if plural == "numbers" else "date_order="
+        # The option replaces the usual marks, so the advice repeats them.
+        marks = [*(text[:_LONGEST_MARK] for text in strays[:_MOST_MARKS]), *self.reader.markers]
         return KindError(
-            f"{self.at(text)}, where {plural} should be. Correct it, check {option}, "
-            f"or list it in missing={otherwise}."
+            f"{self.at(strays[0])}, where {plural} should be. Correct it, check {option}, "
+            f"or pass all the marks of a gap, missing={marks}{otherwise}."
         )
 
     def refuse_strays(self, numbers: Values, dates: Values) -> None:
@@ -262,12 +271,14 @@ class _Column:
             rare = unread <= _RARE * total or (unread == 1 and total > 2)
             measured = len(read) > _FEW_NUMBERS or not all(type(each) is int for each in read)
             if rare or (measured and 2 * len(read) >= len(values)):
-                raise self.stray(values.index(None), plural, otherwise)
+                raise self.stray(values, plural, otherwise)
         if len(self.texts) > _FEW_NUMBERS and all(map(_QUANTITY.fullmatch, self.texts)):
             raise KindError(
                 f"{self.at(self.texts[0])}, a number with a unit. Move the unit to the header, "
                 "or name the column in categorical= or ignore=."
             )
+
+    def refuse_doubtful_code(self) -> None:
         codes = len(self.texts) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in self.texts)
         if codes and "NA" in self.written.texts and not self.reader.missing_is_given:
             raise DataError(
@@ -276,12 +287,14 @@ class _Column:
             )
 
     def categories(self, known: Iterable[str], merge: bool | None) -> list[str]:
-        """Return the texts, each in the first spelling of its kind if they are to be merged."""
-        if merge is False:
-            return self.texts
+        """Return the texts, each in the known or commonest spelling if they are to be merged."""
         settled = dict.fromkeys(known)
-        first = {_likeness(text): text for text in reversed(settled)}
-        merged = [t if t in settled else first.setdefault(_likeness(t), t) for t in self.texts]
+        if merge is False or _plainly_differ([*{*settled, *self.texts}]):
+            return self.texts
+        likeness = {text: _likeness(text) for text in (*settled, *self.texts)}
+        by_count = [self.texts[place] for place in np.argsort(-self.counts, kind="stable")]
+        best = {likeness[text]: text for text in reversed([*settled, *by_count])}
+        merged = [text if text in settled else best[likeness[text]] for text in self.texts]
         for text, usual in zip(self.texts, merged, strict=True):
             if text != usual and not merge:
                 raise DataError(
@@ -289,6 +302,17 @@ class _Column:
                     "are the same, or merge_spellings=False if they are not."
                 )
         return merged
+
+
+def _may_be_read(texts: list[str]) -> bool:
+    return _ANY_READABLE.search("\0".join(["", *texts])) is not None
+
+
+def _plainly_differ(texts: list[str]) -> bool:
+    """Return whether no two texts can be alike, by a test that is coarser but takes all at once."""
+    joined = normalize("NFKC", "\0".join(texts)).casefold()
+    bare = "".join(joined.split()).replace(".", "").replace("。", "")
+    return len(set(bare.split("\0"))) == len(texts) and not _may_be_read(texts)
 
 
 def _likeness(text: str) -> Hashable:

@@ -10,11 +10,12 @@ from attrs import evolve
 
 from melon_fp.data.build import build
 from melon_fp.data.csv_columns import CellOptions, Interpreter
-from melon_fp.data.labels import refuse_measurements
+from melon_fp.data.csv_totals import refuse_totals
+from melon_fp.data.labels import TypeForm, refuse_measurements
 from melon_fp.data.options import ColumnOptions, Options, SchemaLike, checked_options, schema_of
 from melon_fp.data.pool import mapping
 from melon_fp.data.schema import Column, Schema, Task
-from melon_fp.data.sheet import Sheet, distinct, read_sheet
+from melon_fp.data.sheet import Sheet, read_sheet
 from melon_fp.data.sources import Chunk, Source
 from melon_fp.data.table import Table, distinct_names
 from melon_fp.data.unlabelled import Refusal, Unlabelled
@@ -26,7 +27,6 @@ Y = TypeVar("Y")
 
 # On shorter columns NumPy's calls are so brief that threads would only queue.
 _ROWS_FOR_THREADS = 20_000
-_TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计"}
 
 
 class LayoutOptions(TypedDict, total=False):
@@ -35,6 +35,7 @@ class LayoutOptions(TypedDict, total=False):
     encoding: str | None
     separator: str | None
     header_line: int | None
+    footer_lines: int | None
 
 
 class FileOptions(LayoutOptions, CellOptions, total=False):
@@ -59,7 +60,7 @@ def read_csv(
     path: str | PathLike[str],
     target: str,
     *,
-    label_type: type[Y],
+    label_type: TypeForm[Y],
     classes: Iterable[Y] | None = None,
     task: Literal["classification"] = "classification",
     schema: SchemaLike[object] | None = None,
@@ -70,7 +71,17 @@ def read_csv(
     path: str | PathLike[str],
     target: str,
     *,
-    classes: Iterable[str] | None = None,
+    classes: Iterable[Y],
+    task: Literal["classification"] = "classification",
+    schema: SchemaLike[object] | None = None,
+    **options: Unpack[CsvOptions],
+) -> Table[Y]: ...
+@overload
+def read_csv(
+    path: str | PathLike[str],
+    target: str,
+    *,
+    classes: None = None,
     task: Literal["classification"] = "classification",
     schema: None = None,
     **options: Unpack[CsvOptions],
@@ -102,14 +113,14 @@ def read_csv(
     classes: Iterable[object] | None = None,
     task: Task = "classification",
     schema: SchemaLike[object] | None = None,
-    label_type: type | None = None,
+    label_type: object = None,
     **options: Unpack[CsvOptions],
 ) -> Table[object]:
     """Read a file as a spreadsheet saves it, with the labels in the column `target`.
 
     Row ids are set aside, and labels stay text. What the file leaves in doubt is an error that
-    names the option to settle it: `encoding`, `separator`, `header_line`, `missing`, `decimal`,
-    `date_order` or `merge_spellings`. The other options are `table`'s.
+    names the option to settle it: `encoding`, `separator`, `header_line`, `footer_lines`,
+    `missing`, `decimal`, `date_order` or `merge_spellings`. The other options are `table`'s.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -128,7 +139,7 @@ def read_csv(
     names = _names(sheet, expected)
     if target not in names:
         raise _no_such_column(target, names)
-    _refuse_totals(sheet)
+    refuse_totals(sheet)
     vectors, ids = _vectors(Interpreter(sheet, options), names, target, checked)
     sheet = sheet._replace(columns=())  # Their memory can then hold the table.
     read = build(
@@ -170,7 +181,7 @@ def rows_of(sheet: Sheet, schema: Schema[object], options: CellOptions) -> Unlab
     present = tuple(each for each in schema.columns if each.name in places and each.kind != "empty")
     if schema.columns and places.keys().isdisjoint(schema.names):
         raise _no_such_column(schema.names[0], names)
-    _refuse_totals(sheet)
+    refuse_totals(sheet)
 
     def table_of(*columns: Column) -> Table[object]:
         vectors = {
@@ -222,17 +233,6 @@ def _names(sheet: Sheet, expected: Iterable[str]) -> tuple[str, ...]:
 def _no_such_column(name: str, names: tuple[str, ...]) -> UnknownColumnError:
     advice = "If the header is misread, pass encoding=, separator= or header_line=."
     return UnknownColumnError(f"{unknown_column(name, names)} {advice}")
-
-
-def _refuse_totals(sheet: Sheet) -> None:
-    if len(sheet.lines) > 2:
-        [last] = distinct(sheet.columns[0][-1:]).texts
-        if last.casefold().rstrip(":：") in _TOTALS:
-            texts, codes = distinct(sheet.columns[0])
-            if texts.index(last) not in codes[:-1]:
-                raise DataError(
-                    f"{sheet.locate(-1)} holds totals ({last!r}), not a row. Delete it."
-                )
 
 
 def _vectors(

@@ -9,7 +9,7 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,7 @@ _RARE = (
     *("mac-cyrillic", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "johab"),
     *("cp737", "cp775", "cp852", "cp855", *(f"iso8859-{part}" for part in (3, 4, 10, 14, 16))),
 )
+_INVISIBLE = "\u200b\ufeff"
 _FILLED = re.compile(r'[^\s,;|"]')
 
 
@@ -68,6 +69,14 @@ class Lines:
 
     def __getitem__(self, index: int) -> str:
         return self.between(index, index + 1).decode()
+
+    def drop_last(self, count: int) -> None:
+        """Forget the last lines, `count` of which are not empty."""
+        if count not in range(len(self) + 1):
+            raise OptionError(f"footer_lines is {count!r}. Pass the number of lines to leave out.")
+        while count and len(self):
+            count -= bool(_FILLED.search(self[len(self) - 1]))
+            self.starts = self.starts[:-1]
 
     def between(self, start: int, stop: int) -> bytearray:
         """Return a copy of the lines from index `start` up to `stop`."""
@@ -142,7 +151,14 @@ def _around_accents(data: Bytes) -> Bytes:
 def text_of(cell: str | bytes) -> str:
     """Return a cell without the spaces around it, and with its accents composed."""
     text = (cell if isinstance(cell, str) else cell.decode()).strip()
-    return text if text.isascii() else normalize("NFC", text.strip("\u200b\ufeff"))
+    return text if text.isascii() else normalize("NFC", text.strip(_INVISIBLE))
+
+
+def texts_of(cells: Sequence[bytes]) -> list[str]:
+    """Do as `text_of` does for many cells. None holds a zero byte, so that can join them."""
+    joined = b"\0".join(cells).decode()
+    is_plain = is_normalized("NFC", joined) and not any(each in joined for each in _INVISIBLE)
+    return list(map(str.strip if is_plain else text_of, joined.split("\0"))) if cells else []
 
 
 def extent(cells: Sequence[str]) -> int:

@@ -3,23 +3,39 @@
 from collections.abc import Callable, Sequence
 from math import nan
 from operator import countOf
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import UNSEEN, CellError, Codebook
-from melon_fp.data.fold import Reader, fold_cells
-from melon_fp.data.schema import Schema
-from melon_fp.data.sources import Row, Rows, absent, access_of, as_dict, not_a_row, source_of
+from melon_fp.data.fold import UNREAD, fold_cells
+from melon_fp.data.misplaced import refuse_misplaced
+from melon_fp.data.rows import Row, absent, access_of, as_dict, not_a_row
+from melon_fp.data.schema import Schema, derived
+from melon_fp.data.sources import Rows, source_of
 from melon_fp.data.table import Table, arrays, as_vector, label_column, places_of
 from melon_fp.data.unlabelled import Unlabelled, stand_in
-from melon_fp.data.values import decode
+from melon_fp.data.values import decode, show
 from melon_fp.errors import DataError, KindError
 
 __all__ = ["UNSEEN", "Row", "Rows", "decode", "encode_rows", "encode_targets", "row_encoder"]
 
 _FLOAT64 = np.dtype(np.float64)
+_FLOATS = (_FLOAT64, np.dtype(np.float32))
+
+
+class _Codebooks(dict[int, Codebook]):
+    """A schema's codebooks by place, each made on first use. They mark, so they never change."""
+
+    def __init__(self, schema: Schema[object]) -> None:
+        self.columns = schema.columns
+        self.recoded = {
+            each.name: at for at, each in enumerate(self.columns) if each.kind != "numeric"
+        }
+
+    def __missing__(self, place: int) -> Codebook:
+        return self.setdefault(place, Codebook(self.columns[place], "mark"))
 
 
 def encode_rows(
@@ -35,33 +51,46 @@ def encode_rows(
         rows = stand_in(rows, needed)
     if isinstance(rows, Table) and rows.schema.columns == schema.columns:
         return arrays(rows).cells.T
+    codebooks = derived(schema, _Codebooks)
+    is_floats = type(rows) is np.ndarray and rows.dtype is _FLOAT64 and rows.shape[1:] == (width,)
+    if is_floats and by_position and needed.isdisjoint(codebooks.recoded):
+        return cast(Floats, rows)
     source = source_of(rows, same_keys=False)
     if source.width is None:
         return np.empty((0, width))
-    tested = [place for place, column in enumerate(schema.columns) if column.name in needed]
-    columns = [schema.columns[place] for place in tested]
     if source.names is None:
         _check_position(schema, source.width, by_position)
-        is_floats = type(rows) is np.ndarray and rows.dtype == _FLOAT64
-        if is_floats and all(column.kind == "numeric" for column in columns):
-            return np.asarray(rows)
-        places = tested
-    else:
-        places = places_of((column.name for column in columns), source.names)
-    readers: list[Reader | None] = [None] * width
-    for column, place, target in zip(columns, places, tested, strict=True):
-        readers[target] = Reader(place, Codebook(column, "mark"))
-    return fold_cells(source, readers).T
+        if source.numbers:  # They are laid out as the result is, so nothing need be transposed.
+            cells = np.array(source.numbers.block, np.float64)
+            for at in (at for name, at in codebooks.recoded.items() if name in needed):
+                cells[:, at] = codebooks[at].encode(source.numbers.block[:, at])
+            return cells
+        refuse_misplaced(schema, source.head)
+    tested = [at for at, name in enumerate(schema.names) if name in needed]
+    places = [UNREAD] * width
+    in_order = source.names in (None, schema.names)
+    found = (
+        tested if in_order else places_of([schema.names[at] for at in tested], source.names or ())
+    )
+    for at, place in zip(tested, found, strict=True):
+        places[at] = place
+    plain, recoded = (
+        source.numbers.in_block if source.numbers else (),
+        {*codebooks.recoded.values()},
+    )
+    used = {at: codebooks[at] for at in tested if places[at] not in plain or at in recoded}
+    return fold_cells(source, places, used).T
 
 
 def row_encoder(
     schema: Schema[object], needed: frozenset[str], *, by_position: bool = True
 ) -> Callable[[Row], Sequence[float]]:
     """Return a function that does for one row what `encode_rows` does for many."""
-    width = len(schema.columns)
-    tested = [(place, each) for place, each in enumerate(schema.columns) if each.name in needed]
-    steps = [(place, column.name, Codebook(column, "mark").cell) for place, column in tested]
-    floats_pass = by_position and all(column.kind == "numeric" for _, column in tested)
+    width, codebooks = len(schema.columns), derived(schema, _Codebooks)
+    steps = [
+        (at, name, codebooks[at].cell) for at, name in enumerate(schema.names) if name in needed
+    ]
+    floats_pass = by_position and needed.isdisjoint(codebooks.recoded)
     shape, ndarray = (width,), np.ndarray
 
     def encode(row: Any) -> Any:
@@ -70,7 +99,7 @@ def row_encoder(
             if floats_pass and countOf(map(type, row), float) == width == len(row):
                 return row
             by_name = False
-        elif form is ndarray and floats_pass and row.dtype is _FLOAT64 and row.shape == shape:
+        elif form is ndarray and floats_pass and row.dtype in _FLOATS and row.shape == shape:
             return row.tolist()
         elif form is dict:
             by_name = True
@@ -89,6 +118,8 @@ def row_encoder(
             if name in (renamed := as_dict(row)):  # Its keys were not strings.
                 return encode(renamed)
             raise absent(name, renamed, "The row") from None
+        if not (by_name or floats_pass) and UNSEEN in cells:
+            refuse_misplaced(schema, row)
         return cells
 
     return encode
@@ -97,17 +128,33 @@ def row_encoder(
 def encode_targets(schema: Schema[object], table: Table[object]) -> Floats:
     """Return the table's labels as positions in the schema's classes, or `UNSEEN`.
 
-    For regression they are the values themselves.
+    For regression they are the values themselves. A table about other classes is an error.
     """
     if schema.task != table.schema.task:
         raise DataError(
             f"The model is for {schema.task}, but the table is for {table.schema.task}. "
             f"Build the table with task={schema.task!r}."
         )
-    known, given, targets = label_column(schema), label_column(table.schema), arrays(table).targets
-    if known == given:
+    targets = arrays(table).targets
+    if schema is table.schema or (known := label_column(schema)) == (
+        given := label_column(table.schema)
+    ):
         return targets
-    return Codebook(known, "mark", title="the labels").encode(as_vector(given, targets))
+    encoded = Codebook(known, "mark", title="the labels").encode(as_vector(given, targets))
+    if len(encoded) and encoded.max() == UNSEEN:
+        _refuse_other_classes(schema.classes, table)
+    return encoded
+
+
+def _refuse_other_classes(known: tuple[object, ...], table: Table[object]) -> None:
+    """Refuse a table that has no row of a known class, unless it may be a small part of one."""
+    listed, met = table.schema.classes, tuple(dict.fromkeys(table.labels))
+    # With schema=, a table lists the model's classes and then its own.
+    if set(known).isdisjoint(listed) or (len(met) > 1 and listed == known + met):
+        raise DataError(
+            f"The table's labels are {show(list(met))}, but the model's classes are "
+            f"{show(list(known))}. Spell the labels as in training, or list all in classes=."
+        )
 
 
 def _plain_row(row: Any) -> object:
@@ -115,7 +162,8 @@ def _plain_row(row: Any) -> object:
         return {name: row[name] for name in row.dtype.names}
     access = access_of(type(row))
     if access is None or getattr(row, "ndim", 1) != 1:
-        raise not_a_row(row, "The input")
+        many = isinstance(row, Table | Unlabelled) or len(getattr(row, "shape", ())) == 2
+        raise not_a_row(row, "The input", "For many rows, use predict_many." if many else "")
     if access == "name":
         return as_dict(row)
     return row.tolist() if isinstance(row, np.ndarray) and row.dtype.kind not in "mM" else list(row)

@@ -1,158 +1,109 @@
-"""Columns of pandas, polars and Arrow frames. Importing this module imports narwhals."""
+"""Frames of pandas, polars and Arrow. Plain numbers and text are read here, the rest by `series`.
 
-from collections.abc import Hashable, Sequence
-from datetime import datetime
+Wrapping a column in narwhals costs more than reading a short one, and importing it more still.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from melon_fp.data.schema import Column
 from melon_fp.data.table import distinct_names
-from melon_fp.data.values import plain
-from melon_fp.data.vectors import Coded, Vector, factorize_array, with_gaps
-from melon_fp.errors import KindError
+from melon_fp.data.vectors import Coded, Numbers, Vector, are_exact
+
+# In longer columns the copying outweighs the cost of each call, and a block would be copied twice.
+_ROWS_FOR_A_BLOCK = 5000
+# In shorter columns Python hashes the values sooner than a library can be called.
+_SHORT = 500
+_NUMBERS = {"float", "double", "float32", "float64"}.union(
+    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+)
+_TEXT = {"str", "string", "large_string"}
 
 
 class Frame:
-    """An eager frame, read a column at a time."""
+    """An eager frame, read a column at a time or as a block of numbers."""
 
     def __init__(self, native: Any) -> None:
-        if hasattr(type(native), "collect"):
-            raise KindError("The frame is lazy. Call its collect() first.")
-        # Before narwhals sees them, since it has its own error for a repeated name.
-        keys = native.column_names if hasattr(type(native), "column_names") else native.columns
-        self._keys = list(keys)
-        self.names = distinct_names(self._keys, "the frame")
-        self._frame = nw.from_native(native, eager_only=True, pass_through=True)
-        if not isinstance(self._frame, nw.DataFrame):
-            raise KindError(
-                f"A {type(native).__name__} cannot be read as rows. "
-                "Convert it to a pandas or polars DataFrame, or to an Arrow Table."
+        self._native, form = native, (library_of(native), type(native).__name__)
+        self._is_pandas = form == ("pandas", "DataFrame")
+        self._column: Callable[[int], Any]
+        if self._is_pandas:
+            keys, self._types = native.columns.tolist(), native.dtypes.tolist()
+            self._column = lambda place: native[keys[place]]
+        elif form == ("polars", "DataFrame"):
+            keys, self._types, self._column = native.columns, native.dtypes, native.to_series
+        elif form == ("pyarrow", "Table"):
+            keys, self._types, self._column = (
+                native.schema.names,
+                native.schema.types,
+                native.column,
             )
-        self.length = len(self._frame)
-        self._series: dict[int, nw.Series[Any]] = {}
-        # Wrapping a column costs more than reading a small one of plain numbers.
-        stored = native.dtypes if self._frame.implementation.is_pandas() else ()
-        self._in_numpy = {
-            i
-            for i, dtype in enumerate(stored)
-            if isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-        }
+        else:
+            from melon_fp.data.series import other_frame
+
+            native = other_frame(native)
+            keys, self._types = native.columns, [None] * len(native.columns)
+            self._column = lambda place: native.get_column(keys[place]).to_native()
+        self.names, self.length = distinct_names(keys, "the frame"), len(native)
 
     def vector(self, place: int) -> Vector:
         """Return the values of a column."""
-        if place in self._in_numpy:
-            return np.asarray(self._frame.to_native()[self._keys[place]].to_numpy())
-        return _vector(self._column(place))
+        return column_vector(self._column(place))
 
     def declared(self, place: int) -> Column | None:
         """Return what the column's type settles: categories, and their order if it has one."""
-        if place in self._in_numpy:
+        stored = self._types[place]
+        if isinstance(stored, np.dtype) or _name_of(stored) in _TEXT | _NUMBERS:
             return None
-        series = self._column(place)
-        if not isinstance(series.dtype, nw.Categorical | nw.Enum):
+        from melon_fp.data.series import declared
+
+        return declared(self.names[place], self._column(place))
+
+    def numbers(self) -> Numbers | None:
+        """Return the columns of plain numbers, if they are short and floats hold them exactly."""
+        if not 0 < self.length <= _ROWS_FOR_A_BLOCK:
             return None
-        levels = _levels(series) if nw.is_ordered_categorical(series) else ()
-        return Column(self.names[place], "ordinal" if levels else "categorical", levels)
+        if self._is_pandas:
+            kinds = [each.kind if isinstance(each, np.dtype) else "O" for each in self._types]
+            places = [place for place, kind in enumerate(kinds) if kind in "fiu"]
+        else:
+            places = [i for i, stored in enumerate(self._types) if _name_of(stored) in _NUMBERS]
+        if not places:
+            return None
+        if not self._is_pandas:
+            block = np.array([self._column(place).to_numpy() for place in places], np.float64).T
+        elif len(places) < len(self.names):
+            block = self._native.take(places, axis=1).to_numpy(np.float64)
+        else:
+            block = self._native.to_numpy(np.float64)
+        in_block = dict(zip(places, range(len(places)), strict=True))
+        return Numbers(in_block, block) if are_exact(block) else None
 
-    def _column(self, place: int) -> nw.Series[Any]:
-        if place not in self._series:
-            self._series[place] = _unwrapped(self._frame.get_column(self._keys[place]))
-        return self._series[place]
 
-
-def series_vector(native: Any) -> Vector:
+def column_vector(native: Any) -> Vector:
     """Return the values of a series, or of any other column type of these libraries."""
-    series = nw.from_native(native, series_only=True, pass_through=True)
-    if isinstance(series, nw.Series):
-        return _vector(_unwrapped(series))
-    return list(native.to_pylist() if hasattr(native, "to_pylist") else native)
-
-
-def _levels(series: nw.Series[Any]) -> tuple[Hashable, ...]:
-    """Return the levels of an ordered categorical, or none if it gives no one order of them."""
-    lists: list[Sequence[object]]
-    if isinstance(series.dtype, nw.Enum):
-        lists = [series.dtype.categories]
-    else:  # Each chunk of an Arrow column has a dictionary of its own.
-        lists = [chunk.dictionary.to_pylist() for chunk in series.to_native().chunks]
-    try:
-        orders = {tuple(v for v in map(plain, each) if v is not None) for each in lists}
-    except TypeError:  # They are not hashable, which reading the cells will report.
-        return ()
-    longest = max(orders, key=len, default=())
-    agree = all(tuple(filter(set(order).__contains__, longest)) == order for order in orders)
-    return longest if agree else ()
-
-
-def _unwrapped(series: nw.Series[Any]) -> nw.Series[Any]:
-    """Return a sparse pandas series as dense, and an Arrow one as Arrow's own, for narwhals."""
-    native = series.to_native()
-    stored = getattr(native, "dtype", None)
-    if hasattr(stored, "fill_value"):
-        dense: nw.Series[Any] = nw.from_native(native.sparse.to_dense(), series_only=True)
-        return dense
-    if not hasattr(stored, "pyarrow_dtype"):
-        return series
-    arrow: nw.Series[Any] = nw.from_native(native.array.__arrow_array__(), series_only=True)
-    return arrow
-
-
-def _vector(series: nw.Series[Any]) -> Vector:
-    native = series.to_native()
-    stored = getattr(native, "dtype", None)
+    stored = native.dtype if hasattr(type(native), "dtype") else getattr(native, "type", None)
+    is_short = len(native) < _SHORT
     if isinstance(stored, np.dtype):
-        return _objects(native) if stored.kind == "O" else np.asarray(native.to_numpy())
-    dtype = series.dtype
-    if isinstance(dtype, nw.String | nw.Categorical | nw.Enum):
-        return _factorize(series)
-    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    elif not isinstance(dtype, nw.Datetime | nw.Date | nw.Boolean) and (
-        not (dtype.is_float() or dtype.is_integer()) or isinstance(dtype, nw.Int128 | nw.UInt128)
-    ):
-        return series.to_list()
-    if not series.null_count():
-        return series.to_numpy()
-    # Gaps would turn ints into floats, and bools into objects.
-    return with_gaps(series.drop_nulls().to_numpy(), series.is_null().to_numpy())
+        if stored.kind != "O" or is_short:
+            return np.asarray(native.to_numpy())
+    elif _name_of(stored) in _TEXT:
+        if library_of(native) == "pandas":
+            codes, values = getattr(native, "array", native).factorize()
+            return Coded(values.tolist(), codes)
+        if is_short:
+            return list(native.to_pylist() if hasattr(native, "to_pylist") else native.to_list())
+    from melon_fp.data.series import series_vector
+
+    return series_vector(native)
 
 
-def _objects(native: Any) -> Vector:
-    """Return a pandas series of objects in a form that needs no look at each gap or time."""
-    values, missing = native.to_numpy(), native.isna().to_numpy()
-    if not missing.all() and isinstance(values[missing.argmin()], datetime):
-        times = native.infer_objects()
-        if times.dtype.kind == "M":
-            return series_vector(times)
-    return np.where(missing, np.array(None), values) if missing.any() else np.asarray(values)
+def library_of(value: object) -> str:
+    """Return the package that a value's type comes from."""
+    return type(value).__module__.partition(".")[0]
 
 
-def _factorize(series: nw.Series[Any]) -> Coded:
-    """Find the distinct values with the library's own hashing, which narwhals does not offer."""
-    native = series.to_native()
-    if series.implementation.is_pandas_like():
-        codes, values = native.factorize()
-        return Coded(values.tolist(), codes)
-    if series.implementation.is_pyarrow():
-        if isinstance(series.dtype, nw.Categorical):
-            return _from_dictionaries(native.chunks)
-        coded = native.dictionary_encode().combine_chunks()
-        return Coded(coded.dictionary.to_pylist(), coded.indices.fill_null(-1).to_numpy())
-    text = series.cast(nw.String)
-    values = text.drop_nulls().unique(maintain_order=True).to_list()
-    places = text.cast(nw.Enum(values)).to_native().to_physical()
-    return Coded(values, places.cast(int).fill_null(-1).to_numpy())
-
-
-def _from_dictionaries(chunks: Sequence[Any]) -> Coded:
-    """Return the chunks of an Arrow dictionary column, without spelling out each row's value."""
-    values: list[object] = []
-    parts = [np.empty(0, np.int64)]
-    for chunk in chunks:
-        # Place 0 of each chunk stands for its gaps.
-        parts.append(chunk.indices.cast("int64").fill_null(-1).to_numpy() + len(values) + 1)
-        values += [None, *chunk.dictionary.to_pylist()]
-    used, codes = factorize_array(np.concatenate(parts))
-    return Coded([values[place] for place in np.asarray(used).tolist()], codes)
+def _name_of(stored: object) -> str:
+    return str(stored).lower()

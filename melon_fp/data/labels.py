@@ -3,14 +3,19 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import Enum
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import CellError
 from melon_fp.data.values import family_of, show
-from melon_fp.errors import DataError, KindError
+from melon_fp.errors import DataError, KindError, OptionError
+
+if TYPE_CHECKING:  # Checkers bring this module with them. Unlike `type`, it takes a Literal.
+    from typing_extensions import TypeForm as TypeForm
+else:
+    TypeForm = type
 
 # Whole numbers are measurements when they take this many values, with this few rows for each.
 _MANY_CLASSES = 50
@@ -38,7 +43,7 @@ def check_weights(weights: Floats, locate: Callable[[int], str]) -> None:
 
 def refuse_measurements(classes: Sequence[Any], rows: int) -> None:
     """Refuse classes that are numbers with fractions, or whole numbers that seldom repeat."""
-    if not all(family_of(type(label)) == "number" for label in classes):
+    if set(map(family_of, map(type, classes))) != {"number"}:
         return
     many = len(classes) > max(_MANY_CLASSES, rows / _FEW_ROWS_PER_CLASS)
     if many or any(label % 1 for label in classes):
@@ -48,7 +53,21 @@ def refuse_measurements(classes: Sequence[Any], rows: int) -> None:
         )
 
 
-def spellings(values: Iterable[Hashable]) -> dict[str, Hashable]:
+def refuse_respellings(classes: Iterable[object]) -> None:
+    """Refuse classes that differ only in letter case or spaces, as typing leaves them."""
+    first: dict[str, str] = {}
+    for label in classes:
+        if type(label) is str:
+            usual = first.setdefault(" ".join(label.casefold().split()), label)
+            if usual != label:
+                raise DataError(
+                    f"The labels have {show(label)} beside {show(usual)}. If they are the same, "
+                    "correct them, or save the frame as CSV and call read_csv with "
+                    "merge_spellings=True. If they are not, list the classes in classes=."
+                )
+
+
+def spellings(values: Sequence[Hashable]) -> dict[str, Hashable]:
     """Return the values by the ways that a text file may write them."""
 
     def texts(value: Hashable) -> Iterable[str]:
@@ -58,15 +77,33 @@ def spellings(values: Iterable[Hashable]) -> dict[str, Hashable]:
             return str(value), str(value).lower(), str(value).upper(), str(int(value))
         return (str(value),)
 
+    if set(map(type, values)) == {str}:
+        return {str(value): value for value in values}
     return {text: value for value in values for text in texts(value)}
 
 
-def converter(label_type: type) -> Callable[[object], object]:
+def converter(label_type: object) -> Callable[[object], object]:
     """Return the function that gives a label as a `label_type`, and loses nothing on the way."""
+    if get_origin(label_type) is Literal:
+        return partial(_choose, get_args(label_type), spellings(get_args(label_type)))
+    if not isinstance(label_type, type):
+        raise OptionError(
+            f"label_type is {show(label_type)}. Pass a type, such as int, an enum or a Literal."
+        )
     members = tuple(label_type) if issubclass(label_type, Enum) else ()
     return partial(
         _convert, label_type, spellings((False, True) if label_type is bool else members)
     )
+
+
+def _choose(choices: tuple[object, ...], spelled: dict[str, Hashable], label: object) -> object:
+    for choice in choices:
+        if choice == label and isinstance(choice, bool) == isinstance(label, bool):
+            return choice
+    if isinstance(label, str) and label in spelled:
+        return spelled[label]
+    reason = f"which is not among {show(list(choices))}. Correct it, or add it to label_type=."
+    raise CellError(KindError, label, reason)
 
 
 def _convert(label_type: type, spelled: dict[str, Hashable], label: object) -> object:

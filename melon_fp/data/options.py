@@ -1,12 +1,12 @@
 """The options that `table` and `read_csv` share, checked and turned into codebooks."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeAlias, TypedDict, TypeVar, Unpack
 
 from melon_fp.data.codebook import CellError, Codebook
 from melon_fp.data.labels import converter
+from melon_fp.data.rows import ArrayLike
 from melon_fp.data.schema import Column, Schema, Y_co
-from melon_fp.data.sources import ArrayLike
 from melon_fp.data.table import distinct_names, label_column
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
@@ -45,7 +45,7 @@ class Options(NamedTuple):
     classes: tuple[Hashable, ...] | None
     regression: bool
     schema: Schema[object] | None
-    label_type: type | None
+    convert: Callable[[object], object] | None
 
     def feature_codebook(self, name: str, inherited: Column | None) -> Codebook:
         """Return a feature's codebook. An option overrules what a schema or a frame says."""
@@ -65,7 +65,7 @@ class Options(NamedTuple):
         title = "the labels"
         if self.regression:
             return Codebook(Column("label", "numeric"), "add", title=title)
-        convert = converter(self.label_type) if self.label_type else None
+        convert = self.convert
         if self.classes is None and self.schema is not None:
             return Codebook(label_column(self.schema), "add", title=title, convert=convert)
         column = Column("label", "categorical", self.classes or ())
@@ -82,7 +82,7 @@ def checked_options(
     **given: Unpack[ColumnOptions],
 ) -> Options:
     """Return the options in one form, or raise an error that names the bad one."""
-    if given.keys() - ColumnOptions.__optional_keys__:
+    if given and given.keys() - ColumnOptions.__optional_keys__:
         unknown = min(given.keys() - ColumnOptions.__optional_keys__)
         known = ", ".join([*ColumnOptions.__annotations__, "classes, task, schema, label_type"])
         raise OptionError(f"There is no option {unknown!r}. The options are: {known}.")
@@ -92,8 +92,7 @@ def checked_options(
     if fixed and task == "regression" and fixed.task != task:
         raise OptionError('task is "regression", but schema= has classes. Leave out one of them.')
     regression = task == "regression" or (fixed is not None and fixed.task == "regression")
-    if label_type is not None and not isinstance(label_type, type):
-        raise OptionError(f"label_type is {show(label_type)}. Pass a type, such as int or an enum.")
+    convert = None if label_type is None else converter(label_type)
     if regression and (classes is not None or label_type not in (None, float)):
         raise OptionError("Regression has no classes. Leave out classes= and label_type=.")
     columns = given.get("columns")
@@ -103,10 +102,10 @@ def checked_options(
         _declared(given, ignore) if given else {},
         ignore,
         given.get("weights"),
-        None if classes is None else _levels(classes, "classes=", label_type),
+        None if classes is None else _levels(classes, "classes=", convert),
         regression,
         fixed,
-        label_type,
+        convert,
     )
 
 
@@ -148,11 +147,12 @@ def _declared(given: ColumnOptions, ignore: Sequence[str]) -> dict[str, Column]:
     return declared
 
 
-def _levels(values: object, option: str, of_type: type | None = None) -> tuple[Hashable, ...]:
+def _levels(
+    values: object, option: str, convert: Callable[[object], object] | None = None
+) -> tuple[Hashable, ...]:
     # A dict's keys are a set too, but they have an order.
     if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
         raise OptionError(f"{option} is {show(values)}. Pass a list of the values, in order.")
-    convert = converter(of_type) if of_type else None
     codebook = Codebook(Column(option, "categorical"), "add", mixed=True, convert=convert)
     for place, value in enumerate(values):
         try:

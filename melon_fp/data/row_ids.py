@@ -1,12 +1,13 @@
 """Which columns only tell the rows apart. A tree that splits on one is perfect and useless."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
 
 from melon_fp.arrays import Floats
-from melon_fp.data.schema import Column
+from melon_fp.data.schema import Schema
 from melon_fp.errors import DataError
 
 # In fewer rows than this, honest categories may all differ by chance.
@@ -38,12 +39,17 @@ def are_ids(name: str, cells: Floats) -> bool:
     return bool(_ID.fullmatch(name) or np.ptp(known) == len(known) - 1)
 
 
-def refuse_ids(columns: Sequence[Column], cells: Floats, declared: Sequence[str]) -> None:
+@lru_cache(maxsize=16)  # The same names come again with each fold or batch.
+def _suspects(names: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(place for place, name in enumerate(names) if is_id_like(name))
+
+
+def refuse_ids(schema: Schema[object], cells: Floats, declared: Collection[str]) -> None:
     """Refuse a column of ids, unless its kind was declared."""
-    for place, column in enumerate(columns):
-        name = column.name
-        suspect = is_id_like(name) and column.kind in ("numeric", "categorical")
-        if suspect and name not in declared and are_ids(name, cells[place]):
+    for place in _suspects(tuple([column.name for column in schema.columns])):
+        column = schema.columns[place]
+        name, may_be_ids = column.name, column.kind in ("numeric", "categorical")
+        if may_be_ids and name not in declared and are_ids(name, cells[place]):
             raise DataError(
                 f"Column {name!r} looks like a row id: no two rows share a value. "
                 f"Drop it with ignore=[{name!r}], or keep it with {column.kind}=[{name!r}]."

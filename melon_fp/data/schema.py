@@ -1,19 +1,31 @@
 """What a table's columns and labels are, apart from its rows."""
 
-from collections.abc import Hashable
-from typing import Generic, Literal, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable
+from enum import Enum
+from functools import cached_property, partial
+from numbers import Number
+from typing import Generic, Literal, TypeAlias, TypeVar, cast
 
 from attrs import field, frozen
 
+T = TypeVar("T")
 Y_co = TypeVar("Y_co", covariant=True)
 
 Kind: TypeAlias = Literal["numeric", "categorical", "ordinal", "date", "datetime", "empty"]
 Task: TypeAlias = Literal["classification", "regression"]
 
 
-def _strictly(values: tuple[object, ...]) -> object:
-    # Python holds that True == 1. Bools and numbers never share a column, so one flag parts them.
-    return values, bool in map(type, values)
+def _with_types(telling: tuple[type, ...], values: tuple[object, ...]) -> object:
+    """Return a key in which the `telling` types part equal values, such as True and 1."""
+    if not values:
+        return ()
+    types = set(map(type, values))
+    kept = {each: each for each in types if issubclass(each, telling)}
+    return values, tuple(map(kept.get, map(type, values))) if kept else ()
+
+
+# Labels come back with their type. A category may be 1 or 1.0, since gaps make floats of a column.
+_CATEGORIES, _CLASSES = partial(_with_types, (Enum, bool)), partial(_with_types, (Enum, Number))
 
 
 @frozen
@@ -25,7 +37,10 @@ class Column:
 
     name: str
     kind: Kind
-    categories: tuple[Hashable, ...] = field(default=(), eq=_strictly)
+    categories: tuple[Hashable, ...] = field(default=(), eq=_CATEGORIES)
+
+    def __attrs_post_init__(self) -> None:
+        _freeze(self, "categories")
 
 
 @frozen(cache_hash=True)
@@ -33,10 +48,31 @@ class Schema(Generic[Y_co]):
     """The columns, and the classes in the order that breaks ties (none for regression)."""
 
     columns: tuple[Column, ...]
-    classes: tuple[Y_co, ...] = field(eq=_strictly)
+    classes: tuple[Y_co, ...] = field(eq=_CLASSES)
     task: Task = "classification"
 
-    @property
+    def __attrs_post_init__(self) -> None:
+        _freeze(self, "columns")
+        _freeze(self, "classes")
+
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The names of the columns."""
-        return tuple(column.name for column in self.columns)
+        return tuple([column.name for column in self.columns])
+
+    @cached_property
+    def _memo(self) -> dict[object, object]:
+        return {}
+
+
+def derived(schema: Schema[object], derive: Callable[[Schema[object]], T]) -> T:
+    """Return `derive(schema)`, which is worked out once and is no part of the schema's value."""
+    if derive not in (memo := schema._memo):
+        memo[derive] = derive(schema)
+    return cast(T, memo[derive])
+
+
+def _freeze(value: object, name: str) -> None:
+    # An attrs converter would cost a generic class its type parameter.
+    if type(given := getattr(value, name)) is not tuple:
+        object.__setattr__(value, name, tuple(given))

@@ -9,7 +9,7 @@ import numpy as np
 
 from melon_fp.arrays import Flags, Ints
 from melon_fp.data.csv_cells import Cells, cut_columns
-from melon_fp.data.csv_layout import extent, find_layout, read_lines, record_at, text_of
+from melon_fp.data.csv_layout import extent, find_layout, read_lines, record_at, text_of, texts_of
 from melon_fp.data.limits import COLUMNS
 from melon_fp.data.values import show
 from melon_fp.data.vectors import Coded, factorize, factorize_array
@@ -33,6 +33,7 @@ class Sheet(NamedTuple):
     columns: tuple[Cells, ...]
     lines: Ints
     separator: str
+    footer_is_given: bool
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         """Return the texts of each row, without the spaces around them."""
@@ -50,9 +51,12 @@ def read_sheet(
     encoding: str | None = None,
     separator: str | None = None,
     header_line: int | None = None,
+    footer_lines: int | None = None,
 ) -> Sheet:
     """Return a file's table, less titles and empty rows. `expected` names help find the header."""
     lines = read_lines(path, encoding)
+    if footer_lines is not None:
+        lines.drop_last(footer_lines)
     separator, top = find_layout(lines, expected, separator, header_line)
     header, height = record_at(lines, top, separator)
     width = extent(header)
@@ -72,14 +76,18 @@ def read_sheet(
             f"Line {numbers[row]} has {show(texts[codes[row]])} in column {place + 1}, past the "
             f"header's last name. Name the column, or quote the cells that hold {separator!r}."
         )
-    return Sheet(tuple(compress(names, kept)), tuple(compress(columns, kept)), numbers, separator)
+    named, used = tuple(compress(names, kept)), tuple(compress(columns, kept))
+    return Sheet(named, used, numbers, separator, footer_is_given=footer_lines is not None)
 
 
 def distinct(cells: Cells) -> Texts:
     """Return a column's distinct texts, without the spaces around them."""
     values, codes = factorize_cells(cells)
-    texts, places = factorize(list(map(text_of, cast("list[bytes]", values))))
-    return Texts(cast("list[str]", texts), codes if len(texts) == len(values) else places[codes])
+    texts = texts_of(cast("list[bytes]", values))
+    if len(set(texts)) == len(texts):
+        return Texts(texts, codes)
+    fewer, places = factorize(texts)
+    return Texts(cast("list[str]", fewer), places[codes])
 
 
 def factorize_cells(cells: Cells) -> Coded:

@@ -2,31 +2,28 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from itertools import chain, islice, starmap
+from operator import attrgetter, countOf, itemgetter
+from struct import Struct
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from melon_fp.data.codebook import row_number
+from melon_fp.data.frames import Frame, column_vector, library_of
+from melon_fp.data.rows import ArrayLike, Row, absent, access_of, as_dict, fields_of, not_a_row
 from melon_fp.data.schema import Column
-from melon_fp.data.table import Table, arrays, as_vector, distinct_names
+from melon_fp.data.table import Table, arrays, as_vector
 from melon_fp.data.unlabelled import Unlabelled, stand_in
-from melon_fp.data.values import per_type, show
-from melon_fp.data.vectors import Array, Vector
-from melon_fp.errors import DataError, KindError, UnknownColumnError, unknown_column
+from melon_fp.data.values import show
+from melon_fp.data.vectors import Array, Numbers, Vector, are_exact
+from melon_fp.errors import DataError, KindError
 
 # Few enough rows to stay in the processor's cache while each column is picked out of them.
 CHUNK_ROWS = 2048
+# Numbers are smaller than objects, and each call on them costs more.
+_CHUNK_ROWS_OF_NUMBERS = 16 * CHUNK_ROWS
 
-
-class ArrayLike(Protocol):
-    """A NumPy array, or a frame or series of pandas, polars or Arrow."""
-
-    def __array__(self) -> object: ...
-
-
-Row: TypeAlias = Sequence[object] | Mapping[str, object] | ArrayLike
 Rows: TypeAlias = Iterable[Row] | ArrayLike | Table[object]
 
 
@@ -43,6 +40,8 @@ class Source(NamedTuple):
 
     `names` is None for rows that go by position, `width` when there is no row to measure, and
     `length` when only reading will tell. `declared` gives what a column's own type settles.
+    `numbers` are the columns that may be copied instead of read from the chunks. `head` is the
+    first row, if rows go by position.
     """
 
     names: tuple[str, ...] | None
@@ -51,6 +50,8 @@ class Source(NamedTuple):
     chunks: Iterable[Chunk]
     declared: Callable[[int], Column | None] = lambda place: None
     locate: Callable[[int], str] = row_number
+    numbers: Numbers | None = None
+    head: Sequence[object] | Array = ()
 
 
 def source_of(rows: object, *, same_keys: bool) -> Source:
@@ -63,18 +64,23 @@ def source_of(rows: object, *, same_keys: bool) -> Source:
         columns, cells = rows.schema.columns, arrays(rows).cells
         whole = Chunk(0, len(rows), lambda place: as_vector(columns[place], cells[place]))
         return Source(rows.columns, len(columns), len(rows), [whole], columns.__getitem__)
-    if hasattr(type(rows), "columns"):
-        from melon_fp.data.frames import Frame
-
+    if is_frame(rows):
         frame = Frame(rows)
-        whole = Chunk(0, frame.length, frame.vector)
-        return Source(frame.names, len(frame.names), frame.length, [whole], frame.declared)
+        names, whole = frame.names, Chunk(0, frame.length, frame.vector)
+        return Source(
+            names, len(names), frame.length, [whole], frame.declared, numbers=frame.numbers()
+        )
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise KindError(
             f"Rows cannot be read from {show(rows)}. Pass a list of tuples or of mappings, "
             "a 2-D array or a frame; a file goes to read_csv."
         )
     return _from_iterable(rows, same_keys)
+
+
+def is_frame(rows: object) -> bool:
+    """Return whether rows are held by a library of data frames."""
+    return hasattr(type(rows), "columns") and not isinstance(rows, Table)
 
 
 def vector_of(values: object, option: str, length: int) -> Vector:
@@ -84,10 +90,8 @@ def vector_of(values: object, option: str, length: int) -> Vector:
         raise DataError(f"The {option} have shape {shape}. Pass one dimension, one value per row.")
     if isinstance(values, np.ndarray | list | range):
         return values
-    if type(values).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow", "narwhals"):
-        from melon_fp.data.frames import series_vector
-
-        return series_vector(values)
+    if library_of(values) in ("pandas", "polars", "pyarrow", "narwhals"):
+        return column_vector(values)
     if isinstance(values, Set | Mapping) or not isinstance(values, Iterable):
         raise KindError(
             f"The {option} cannot be {show(values)}. "
@@ -96,32 +100,7 @@ def vector_of(values: object, option: str, length: int) -> Vector:
     return list(islice(values, length + 1) if isinstance(values, Iterator) else values)
 
 
-@per_type
-def access_of(row_type: type) -> Literal["name", "position"] | None:
-    """Return how a row of this type is read, or None if it is no row."""
-    if hasattr(row_type, "keys") or hasattr(row_type, "_fields"):
-        return "name"
-    if issubclass(row_type, Sequence | np.ndarray) and not issubclass(row_type, str | bytes):
-        return "position"
-    return None
-
-
-def as_dict(row: Any) -> dict[str, object]:
-    """Return a row that goes by name (a mapping, named tuple or series) as a plain dict."""
-    if hasattr(type(row), "_fields"):
-        return dict(zip(row._fields, row, strict=True))
-    return {str(key): row[key] for key in row.keys()}  # noqa: SIM118 (a series iterates values)
-
-
-def not_a_row(row: object, place: str) -> KindError:
-    """Return the error for something that stands where a row should."""
-    return KindError(
-        f"{place} is {show(row)}, which is not a row. "
-        "A row is a tuple, list, mapping or 1-D array, even when it has one value."
-    )
-
-
-def flat_chunk(rows: Sequence[Sequence[object]], start: int, width: int) -> Chunk:
+def _flat_chunk(rows: Sequence[Sequence[object]], start: int, width: int) -> Chunk:
     """Return rows of one width as a chunk. Slicing a flat list is the quickest way to transpose."""
     flat: list[object] = []
     for row in rows:
@@ -142,17 +121,55 @@ def _from_array(array: Array) -> Source:
         )
     if isinstance(array, np.matrix):
         array = np.asarray(array)
-    step = max(len(array), 1) if array.flags.f_contiguous else CHUNK_ROWS
-    blocks = ((start, array[start : start + step]) for start in range(0, len(array), step))
-    chunks = (Chunk(start, len(block), block.T.__getitem__) for start, block in blocks)
-    return Source(None, array.shape[1], len(array), chunks)
+    (length, width), letter = array.shape, array.dtype.kind
+    if not array.size:
+        return Source(None, width, length, [Chunk(0, length, array.T.__getitem__)])
+    step = _CHUNK_ROWS_OF_NUMBERS if letter in "fiub" else CHUNK_ROWS
+    chunks = _array_chunks(array, length if array.flags.f_contiguous else step)
+    is_plain = type(array) is np.ndarray and (
+        letter == "f" or (letter in "iu" and are_exact(array))
+    )
+    numbers = Numbers(range(width), array) if is_plain else None
+    return Source(None, width, length, chunks, numbers=numbers, head=array[0])
+
+
+def _array_chunks(array: Array, step: int) -> Iterator[Chunk]:
+    for start in range(0, len(array), step):
+        block = array[start : start + step]
+        yield Chunk(start, len(block), block.T.__getitem__)
+
+
+def _as_floats(rows: Sequence[Any], names: tuple[str, ...] | None) -> Array | None:
+    """Return built-in rows as an array, if they are alike and hold nothing but floats."""
+    form, width = type(rows[0]), len(names or rows[0])
+    are_dicts = form is dict
+    if width < 2 or not (are_dicts or issubclass(form, tuple | list)):
+        return None
+    if not _only(float, rows[0].values() if are_dicts else rows[0], width):
+        return None
+    if not _only(form, rows, len(rows)) or countOf(map(len, rows), width) < len(rows):
+        return None
+    try:
+        rows = list(map(itemgetter(*names), rows)) if names and are_dicts else rows
+    except KeyError:
+        return None
+    pack, array = Struct(f"{width}d").pack, np.empty((len(rows), width))
+    for start in range(0, len(rows), CHUNK_ROWS):
+        batch = rows[start : start + CHUNK_ROWS]
+        if not _only(float, chain.from_iterable(batch), len(batch) * width):
+            return None
+        packed = np.frombuffer(b"".join(starmap(pack, batch)))
+        array[start : start + CHUNK_ROWS] = packed.reshape(-1, width)
+    return array
+
+
+def _only(kind: type, values: Iterable[object], length: int) -> bool:
+    return countOf(map(type, values), kind) == length
 
 
 def _from_iterable(rows: Iterable[Any], same_keys: bool) -> Source:
-    from toolz import partition_all
-
-    length = len(rows) if isinstance(rows, Sequence) else None
-    batches = map(list, partition_all(CHUNK_ROWS, iter(rows)))
+    length, rest = len(rows) if isinstance(rows, Sequence) else None, iter(rows)
+    batches: Iterator[list[Any]] = iter(lambda: list(islice(rest, CHUNK_ROWS)), [])
     head = next(batches, None)
     if head is None:
         return Source(None, None, 0, ())
@@ -160,8 +177,10 @@ def _from_iterable(rows: Iterable[Any], same_keys: bool) -> Source:
     access = access_of(type(first))
     if access is None or getattr(first, "ndim", 1) != 1:
         raise not_a_row(first, "Row 0")
-    names = distinct_names(as_dict(first), "row 0") if access == "name" else None
-    width = len(first)
+    names = tuple(as_dict(first)) if access == "name" else None
+    if isinstance(rows, list | tuple) and (floats := _as_floats(rows, names)) is not None:
+        return _from_array(floats)._replace(names=names)
+    width = len(first if names is None else names)
 
     def chunk(number: int, batch: list[Any]) -> Chunk:
         start = number * CHUNK_ROWS
@@ -170,16 +189,19 @@ def _from_iterable(rows: Iterable[Any], same_keys: bool) -> Source:
             raise _odd_row(batch, start, first)
         if names is None or (types == {type(first)} and isinstance(first, tuple)):
             _check_widths(batch, start, width)
-            return flat_chunk(
+            return _flat_chunk(
                 batch if types <= {tuple, list} else [*map(tuple, batch)], start, width
             )
+        if any(map(fields_of, types)):
+            if names and types == {type(first)}:
+                return Chunk(start, len(batch), lambda at: [*map(attrgetter(names[at]), batch)])
+            batch = list(map(as_dict, batch))
         if same_keys:
             _check_keys(batch, start, names)
         return Chunk(start, len(batch), partial(_pick, batch, types == {dict}, start, names))
 
-    return Source(
-        names, width, length, (chunk(*each) for each in enumerate(chain([head], batches)))
-    )
+    chunks = starmap(chunk, enumerate(chain([head], batches)))
+    return Source(names, width, length, chunks, head=first if names is None else ())
 
 
 def _odd_row(batch: list[object], start: int, first: object) -> KindError:
@@ -232,10 +254,3 @@ def _pick(
 
 def _has(row: object, name: str) -> bool:
     return type(row) is dict and name in row
-
-
-def absent(name: str, row: Mapping[str, object], place: str) -> UnknownColumnError:
-    """Return the error for a row that lacks a column."""
-    return UnknownColumnError(
-        f"{place} is incomplete. {unknown_column(name, list(row))} Use None for a missing value."
-    )

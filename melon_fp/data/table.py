@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Generic, NamedTuple, SupportsIndex, TypeVar, cast
+from typing import Generic, NamedTuple, SupportsIndex, TypeVar, cast, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -63,8 +63,7 @@ class Table(Generic[Y_co]):
     @property
     def rows(self) -> tuple[tuple[Hashable, ...], ...]:
         """The rows, decoded on each use. Numbers are floats, and a missing value is None."""
-        columns = zip(self.schema.columns, self._arrays.cells, strict=True)
-        values = [map(partial(decode, column), cells.tolist()) for column, cells in columns]
+        values = list(map(_decoded, self.schema.columns, self._arrays.cells))
         return tuple(zip(*values, strict=True)) if values else ((),) * len(self)
 
     @property
@@ -111,6 +110,23 @@ class Table(Generic[Y_co]):
             self.set_aside,
         )
 
+    @overload
+    def __getitem__(self, key: str) -> tuple[Hashable, ...]: ...
+    @overload
+    def __getitem__(self, key: slice) -> "Table[Y_co]": ...
+    def __getitem__(self, key: str | slice) -> "tuple[Hashable, ...] | Table[Y_co]":
+        if isinstance(key, slice):
+            return self.take(np.arange(len(self))[key])
+        if not isinstance(key, str):
+            raise KindError(
+                f"A table takes a column's name or a slice of rows, not {show(key)}. "
+                "Use take for a list of rows, select for a list of columns, or rows[i] for one row."
+            )
+        [place] = places_of([key], self.columns)
+        return tuple(_decoded(self.schema.columns[place], self._arrays.cells[place]))
+
+    __iter__ = None  # Python would otherwise iterate by subscripts.
+
     def __len__(self) -> int:
         return len(self._arrays.targets)
 
@@ -126,9 +142,8 @@ class Table(Generic[Y_co]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Table):
             return NotImplemented
-        same = partial(np.array_equal, equal_nan=True)
         return self is other or (
-            self.schema == other.schema and all(map(same, self._arrays, other._arrays))
+            self.schema == other.schema and all(map(_are_equal, self._arrays, other._arrays))
         )
 
     def __hash__(self) -> int:
@@ -225,6 +240,27 @@ def row_indices(indices: Iterable[SupportsIndex], length: int) -> NDArray[np.int
     return rows.astype(np.int64, copy=False)
 
 
+def _are_equal(one: Floats, other: Floats) -> bool:
+    if one.shape != other.shape:
+        return False
+    differ = one != other
+    return not differ.any() or bool((np.isnan(one) & np.isnan(other))[differ].all())
+
+
+def _decoded(column: Column, cells: Floats) -> list[Hashable]:
+    """Do as `decode` does for a whole column."""
+    gaps = np.isnan(cells)
+    values: list[Hashable]
+    if column.kind in ("categorical", "ordinal"):
+        codes = np.where(gaps, -1, cells).astype(np.int64)
+        values = np.fromiter((*column.categories, None), object).take(codes).tolist()
+    elif column.kind == "numeric":
+        values = (np.where(gaps, np.array(None), cells) if gaps.any() else cells).tolist()
+    else:
+        values = list(map(partial(decode, column), cells.tolist()))
+    return values
+
+
 def _concatenate(upper: Table[Y], lower: Table[Y]) -> Table[Y]:
     if upper.schema.task != lower.schema.task:
         raise DataError(
@@ -251,7 +287,7 @@ def _concatenate(upper: Table[Y], lower: Table[Y]) -> Table[Y]:
 def _join(upper: Column, lower: Column, lower_cells: Floats) -> Column:
     """Return the column that describes both parts, and recode the lower part in place."""
     kinds = {upper.kind, lower.kind}
-    if upper == lower or lower.kind == "empty":
+    if upper is lower or upper == lower or lower.kind == "empty":
         return upper
     if upper.kind == "empty":
         return lower

@@ -8,7 +8,7 @@ from enum import Enum
 from functools import lru_cache
 from math import isnan
 from numbers import Real
-from typing import Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -47,11 +47,13 @@ def family_of(value_type: type) -> Family:
     # By name, so that pandas need not be imported.
     if value_type.__name__ in ("NoneType", "NAType", "NaTType", "MaskedConstant"):
         return "missing"
+    if value_type.__name__ == "Interval" and value_type.__module__.startswith("pandas"):
+        return "text"
     return next((name for types, name in _FAMILIES if issubclass(value_type, types)), "object")
 
 
 def plain(value: object) -> object:
-    """Return a value as Python's own scalar, and None for every spelling of a missing one."""
+    """Return a value as Python's own scalar, None if it is missing, and text for an interval."""
     if isinstance(value, np.generic):
         # Times in finer units would come out as ints.
         if isinstance(value, np.timedelta64):
@@ -60,7 +62,17 @@ def plain(value: object) -> object:
             value = value.astype("datetime64[us]")
         value = value.item()
     family = family_of(type(value))
+    if family == "text" and not isinstance(value, str):
+        return _band(value)
     return None if family == "missing" or (family == "number" and value != value) else value
+
+
+def _band(interval: Any) -> str:
+    # pandas turns whole edges into floats once a column has a gap.
+    edges = (plain(edge) for edge in (interval.left, interval.right))
+    low, high = (int(edge) if type(edge) is float and edge.is_integer() else edge for edge in edges)
+    opening, closing = "[" if interval.closed_left else "(", "]" if interval.closed_right else ")"
+    return f"{opening}{low}, {high}{closing}"
 
 
 def counts_days(dtype: np.dtype[np.datetime64]) -> bool:

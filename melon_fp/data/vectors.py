@@ -1,7 +1,7 @@
 """A column as it arrives, before it is encoded, and how to find its distinct values."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 from melon_fp.arrays import Flags, Ints
 
 Array: TypeAlias = NDArray[np.generic]
+
+# From here on, a 64-bit float no longer holds every whole number.
+EXACT_UP_TO = 2.0**53
+# Whole numbers below this are looked up in a table, however few of them there are.
+SMALL = 2**16
 
 
 class Coded(NamedTuple):
@@ -24,6 +29,19 @@ class Coded(NamedTuple):
 
 
 Vector: TypeAlias = Coded | Sequence[object] | Array
+
+
+class Numbers(NamedTuple):
+    """Columns whose values are cells as they stand: rows × columns, and where each place is."""
+
+    in_block: range | Mapping[int, int]
+    block: Array
+
+
+def are_exact(numbers: Array) -> bool:
+    """Return whether some numbers are all too small to be rounded by a 64-bit float."""
+    low, high = np.fmin.reduce(numbers, axis=None), np.fmax.reduce(numbers, axis=None)
+    return not (low <= -EXACT_UP_TO or high >= EXACT_UP_TO)
 
 
 def with_gaps(known: Array, missing: Flags) -> Coded:
@@ -40,19 +58,25 @@ def factorize(values: Sequence[object]) -> Coded:
 
 def factorize_array(values: Array) -> Coded:
     """Do as `factorize` does, for an array of numbers, bools or times, without a loop."""
-    length, keys = len(values), _small_keys(values)
-    first = np.full(length, length)
+    length, (keys, size) = len(values), _small_keys(values)
+    first = np.full(size, length)
     np.minimum.at(first, keys, np.arange(length))
     rows = np.sort(first[first < length])
-    places = np.empty(length, np.int64)
+    places = np.empty(size, np.int64)
     places[keys[rows]] = np.arange(len(rows))
     return Coded(values[rows], places.take(keys))
 
 
-def _small_keys(values: Array) -> Ints:
-    """Return numbers below the array's length that are equal just where its values are."""
-    if values.dtype.kind in "iub" and len(values):
-        keys = values.astype(np.int64, copy=False)
-        if keys.min() >= 0 and keys.max() < len(values):
-            return keys
-    return np.searchsorted(np.unique(values), values)
+def _small_keys(values: Array) -> tuple[Ints, int]:
+    """Return small numbers that are equal just where the values are, and a bound on them."""
+    if values.dtype.kind in "fiub" and len(values):
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if low >= 0 and high < max(len(values), SMALL):
+            size = int(high) + 2  # The last key is for gaps.
+            if values.dtype.kind != "f":
+                return values.astype(np.int64, copy=False), size
+            filled = np.fmin(values, size - 1, dtype=np.float64)
+            if ((keys := filled.astype(np.int64)) == filled).all():
+                return keys, size
+    distinct = np.unique(values)
+    return np.searchsorted(distinct, values), len(distinct)

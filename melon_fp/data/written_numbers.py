@@ -1,6 +1,7 @@
-"""Numbers as files write them: with either decimal mark, grouped digits, currency or percent."""
+"""Numbers as files write them: either decimal mark, grouped digits, currency, percent, brackets."""
 
 import re
+from collections.abc import Iterable
 from unicodedata import normalize
 
 import numpy as np
@@ -16,9 +17,11 @@ _FEWEST_ROWS, _BLOCK_ROWS, _BLOCK_BYTES = 500, 20_000, 2**19
 _MOST_DIGITS = 19
 _FIVES = 5 ** np.arange(_MOST_DIGITS + 1, dtype=np.int64)
 _POWERS = np.array([10**power for power in range(_MOST_DIGITS + 1)], np.float64)
-_PLAIN, _DRESSING = "01+-eE", " '\xa0\u202f$€£¥₹₩₽%.,"
+_PLAIN, _DRESSING = "01+-eE", " '\xa0\u202f$€£¥₹₩₽%.,()"
 _UNITS = re.compile(r"[$€£¥₹₩₽%]")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹₩₽] ?| ?[$€£¥₹₩₽]$")
+_OWED = re.compile(r"([$€£¥₹₩₽] ?)?\(([^()+-]+)\)( ?[$€£¥₹₩₽])?")
+_REPLACEMENTS = {"%": b"e-2", "(": b"-"}
 _SIGNS = str.maketrans("−–’", "--'")
 _NUMBERS = {
     mark: re.compile(
@@ -34,13 +37,15 @@ _NUMBERS = {
 def number(text: str, mark: str = ".") -> float | None:
     """Return the number that a text spells with this decimal mark, if any.
 
-    >>> number("1.234,5 €", ","), number("12.5%"), number("1,5")
-    (1234.5, 0.125, None)
+    >>> number("1.234,5 €", ","), number("12.5%"), number("($3.50)"), number("1,5")
+    (1234.5, 0.125, -3.5, None)
     """
     if text[:1].isalpha() and text[0] not in "iI" and text[0].isascii():
         return None
     if not text.isascii():
         text = normalize("NFKC", text).translate(_SIGNS) if _has_no_powers(text) else ""
+    if "(" in text and (owed := _OWED.fullmatch(text)):
+        text = "-" + "".join(owed.groups(""))
     text = _CURRENCY.sub(r"\1", text, count=1) if _UNITS.search(text) else text
     if not (match := _NUMBERS[mark].fullmatch(text)) or len(text) > 1000:
         return None
@@ -54,6 +59,11 @@ def number(text: str, mark: str = ".") -> float | None:
 def _has_no_powers(text: str) -> bool:
     # Normalizing would turn 10² into 102.
     return all(letter.isdecimal() or not letter.isnumeric() for letter in text)
+
+
+def are_list_marks(texts: Iterable[str]) -> bool:
+    """Return whether all the texts are like (1), which then numbers an item and is no debt."""
+    return all(text[:1] == "(" and text.rstrip()[1:-1].isdigit() for text in texts)
 
 
 def unit_of(text: str) -> str:
@@ -93,10 +103,10 @@ def _undressed(cells: Cells, mark: str) -> Cells | None:
     letters = set("".join(shapes)).difference(_PLAIN, mark)
     if letters.difference(_DRESSING) or any(number(each.strip(), mark) is None for each in shapes):
         return None
-    if len(set(map(unit_of, shapes))) > 1:
+    if len(set(map(unit_of, shapes))) > 1 or are_list_marks(shapes):
         return None
     for letter in sorted(letters):
-        cells = np.strings.replace(cells, letter.encode(), b"e-2" if letter == "%" else b"")
+        cells = np.strings.replace(cells, letter.encode(), _REPLACEMENTS.get(letter, b""))
     return cells.astype(f"S{-(-cells.itemsize // 8) * 8}")
 
 

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from melon_fp.data.sources import Row
+from melon_fp.data.rows import Row
 from melon_fp.drawing.lettering import wrapped
 from melon_fp.drawing.scene import scene_of
 from melon_fp.report.display import Text

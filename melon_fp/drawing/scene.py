@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from melon_fp.data.sources import Row
+from melon_fp.data.rows import Row
 from melon_fp.drawing.paint import NO_FIGURES, ClassPaint, Mix, ValuePaint
 from melon_fp.drawing.palette import WHITE, Mark, Style, style_of, tint
 from melon_fp.drawing.phrases import phrases

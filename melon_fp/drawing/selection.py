@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from melon_fp.checks import check_whole
-from melon_fp.data.sources import Row
+from melon_fp.data.rows import Row
 from melon_fp.errors import TreeError
 from melon_fp.report.explanation import explain
 from melon_fp.tree.nodes import Leaf, Tree

@@ -7,7 +7,7 @@ are no ids, classes or style sheets, so any number of pictures can share a page.
 from html import escape
 from typing import Literal, NamedTuple
 
-from melon_fp.data.sources import Row
+from melon_fp.data.rows import Row
 from melon_fp.drawing.geometry import (
     BAR,
     PAD,

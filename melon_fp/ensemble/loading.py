@@ -5,13 +5,13 @@ from enum import Enum
 from os import PathLike
 from typing import TypeVar, overload
 
+from melon_fp.data.labels import TypeForm
 from melon_fp.ensemble.adaboost import AdaBoost
 from melon_fp.ensemble.forest import Forest
 from melon_fp.ensemble.gradient import GradientBoost
 from melon_fp.export.files import read_file
 from melon_fp.export.json_document import parsed
 from melon_fp.export.json_ensembles import ensemble_of
-from melon_fp.export.json_values import TypeForm
 from melon_fp.tree.combined import Ensemble
 
 Y = TypeVar("Y")

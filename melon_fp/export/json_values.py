@@ -8,7 +8,7 @@ from enum import Enum, Flag
 from fractions import Fraction
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, get_args
 from uuid import UUID
 
 import numpy as np
@@ -16,13 +16,8 @@ import numpy as np
 from melon_fp.data.codebook import CellError
 from melon_fp.data.labels import converter
 from melon_fp.data.values import plain, show
-from melon_fp.errors import FormatError, KindError, OptionError
+from melon_fp.errors import FormatError, OptionError
 from melon_fp.export.json_document import Json, check_limit, damaged, fields, items
-
-if TYPE_CHECKING:  # Checkers bring this module with them. Unlike `type`, it takes a Literal.
-    from typing_extensions import TypeForm as TypeForm
-else:
-    TypeForm = type
 
 INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 
@@ -113,19 +108,14 @@ class ValueReader:
     """Reads values, with only those enums that the caller has handed over."""
 
     def __init__(self, label_type: object, enums: Iterable[type[Enum]]) -> None:
-        self._choices = get_args(label_type) if get_origin(label_type) is Literal else ()
-        if kinds := set(map(type, self._choices)):
-            label_type = kinds.pop() if len(kinds) == 1 else None
-        if not isinstance(label_type, type | None):
-            raise OptionError(
-                f"label_type is {show(label_type)}. Pass a type, such as an enum or a Literal."
-            )
+        self._convert = None if label_type is None else converter(label_type)
         given = list(enums) if isinstance(enums, Iterable) else [enums]
         if not all(isinstance(each, type) and issubclass(each, Enum) for each in given):
             raise OptionError(f"enums is {show(enums)}. Pass a list of enum classes.")
-        self._convert = converter(label_type) if label_type else None
-        self.keeps_floats = label_type in (None, float) and not self._choices
-        self._label_enum = label_type if label_type and issubclass(label_type, Enum) else None
+        self.keeps_floats = label_type in (None, float)
+        kinds = {*map(type, get_args(label_type))} if get_args(label_type) else {label_type}
+        kind = kinds.pop() if len(kinds) == 1 else None
+        self._label_enum = kind if isinstance(kind, type) and issubclass(kind, Enum) else None
         self.enums = {_name_of(each): each for each in (self._label_enum, *given) if each}
 
     def label(self, written: Json) -> Hashable:
@@ -139,15 +129,9 @@ class ValueReader:
         else:
             label = self.value(written)
         try:
-            label = self._convert(label) if self._convert else label
+            return self._convert(label) if self._convert else label
         except CellError as error:
             raise error.at("A label") from None
-        if self._choices and label not in self._choices:
-            raise KindError(
-                f"A label is {show(label)}, which is not among {show(list(self._choices))}. "
-                "Add it to label_type=."
-            )
-        return label
 
     def value(self, written: Json, depth: int = 0) -> Hashable:
         """Return a category, or a part of a label."""

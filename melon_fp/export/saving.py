@@ -5,12 +5,13 @@ from enum import Enum
 from os import PathLike
 from typing import TypeVar, overload
 
+from melon_fp.data.labels import TypeForm
 from melon_fp.errors import FormatError
 from melon_fp.export.files import read_file, replace_file
 from melon_fp.export.json_document import parsed, written
 from melon_fp.export.json_ensembles import ensemble_body
 from melon_fp.export.json_reading import tree_of
-from melon_fp.export.json_values import TypeForm, ValueReader, ValueWriter
+from melon_fp.export.json_values import ValueReader, ValueWriter
 from melon_fp.export.json_writing import body_of
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree

@@ -6,8 +6,8 @@ from typing import Generic, Literal, TypeAlias, TypeVar, cast
 from attrs import evolve, field, frozen
 
 from melon_fp.data.encoding import Row, decode
+from melon_fp.data.rows import access_of, as_dict
 from melon_fp.data.schema import Y_co
-from melon_fp.data.sources import access_of, as_dict
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.report.conditions import Condition, among, clause, narrowed
 from melon_fp.report.display import as_printed

@@ -13,7 +13,8 @@ from sklearn.utils.validation import assert_all_finite, check_array, column_or_1
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import row_number
 from melon_fp.data.labels import check_weights
-from melon_fp.data.sources import Rows, access_of, as_dict
+from melon_fp.data.rows import access_of, as_dict
+from melon_fp.data.sources import Rows
 from melon_fp.data.values import plain, show
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError

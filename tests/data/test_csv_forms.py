@@ -97,6 +97,15 @@ def test_a_western_file(write):
         (["NA", "EU", "None", ""], {"missing": []}, ["NA", "EU", "None", None]),
         (["2", "3", "4", "5more"] * 3, {}, ["2", "3", "4", "5more"] * 3),
         (["Yes", "yes"], {"merge_spellings": True}, ["Yes", "Yes"]),
+        (
+            ["RENT", "Rent", "own", "Rent"],
+            {"merge_spellings": True},
+            ["Rent", "Rent", "own", "Rent"],
+        ),
+        (["($3.50)", "$ (1,200.00)", "$2"], {}, [-3.5, -1200, 2]),
+        (["(3)", "2"], {}, [-3, 2]),
+        (["(1)", "(2)"], {}, ["(1)", "(2)"]),
+        (["e\u0301", "\u200bé"], {}, ["é", "é"]),
         (["Yes", "yes"], {"merge_spellings": False}, ["Yes", "yes"]),
         (["1.2.10", "1.3.11"], {}, ["1.2.10", "1.3.11"]),
         (["1/2/2024", "13.2.2024"], {}, [date(2024, 2, 1), date(2024, 2, 13)]),
@@ -124,6 +133,8 @@ def test_cells_mean_what_people_mean(column, cells, options, values):
         (["<=50K", "<=50K."], 3, "merge_spellings="),
         (["11", "12kg", "13"], 3, "categorical="),
         (["1.5", "-", "-", "-"], 3, "missing="),
+        (["1.5", "2.5", "-", "none"], 4, r"missing=\['-', 'none', '\?', 'NA'"),
+        (["Ｎo  way", "no way"], 3, "merge_spellings="),
         (["$1", "€1"], 3, "categorical="),
         (["EU", "NA", "AS"], 3, "missing="),
         ([f"{mass}.5 kg" for mass in range(20)], 2, "ignore="),
@@ -144,6 +155,8 @@ def test_other_columns_settle_the_decimal_mark(write):
     [
         ("a,y\n1,k\na,y\n", "Line 3 repeats the header"),
         ("a,y\n1,k\n2,k\nTotal,3\n", "Line 4 holds totals"),
+        ("a,y\np,k\nSubtotal,1\nq,k\nSubtotal,1\n", "Line 5 holds totals.*footer_lines=1"),
+        ("a,b,y\np,1,k\nq,2.5,k\nr,4,k\n,7.5,k\n", "Line 5 holds totals"),
         ("a,y,\n1,k,\n2,k,\n2,5,k\n", "Line 4 has 'k' in column 3"),
         ('a,y\n"x\ny",k\n"open,k\nb,k\n"c",k\n', "Line 4 is not CSV"),
         ("a,y\n1,k\n2,NA\n", "Line 3 of column 'y'.*missing="),
@@ -241,6 +254,14 @@ def test_long_columns_of_times(column, spelling):
 def test_one_word_beyond_ascii_is_enough(write, encoding, word, above):
     text = "size,color,y\n" + "0.25,green,yes\n" * above + f"0.5,{word},no\n0.75,pale,no\n"
     assert mf.read_csv(write(text, encoding), "y").rows[-2] == (0.5, word)
+
+
+def test_a_footer_is_left_out_or_kept_as_told(write):
+    text = "a,b,y\np,1,k\nq,2,k\nr,4,k\n"
+    path = write(text + "Total,7,\n\nSource: us\n,,\n")
+    assert mf.read_csv(path, "y", footer_lines=2)["a"] == ("p", "q", "r")
+    assert mf.read_csv(write(text + "Total,7,k\n"), "y", footer_lines=0)["a"][-1] == "Total"
+    assert mf.read_csv(write(text + ",8,k\n"), "y")["b"] == (1, 2, 4, 8)
 
 
 def test_many_categories_stay_apart(column):

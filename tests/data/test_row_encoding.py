@@ -1,4 +1,5 @@
 from collections import namedtuple
+from dataclasses import make_dataclass
 from datetime import date, datetime
 
 import numpy as np
@@ -42,6 +43,7 @@ def encode(request):
         named(picked=np.datetime64("1970-01-02T00", "ns")),
         named(picked=datetime(1970, 1, 2)),
         namedtuple("Backwards", NAMES[::-1])(*ROW[::-1]),
+        make_dataclass("Backwards", NAMES[::-1])(*ROW[::-1]),
     ],
 )
 def test_rows_go_by_position_or_by_name(encode, row):
@@ -103,10 +105,41 @@ def test_floats_and_tables_pass_without_a_copy():
     assert encode_rows(FLOATS, [], frozenset(FLOATS.names)).shape == (0, 2)
 
 
-def test_numeric_categories_in_an_array_match_by_value():
-    schema = mf.table([(5,), (0,)], ["a", "b"], categorical=["x0"]).schema
-    encoded = encode_rows(schema, np.array([[0], [5], [1], [np.nan]] * 200), frozenset(["x0"]))
-    np.testing.assert_array_equal(encoded[-4:, 0], [1, 0, -1, np.nan])
+@pytest.mark.parametrize("known", [(5, 0), (5.0, 0.0), (5, 0, -7), (5, 0, 0.25), (5, 0, 10**9)])
+def test_numeric_categories_in_an_array_match_by_value(known):
+    schema = mf.table([(each,) for each in known], ["a"] * len(known), categorical=["x0"]).schema
+    values = [0, 5, np.nan, 1, 6, 5.5, -1, -0.5, np.inf, 1e30]
+    for rows in np.array([values]).T, np.array([values[:6] * 200]).T:
+        encoded = encode_rows(schema, rows, frozenset(["x0"]))[:10, 0]
+        expected = [{0: 1, 5: 0}.get(v, -1 if v == v else v) for v in rows[:10, 0].tolist()]
+        np.testing.assert_array_equal(encoded, expected)
+
+
+def test_cells_in_each_others_columns_are_refused(encode):
+    rows = [("green", "curly", "y", "y"), ("dark", "stiff", "n", "n")]
+    schema = mf.table(rows, ["a", "b"]).schema
+    for row in ("curly", "green", "y", "n"), ("y", "curly", "dark", "n"):
+        with pytest.raises(mf.DataError, match="but it is a category of"):
+            encode(row, ["x0"], schema)
+    assert encode(("curly", "stiff", "y", "n"), schema=schema) == [-1, 1, 0, 1]
+    assert encode(("curly", "new", "y", "n"), schema=schema) == [-1, -1, 0, 1]
+    assert encode({"x0": "curly", "x1": "green"}, ["x0"], schema)[0] == -1
+
+
+def test_many_rows_in_the_place_of_one_name_predict_many():
+    for rows in TRAINING, np.ones((2, 5)):
+        with pytest.raises(mf.KindError, match="predict_many"):
+            row_encoder(TRAINING.schema, frozenset(NAMES))(rows)
+
+
+def test_a_table_must_share_a_class_with_the_model():
+    rows = [(1.0, 2.0)] * 3
+    for schema in None, FLOATS:
+        with pytest.raises(mf.DataError, match=r"labels are \[7, 8\].*classes are \[0, 1\]"):
+            encode_targets(FLOATS, mf.table(rows, [7, 8, 7], schema=schema))
+    fold = mf.table(rows, [0, 1, 7]).take([2])
+    assert encode_targets(FLOATS, fold).tolist() == [-1]
+    assert encode_targets(FLOATS, mf.table(rows, [7, 8, 0]).take([0, 1])).tolist() == [-1, -1]
 
 
 def test_another_table_matches_by_name_and_value():

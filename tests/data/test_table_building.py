@@ -1,11 +1,14 @@
 import subprocess
 import sys
 from collections import defaultdict, namedtuple
+from dataclasses import make_dataclass
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from enum import Enum, IntEnum
 from itertools import cycle
+from typing import Literal
 
+import attrs
 import numpy as np
 import pytest
 
@@ -17,6 +20,8 @@ NAMES = ["color", "size"]
 ROWS = [("green", 1), ("dark", None), (None, 2.5), ("green", 4)]
 LABELS = ["b", "a", "b", "c"]
 Melon = namedtuple("Melon", NAMES)
+Record = make_dataclass("Record", NAMES[::-1])
+Fruit = attrs.make_class("Fruit", NAMES, slots=True)
 Ripe = Enum("Ripe", {"YES": "y", "NO": "n"})
 Grade = IntEnum("Grade", "LOW HIGH")
 
@@ -42,13 +47,15 @@ def test_a_table_encodes_by_first_appearance():
         lambda rows: [Melon(*row) for row in rows],
         lambda rows: ({"size": size, "color": color} for color, size in rows),
         lambda rows: [Melon(*rows[0]), *(Melon(*row)._asdict() for row in rows[1:])],
+        lambda rows: [Record(size, color) for color, size in rows],
+        lambda rows: [Fruit(*rows[0]), *(Melon(*row) for row in rows[1:])],
         lambda rows: np.array(rows, object),
         lambda rows: list(np.array(rows, object)),
         lambda rows: mf.table(rows, ["a"] * len(rows), columns=NAMES),
     ],
 )
 def test_every_form_of_rows_gives_the_same_table(form):
-    rows, labels = ROWS * CHUNK_ROWS, LABELS * CHUNK_ROWS
+    rows, labels = ROWS * (CHUNK_ROWS // 3), LABELS * (CHUNK_ROWS // 3)
     built = mf.table(form(rows), iter(labels), columns=NAMES)
     assert built == mf.table(rows, labels, columns=NAMES)
     assert built.take(range(-4, 0)).rows == tuple(ROWS)
@@ -63,6 +70,20 @@ def test_an_array_equals_its_rows(dtype, length, categorical):
     assert built == mf.table(map(tuple, array), list(array[:, 0]), categorical=categorical)
     assert built == mf.table(np.asfortranarray(array), array[:, 0], categorical=categorical)
     assert not any(isinstance(value, np.generic) for value in built.rows[0] + built.labels)
+
+
+@pytest.mark.parametrize("ignore", [(), ["x1"]])
+def test_floats_are_copied_as_a_block_from_every_form(ignore):
+    array = np.random.default_rng(0).normal(size=(CHUNK_ROWS + 50, 40))
+    array[0, 2] = array[:, 3] = np.nan
+    labels, names = np.zeros(len(array), int), [f"x{place}" for place in range(40)]
+    expected = mf.table(iter(array.tolist()), labels, ignore=ignore)
+    assert [column.name for column in expected.schema.columns if column.kind == "empty"] == ["x3"]
+    named = [dict(zip(names, row, strict=True)) for row in array.tolist()]
+    named[-1] = dict(reversed(named[-1].items()))
+    for rows in array, np.asfortranarray(array), array.tolist(), named:
+        assert mf.table(rows, labels, ignore=ignore) == expected
+    assert mf.table(array[:1], [0], schema=mf.table(np.ones((1, 40)), [0])).rows[0][3] is None
 
 
 @pytest.mark.parametrize("values", [[7, -3, 0], [10**6, 2, 5], [2**63 + 1, 4, 1], [2.0, 0.0, 1.0]])
@@ -150,7 +171,14 @@ def test_a_schema_fixes_kinds_and_orders_and_new_values_come_last():
 
 @pytest.mark.parametrize(
     ("label_type", "given", "expected"),
-    [(Ripe, "y", Ripe.YES), (Grade, 2, Grade.HIGH), (int, "3", 3), (bool, "false", False)],
+    [
+        (Ripe, "y", Ripe.YES),
+        (Grade, 2, Grade.HIGH),
+        (int, "3", 3),
+        (bool, "false", False),
+        (Literal["a", "b"], "b", "b"),
+        (Literal[1, 2], "2", 2),
+    ],
 )
 def test_label_type_converts(label_type, given, expected):
     [label] = mf.table([(1,)], [given], label_type=label_type).labels
@@ -208,6 +236,9 @@ LATE = CHUNK_ROWS + 5
         (TWO, AB, {"classes": ["a"]}, "Row 1 of the labels has 'b', which is not among"),
         (TWO, AB, {"classes": ["a", "b", "a"]}, "classes= has 'a'"),
         (TWO, AB, {"label_type": Ripe}, "Row 0 of the labels has 'a', which is no Ripe"),
+        (TWO, AB, {"label_type": Literal["a"]}, "Row 1 of the labels has 'b', which is not among"),
+        ([(0.5, 0.5), (0.5, True)], AB, {}, "Row 1 of column 'x1' has True"),
+        ([(0.5, 0.5), (0.5,)], AB, {}, "Row 1 has 1 values"),
         (TWO, [1, 1.5], {"label_type": int}, "Row 1 of the labels has 1.5"),
         (TWO, AB, {"weights": [1, -1]}, "Row 1 has the weight -1"),
         (TWO, AB, {"weights": [np.nan, 1]}, "Row 0 has the weight nan"),

@@ -2,6 +2,7 @@ import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -110,8 +111,33 @@ def test_arrow_dictionaries_of_string_views():
 def test_bins_split_by_order():
     frame = pd.DataFrame({"age": pd.cut([70, 5, np.nan, 30], [0, 18, 65, 99])})
     tree = mf.grow(mf.table(frame, list("baaa")), mf.CART())
-    assert tree.schema.columns[0].categories == tuple(frame["age"].cat.categories)
-    assert (tree.threshold, mf.predict_many(tree, frame)) == (1.5, tuple("baaa"))
+    assert tree.schema.columns[0].categories == ("(0, 18]", "(18, 65]", "(65, 99]")
+    loaded = mf.from_json(mf.to_json(tree))
+    assert loaded == tree
+    for rows in frame, frame.astype(object), frame.to_dict("records"):
+        assert (tree.threshold, mf.predict_many(loaded, rows)) == (1.5, tuple("baaa"))
+    assert mf.predict(loaded, [pd.Interval(65.0, 99.0)]) == "b"
+    halves = pd.DataFrame({"x": pd.cut([0], [0, 0.5, np.inf], right=False)})
+    assert mf.table(halves, ["a"]).schema.columns[0].categories == ("[0, 0.5)", "[0.5, inf)")
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas, pa.table, nw.from_native])
+def test_numbers_are_picked_out_of_a_frame_by_name(convert):
+    frame = pd.DataFrame(
+        {"a": [1, 2], "t": ["p", "q"], "b": [np.nan, 0.5], "c": [np.nan] * 2, "d": [7, 8]}
+    )
+    options = {"columns": ["d", "c", "t", "b", "a"], "categorical": ["a"]}
+    built = mf.table(convert(frame), [0, 1], **options)
+    assert built == mf.table(frame.to_dict("records"), [0, 1], **options)
+    encoded = encode_rows(built.schema, convert(frame), frozenset("dba"))
+    np.testing.assert_array_equal(encoded[:, [0, 3, 4]], [[7, np.nan, 0], [8, 0.5, 1]])
+
+
+def test_labels_in_several_spellings_are_refused_in_a_frame():
+    frame = pd.DataFrame({"x": [1, 1, 2], "y": ["No", "Yes", "no "]})
+    with pytest.raises(mf.DataError, match=r"'no ' beside 'No'.*classes="):
+        mf.table(frame, "y")
+    assert mf.table(frame, "y", classes=frame["y"]) == mf.table(frame.to_dict("records"), "y")
 
 
 LONG = 3000

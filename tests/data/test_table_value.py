@@ -1,6 +1,7 @@
 import copy
 import pickle
 from datetime import date, datetime
+from enum import StrEnum
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import melon_fp as mf
 from melon_fp.data.table import arrays, memo, reweighted
 
+Word = StrEnum("Word", "A")
 CELLS = (
     st.floats() | st.integers(-3, 3),
     st.sampled_from(["青绿", "dark", ""]),
@@ -66,6 +68,10 @@ def test_equality_sees_every_part():
         mf.table([(1,)], [1]),
         mf.table([(2,)], [1]),
         mf.table([(1,)], [True]),
+        mf.table([(1,)], [1.0]),
+        *(mf.table([(one,)], [other]) for one in ("a", Word.A) for other in ("a", Word.A)),
+        mf.table([(1,), (2,)], [1, 1]),
+        mf.table([(1,), (None,)], [1, 1]),
         mf.table([(1,)], [1], weights=[2]),
         mf.table([(1,)], [1], columns=["a"]),
         mf.table([(1,)], [1], task="regression"),
@@ -101,11 +107,30 @@ def test_slices_keep_the_orders_and_carry_the_memo():
     assert (melons.take([]).rows, melons.select([]).rows) == ((), ((),) * 17)
 
 
+def test_a_subscript_gives_a_column_or_rows():
+    melons = mf.datasets.watermelon("2.0-alpha")
+    assert melons["色泽"][:3] == (None, "乌黑", "乌黑")
+    assert melons[-3::2] == melons.take([14, 16])
+    assert mf.datasets.watermelon(3.0)["密度"][0] == 0.697
+    with pytest.raises(TypeError, match="not iterable"):
+        iter(melons)
+
+
+def test_a_schema_keeps_no_list_of_the_callers():
+    levels, classes = ["S"], ["a"]
+    columns = [mf.Column("size", "ordinal", levels)]
+    schema = mf.Schema(columns, classes)
+    for each in levels, classes, columns:
+        each.clear()
+    assert {schema} == {mf.Schema((mf.Column("size", "ordinal", ("S",)),), ("a",))}
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda melons: melons.take([17]), "no row 17"),
         (lambda melons: melons.take([True, False]), "flatnonzero"),
+        (lambda melons: melons[[0, 1]], "Use take"),
         (lambda melons: melons.take(3), "sequence of row numbers"),
         (lambda melons: melons.select(["colour"]), "Did you mean 'color'"),
         (lambda melons: melons.select(["root", "root"]), "'root' is repeated"),

@@ -26,7 +26,7 @@ def test_the_split_is_table_4_2():
     assert mf.datasets.watermelon_split() == tuple(melons.take(np.array(n) - 1) for n in numbers)
 
 
-@pytest.mark.parametrize("options", [{"version": 2.0}, {"language": "fr"}])
+@pytest.mark.parametrize("options", [{"version": 4.0}, {"language": "fr"}])
 def test_bad_options_list_the_choices(options):
     with pytest.raises(mf.OptionError, match="Choose from"):
         mf.datasets.watermelon(**options)

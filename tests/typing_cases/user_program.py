@@ -35,6 +35,12 @@ def each_source_gives_its_label_type(rows: list[tuple[float, float]], y: list[in
     assert_type(mf.table(rows, y, task="regression"), mf.Table[float])
     assert_type(mf.table(rows, "x1"), mf.Table[Hashable])
     assert_type(mf.table(rows, "x1", label_type=Ripeness), mf.Table[Ripeness])
+    ripe = mf.table(rows, "x1", label_type=Ripeness)
+    answers: list[Literal["yes", "no"]] = ["yes", "no"]
+    assert_type(mf.table(rows, "x1", schema=mf.grow(ripe, mf.ID3())), mf.Table[Ripeness])
+    assert_type(mf.table(rows, "x1", classes=answers), mf.Table[Literal["yes", "no"]])
+    assert_type(mf.table(rows, "x1", label_type=Literal["yes"]), mf.Table[Literal["yes"]])
+    assert_type(mf.read_csv("melons.csv", "ripe", classes=answers), mf.Table[Literal["yes", "no"]])
     assert_type(mf.read_csv("melons.csv", "ripe"), mf.Table[str])
     assert_type(mf.read_csv("melons.csv", "ripe", label_type=Ripeness), mf.Table[Ripeness])
     assert_type(mf.read_csv("melons.csv", "price", task="regression"), mf.Table[float])

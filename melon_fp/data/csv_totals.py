@@ -1,0 +1,49 @@
+"""A last row that sums the others, which a spreadsheet often has and a table must not."""
+
+from collections.abc import Iterator
+from math import isclose
+
+import numpy as np
+
+from melon_fp.data.csv_layout import text_of
+from melon_fp.data.sheet import Sheet, distinct, filled
+from melon_fp.data.written_numbers import plain_numbers
+from melon_fp.errors import DataError
+
+_TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計"}
+_SUBTOTALS = {"subtotal", "sub-total", "sub total", "小计", "小計"}
+# A sum of fewer numbers than this may be met by chance.
+_FEWEST_TERMS = 3
+
+
+def refuse_totals(sheet: Sheet) -> None:
+    """Refuse a last row that is called a total, or that starts blank and holds only sums."""
+    if len(sheet.lines) <= 2 or sheet.footer_is_given:
+        return
+    place, word = next(
+        ((at, text) for at, cells in enumerate(sheet.columns) if (text := text_of(cells[-1]))),
+        (0, ""),
+    )
+    key = word.casefold().rstrip(":：")
+    if key in _TOTALS:  # If other rows have the word too, it is a category.
+        texts, codes = distinct(sheet.columns[place])
+        is_total = texts.index(word) not in codes[:-1]
+    else:
+        sums = _are_sums(sheet)
+        is_total = key in _SUBTOTALS or (place > 0 and next(sums, False) and all(sums))
+    if is_total:
+        raise DataError(
+            f"{sheet.locate(-1)} holds totals ({word!r}), not a row. "
+            "Pass footer_lines=1 to leave it out, or footer_lines=0 if it is a row."
+        )
+
+
+def _are_sums(sheet: Sheet) -> Iterator[bool]:
+    """Say for each number in the last row whether it is the sum of those above it."""
+    for cells in sheet.columns:
+        if not any(map(str.isdigit, text_of(cells[-1]))) or not (found := filled(cells, {""})):
+            continue
+        if (numbers := plain_numbers(found[0], None)) is not None:
+            terms, last = numbers[:-1], float(numbers[-1])
+            is_sum = isclose(sum(terms.tolist()), last, rel_tol=1e-6)
+            yield is_sum and bool(np.count_nonzero(terms) >= _FEWEST_TERMS)
