@@ -147,10 +147,11 @@ def encode_targets(schema: Schema[object], table: Table[object]) -> Floats:
 
 
 def _refuse_other_classes(known: tuple[object, ...], table: Table[object]) -> None:
-    """Refuse a table that has no row of a known class, unless it may be a small part of one."""
+    """Refuse a table with no row of a known class, unless it may be a fold of a rare one."""
     listed, met = table.schema.classes, tuple(dict.fromkeys(table.labels))
     # With schema=, a table lists the model's classes and then its own.
-    if set(known).isdisjoint(listed) or (len(met) > 1 and listed == known + met):
+    own = met if listed == known + met else listed
+    if len(own) > 1 and set(known).isdisjoint(own):
         raise DataError(
             f"The table's labels are {show(list(met))}, but the model's classes are "
             f"{show(list(known))}. Spell the labels as in training, or list all in classes=."
