@@ -1,16 +1,24 @@
 """Time building a table of 1,000,000 rows × 20 mixed columns, from frames and from row tuples.
 
+Then time every way in, and what a table can do, on small and wide inputs.
+
 python benchmarks/tables.py [--scale 0.2] [--only 'pandas*' tuples]
 """
 
+import pickle
 import tracemalloc
+import warnings
+from collections import namedtuple
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+from shapes import plain
+from sklearn.tree import DecisionTreeClassifier
 from timing import against, best_of, chosen, command_line, duration, machine, print_table
 
 import melon_fp as mf
@@ -65,6 +73,57 @@ def peak_bytes(work: Callable[[], object]) -> int:
     return peak
 
 
+def ways_in(x: np.ndarray) -> dict[str, object]:
+    """Return the same floats in each form that rows may have."""
+    frame = pd.DataFrame(x).add_prefix("x")
+    rows, named = list(map(tuple, x.tolist())), namedtuple("Named", list(frame))
+    return {
+        "float64 array": x,
+        "float32 array": x.astype(np.float32),
+        "int64 array": (100 * x).astype(np.int64),
+        "tuples": rows,
+        "named tuples": list(map(named._make, rows)),
+        "mappings": frame.to_dict("records"),
+        "pandas": frame,
+        "polars": pl.from_pandas(frame),
+        "arrow": pa.Table.from_pandas(frame),
+    }
+
+
+def print_ways(rows: int, width: int, runs: int) -> None:
+    """Print the times of building and predicting by way in, and of a table's own operations."""
+    x, y, *_ = plain(rows, width)
+    table, twin = mf.table(x, y), mf.table(x, y)
+    tree = mf.grow(table, mf.CART(max_depth=8))
+    peer = DecisionTreeClassifier(max_depth=8).fit(x, y)
+
+    def timed(work: Callable[..., object], *arguments: object) -> str:
+        return duration(best_of(partial(work, *arguments), runs=runs).seconds)
+
+    def line(name: str, given: object) -> list[str]:
+        has_rows = isinstance(given, list | np.ndarray)
+        return [
+            name,
+            timed(mf.table, given, y),
+            timed(mf.predict_many, tree, given),
+            "" if name == "mappings" else timed(peer.predict, given),
+            timed(mf.predict, tree, given[0]) if has_rows else "",
+        ]
+
+    header = ["From", "`table`", "`predict_many`", "scikit-learn", "`predict`"]
+    print_table(f"{rows:,} × {width:,} floats", header, starmap(line, ways_in(x).items()))
+    uses = {
+        "`take` half": partial(table.take, np.arange(0, rows, 2)),
+        "`select` two": partial(table.select, ["x0", "x1"]),
+        "`+`": lambda: table + twin,
+        "`==`": lambda: table == twin,
+        "`hash`": partial(hash, table),
+        "`rows`": lambda: table.rows,
+        "pickle and back": lambda: pickle.loads(pickle.dumps(table)),
+    }
+    print_table("Its table", list(uses), [list(map(timed, uses.values()))])
+
+
 def main() -> None:
     """Print a row for each source."""
     arguments = command_line(__doc__, ())
@@ -101,6 +160,9 @@ def main() -> None:
     header = ["From", "`table`", "Growing to depth 8", "`DataFrame(rows)`", "Peak memory"]
     header += ["Time against a tenth of the rows", "Memory against a tenth"]
     print_table(f"{len(frame):,} rows × 20 mixed columns", header, lines())
+    warnings.filterwarnings("ignore", "X has feature names")
+    for rows, width in (150, 5), (150, 2000), (10_000, 20):
+        print_ways(rows, width, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -244,7 +244,7 @@ class Codebook:
         return self._spread(self._from_distinct, coded)
 
     def _from_distinct(self, given: Sequence[object] | Array) -> Floats:
-        """Do as `_one_by_one` does, at once if the values are of one built-in type that fits."""
+        """Do as `_one_by_one` does for distinct values, at once if they are of a built-in type."""
         values = given.tolist() if isinstance(given, np.ndarray) else given
         types = set(map(type, values)) - {NoneType}
         family = _BUILT_IN.get(types.pop()) if len(types) == 1 else None
@@ -258,6 +258,8 @@ class Codebook:
             if new:
                 places.update(zip(new, count(float(len(places))), strict=False))
                 self.kind, self._families = "categorical", {family}
+            if len(new) == len(values):
+                return np.arange(len(places) - len(new), len(places), dtype=np.float64)
         cells = [nan if v is None or v != v else places.get(v, UNSEEN) for v in values]
         if self._unseen == "refuse" and UNSEEN in cells:
             return self._one_by_one(values)

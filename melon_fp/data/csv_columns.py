@@ -31,7 +31,7 @@ _RARE = 0.1
 _MOST_MARKS, _LONGEST_MARK = 5, 40
 _SAMPLED_ROWS = 1000
 _QUANTITY = re.compile(r"[+-]?\d[\d.,]* ?(?:°|[^\W\d_]){1,4}(?:/\w{1,3})?")
-_START = rf"[^\w\0]*(?:\d|inf)|(?:{MONTHS}|{WEEKDAYS})[^\0]*\d"
+_START = rf"(?=[\W\dadfijmnostw])(?:[^\w\0]*(?:\d|inf)|(?:{MONTHS}|{WEEKDAYS})[^\0]*\d)"
 # Whether a text may be a number or a date; and whether any may, of texts joined by zero bytes.
 _READABLE, _ANY_READABLE = re.compile(_START, re.I), re.compile(rf"\0(?:{_START})", re.I)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from melon_fp.data.schema import Column
 from melon_fp.data.table import distinct_names
-from melon_fp.data.vectors import Coded, Numbers, Vector, are_exact
+from melon_fp.data.vectors import Numbers, Vector, are_exact
 
 # In longer columns the copying outweighs the cost of each call, and a block would be copied twice.
 _ROWS_FOR_A_BLOCK = 5000
@@ -20,6 +20,8 @@ _NUMBERS = {"float", "double", "float32", "float64"}.union(
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 )
 _TEXT = {"str", "string", "large_string"}
+_PLAIN = _NUMBERS | _TEXT
+_TO_LIST = ("to_pylist", "to_list", "tolist")
 
 
 class Frame:
@@ -55,7 +57,7 @@ class Frame:
     def declared(self, place: int) -> Column | None:
         """Return what the column's type settles: categories, and their order if it has one."""
         stored = self._types[place]
-        if isinstance(stored, np.dtype) or _name_of(stored) in _TEXT | _NUMBERS:
+        if isinstance(stored, np.dtype) or _name_of(stored) in _PLAIN:
             return None
         from melon_fp.data.series import declared
 
@@ -89,12 +91,9 @@ def column_vector(native: Any) -> Vector:
     if isinstance(stored, np.dtype):
         if stored.kind != "O" or is_short:
             return np.asarray(native.to_numpy())
-    elif _name_of(stored) in _TEXT:
-        if library_of(native) == "pandas":
-            codes, values = getattr(native, "array", native).factorize()
-            return Coded(values.tolist(), codes)
-        if is_short:
-            return list(native.to_pylist() if hasattr(native, "to_pylist") else native.to_list())
+    elif is_short and _name_of(stored) in _TEXT:
+        to_list = next(filter(None, (getattr(type(native), name, None) for name in _TO_LIST)))
+        return list(to_list(native))
     from melon_fp.data.series import series_vector
 
     return series_vector(native)
