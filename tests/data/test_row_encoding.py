@@ -122,6 +122,9 @@ def test_cells_in_each_others_columns_are_refused(encode):
         with pytest.raises(mf.DataError, match="but it is a category of"):
             encode(row, ["x0"], schema)
     assert encode(("curly", "stiff", "y", "n"), schema=schema) == [-1, 1, 0, 1]
+    assert encode(("green", "curly", "n", "y"), schema=schema) == [0, 0, 1, 0]
+    towns = mf.table([("a", "b"), ("b", "c"), ("d", "e")], [0, 1, 0]).schema
+    assert encode(("c", "a"), schema=towns) == [-1, -1]
     assert encode(("curly", "new", "y", "n"), schema=schema) == [-1, -1, 0, 1]
     assert encode({"x0": "curly", "x1": "green"}, ["x0"], schema)[0] == -1
 

@@ -83,7 +83,14 @@ def test_floats_are_copied_as_a_block_from_every_form(ignore):
     named[-1] = dict(reversed(named[-1].items()))
     for rows in array, np.asfortranarray(array), array.tolist(), named:
         assert mf.table(rows, labels, ignore=ignore) == expected
-    assert mf.table(array[:1], [0], schema=mf.table(np.ones((1, 40)), [0])).rows[0][3] is None
+    numeric = mf.table(np.ones((1, 40)), [0]).schema
+    assert mf.table(array[:1], [0], schema=numeric).schema == numeric
+
+
+def test_a_long_column_of_categories_keeps_fractions_and_gaps_apart():
+    for values in (0.5, 0.0, None, 2.0), (3.0, None, 0.0):
+        column = np.array([values * 200], float).T
+        assert mf.table(column, [0] * len(column), categorical=["x0"])["x0"] == values * 200
 
 
 @pytest.mark.parametrize("values", [[7, -3, 0], [10**6, 2, 5], [2**63 + 1, 4, 1], [2.0, 0.0, 1.0]])
@@ -222,6 +229,7 @@ LATE = CHUNK_ROWS + 5
         ([(1,), (10**400,)], AB, {}, "Row 1 of column 'x0'.*cannot hold"),
         ([(1,), (Decimal(2**53 + 1),)], AB, {}, "cannot hold"),
         (np.array([[1], [2**63 - 1]]), AB, {}, "Row 1 of column 'x0'.*cannot hold"),
+        (np.array([[1], [-(2**53) - 1]]), AB, {}, "Row 1 of column 'x0'.*cannot hold"),
         (TWO, ["a", None], {}, "Row 1 has no label"),
         (TWO, np.array([1, np.nan]), {}, "Row 1 has no label"),
         (TWO, [1, np.inf], {"task": "regression"}, "Row 1 has the label inf"),
