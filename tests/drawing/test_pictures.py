@@ -204,7 +204,8 @@ def test_a_notebook_shows_trees_and_the_ends_of_tables():
     assert "0 × 0" in mf.table([], [])._repr_html_()
 
 
-def test_the_readmes_picture_is_current(tmp_path):
-    run_python("examples/picture.py", str(tmp_path / "new.svg"))
-    committed = Path(__file__).parents[2] / "docs/images/watermelon.svg"
+@pytest.mark.parametrize(("language", "suffix"), [("en", "svg"), ("zh", "zh.svg")])
+def test_the_readmes_picture_is_current(tmp_path, language, suffix):
+    run_python("examples/picture.py", str(tmp_path / "new.svg"), "--language", language)
+    committed = Path(__file__).parents[2] / f"docs/images/watermelon.{suffix}"
     assert committed.read_text("utf-8") == (tmp_path / "new.svg").read_text("utf-8")
