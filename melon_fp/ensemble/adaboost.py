@@ -39,7 +39,7 @@ _DECISIVE = 40.0
 _LEAST_WEIGHT = 1e-100
 
 
-@frozen(eq=False, repr=False)
+@frozen(repr=False)
 class AdaBoost(Ensemble[Y_co]):
     """Trees with a vote each, and the weighted error that earned it.
 

@@ -35,7 +35,7 @@ _FULL_TREE = CART()
 _MOST_JOBS = 50
 
 
-@frozen(eq=False, repr=False)
+@frozen(repr=False)
 class Forest(Ensemble[Y_co]):
     """Trees whose probabilities, or values, are averaged.
 

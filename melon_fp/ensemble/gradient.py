@@ -38,7 +38,7 @@ _Round: TypeAlias = Sequence[Packed[object]]
 _SMALL_TREE = CART(max_depth=6, min_samples_leaf=3, max_features=0.5)
 
 
-@frozen(eq=False, repr=False)
+@frozen(repr=False)
 class GradientBoost(Ensemble[Y_co]):
     """Regression trees whose values, already shrunk, are added to the scores in `start`.
 

@@ -1,22 +1,18 @@
 """All that prediction, reports and saving know of an ensemble. The kinds are in `ensemble/`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar, Generic, TypeAlias, TypeVar
+from typing import ClassVar, Generic, TypeAlias
 
-from attrs import evolve, field, fields, frozen
+from attrs import field, fields, frozen
 
 from melon_fp.arrays import Floats
 from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.errors import TreeError
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.unpacking import is_unpacked, unpack
-
-Y = TypeVar("Y")
 
 Figure: TypeAlias = float | tuple[float, ...] | None
 
@@ -25,7 +21,7 @@ def _as_tuple(trees: Iterable[Tree[object]]) -> tuple[Tree[object], ...]:
     return tuple(trees)
 
 
-@frozen(eq=False, repr=False)
+@frozen(repr=False)
 class Ensemble(ABC, Generic[Y_co]):
     """Ordinary trees that predict together: a frozen value, equal by its fields.
 
@@ -69,32 +65,10 @@ class Ensemble(ABC, Generic[Y_co]):
     def _encode(self, rows: Rows) -> Floats:
         return encode_rows(self.schema, rows, self._needed, by_position=True)
 
-    def _encode_row(self, row: Row) -> list[float]:
-        return list(row_encoder(self.schema, self._needed, by_position=True)(row))
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Ensemble):
-            return NotImplemented
-        return self._outline() == other._outline() and self.trees == other.trees
-
-    def __hash__(self) -> int:
-        return hash(self._outline())  # Hashing the trees would make all their nodes.
-
-    def _outline(self) -> tuple[object, ...]:
-        roots = tuple((tree.label, tree.weight) for tree in self.trees)
-        return self.method, self.schema, roots, *self._figures().values()
-
-    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
-        # Arrays pickle far faster than nodes. `evolve` leaves their caches behind.
-        trees = [evolve(pack(tree)) if is_unpacked(tree) else tree for tree in self.trees]
-        return _rebuilt, (type(self), self.schema, trees, *self._figures().values())
+    @cached_property
+    def _encode_row(self) -> Callable[[Row], Sequence[float]]:
+        return row_encoder(self.schema, self._needed, by_position=True)
 
     def __repr__(self) -> str:
         count = len(self.trees)
         return f"<{type(self).__name__}: {count} tree{'s' * (count > 1)}, {self.schema.task}>"
-
-
-def _rebuilt(
-    kind: type[Ensemble[Y]], schema: Schema[Y], trees: list[Tree[Y] | Packed[Y]], *figures: Figure
-) -> Ensemble[Y]:
-    return kind(schema, tuple(unpack(t) if isinstance(t, Packed) else t for t in trees), *figures)
