@@ -7,12 +7,12 @@ from attrs import evolve
 import melon_fp as mf
 from melon_fp.tiers import forced
 
-LEVELS = [f"c{code}" for code in range(90)]
+LEVELS = [f"c{code}" for code in range(600)]
 
 
 def rows(count, seed, strangers=0):
     random = np.random.default_rng(seed)
-    pools = [[*LEVELS[: size + strangers], None] for size in (4, 63, 64)]
+    pools = [[*LEVELS[: size + strangers], None] for size in (4, 65, 590)]
     pools += [[*LEVELS[:80], None], [*range(-3, 99), None]]
     return [tuple(pool[random.integers(len(pool))] for pool in pools) for _ in range(count)]
 

@@ -12,12 +12,13 @@ from melon_fp.data.table import Arrays, Table, arrays, places_of
 from melon_fp.evaluation.scoring import Better, Metric, checked_score, metric_for, sign_of
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.descent import find_stops
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import Model, predict_targets
-from melon_fp.tree.routing import SHARED, find_stops
+from melon_fp.tree.routing import SHARED
 from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")

@@ -15,7 +15,8 @@ from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.linear import Linear, value_of
-from melon_fp.tree.routing import SHARED, Shortcuts, Tests, shortcuts_of
+from melon_fp.tree.routing import SHARED, Tests
+from melon_fp.tree.shortcuts import Shortcuts, shortcuts_of
 
 
 class Statistics(NamedTuple):

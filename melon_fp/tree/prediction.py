@@ -13,10 +13,11 @@ from melon_fp.data.table import Table, arrays
 from melon_fp.errors import DataError, TreeError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.descent import blend, find_stops
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.routing import GAP, NO_BRANCH, SHARED, blend, branch_for, find_stops
+from melon_fp.tree.routing import GAP, NO_BRANCH, SHARED, branch_for
 from melon_fp.tree.voting import verdicts_of
 
 Y = TypeVar("Y")

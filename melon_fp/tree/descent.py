@@ -1,0 +1,72 @@
+"""Sending many encoded rows down a whole tree."""
+
+import numpy as np
+
+from melon_fp.arrays import Floats, Ints
+from melon_fp.tiers import Kernel
+from melon_fp.tree.routing import GAP, SHARED, Tests, branch_for
+from melon_fp.tree.shortcuts import Shortcuts, shortcut
+
+_BLOCK = 128
+
+
+@Kernel
+def find_stops(tests: Tests, first: Ints, quick: Shortcuts, cells: Floats, stops: Ints) -> None:
+    """Write the node at which each row stops, or `SHARED` if a gap spreads it over several.
+
+    A block of rows descends together, one test each per round, so that the processor has other
+    rows to work on while it waits for memory.
+    """
+    rows, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32)
+    stops[:] = 0
+    for begin in range(0, len(stops) if tests.width[0] else 0, _BLOCK):
+        count = min(_BLOCK, len(stops) - begin)
+        for i in range(count):
+            rows[i], nodes[i] = begin + i, 0
+        while count:
+            for _ in range(quick.rounds):
+                for i in range(count):
+                    node = nodes[i]
+                    nodes[i] = shortcut(quick, node, cells[rows[i], quick.column[node]])
+            kept = 0
+            for i in range(count):
+                row, node = rows[i], nodes[i]
+                value = cells[row, quick.column[node]]
+                after = shortcut(quick, node, value)
+                if (after == node) & (tests.width[node] > 0):
+                    branch = branch_for(tests, node, value)
+                    if branch < 0:
+                        stops[row] = SHARED if branch == GAP else node
+                        continue
+                    after = np.uint32(first[node] + branch)
+                stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = after, row, after
+                kept += int(tests.width[after] > 0)
+            count = kept
+
+
+@Kernel
+def blend(
+    tests: Tests, first: Ints, share: Floats, outputs: Floats, cells: Floats, rows: Ints
+) -> Floats:
+    """Return for each of `rows` the outputs of the nodes it stops at, weighted by its fractions."""
+    blended = np.zeros((len(rows), outputs.shape[1]))
+    nodes, fractions = np.empty(len(first), np.int64), np.empty(len(first))
+    for i in range(len(rows)):
+        nodes[0], fractions[0], pending = 0, 1.0, 1
+        while pending:
+            pending -= 1
+            node, fraction = nodes[pending], fractions[pending]
+            branch = 0
+            while tests.width[node] and branch >= 0:
+                branch = branch_for(tests, node, cells[rows[i], tests.column[node]])
+                if branch >= 0:
+                    node = first[node] + branch
+            if branch == GAP:
+                for child in range(first[node] + tests.width[node] - 1, first[node] - 1, -1):
+                    if share[child] > 0:
+                        nodes[pending], fractions[pending] = child, fraction * share[child]
+                        pending += 1
+            else:
+                for k in range(outputs.shape[1]):
+                    blended[i, k] += fraction * outputs[node, k]
+    return blended

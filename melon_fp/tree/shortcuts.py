@@ -1,0 +1,93 @@
+"""The common two-way tests as a few sums, with nothing for the processor to guess."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.tiers import Kernel, helper
+from melon_fp.tree.routing import SHARED, Tests
+
+_MOST_ROUNDS = 7
+# A group becomes bits if those take at most this many words for each category that it lists.
+_WORDS_PER_CODE = 4
+# The first two words are zero, for thresholds on numbers and on levels.
+_NUMBERS, _LEVELS = 0, 1
+
+
+class Shortcuts(NamedTuple):
+    """A step for each node. Where it cannot settle a row, it keeps the row at that node."""
+
+    column: Indices
+    left: Indices
+    gap: Indices  # where a row with a gap goes
+    limit: Floats
+    first_word: Indices
+    last_code: Indices
+    words: Ints  # a bit for each category that goes right
+    coded: bool  # whether any step is on codes
+    rounds: int  # how many are worth taking between two general steps
+
+
+def shortcuts_of(
+    tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats
+) -> Shortcuts:
+    """Return a tree's shortcuts, given each column's number of levels and each node's weight."""
+    column, left, gap, first_word, last_code = np.zeros((5, len(first)), np.uint32)
+    words = np.zeros(2 + len(first) + _WORDS_PER_CODE * len(tests.codes), np.int64)
+    to = Shortcuts(column, left, gap, np.empty(len(first)), first_word, last_code, words, False, 0)
+    used, quick, slow = _fill[len(first)](tests, first, gap_child, levels, weight, to)
+    rounds = min(quick / max(weight.item(0), 4 * slow, 1e-300), _MOST_ROUNDS)
+    return to._replace(
+        words=words[:used].copy(), coded=bool(first_word.any()), rounds=round(rounds)
+    )
+
+
+@Kernel
+def _fill(
+    tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats, to: Shortcuts
+) -> tuple[int, float, float]:
+    """Return the words used, and what the splits with and without a shortcut weigh."""
+    used, quick, slow = 2, 0.0, 0.0
+    for node in range(len(first)):
+        to.column[node], to.left[node], to.limit[node] = max(tests.column[node], 0), node, np.inf
+        to.gap[node] = node if gap_child[node] == SHARED else gap_child[node]
+        if tests.width[node] == 2 and tests.threshold[node] == tests.threshold[node]:
+            to.left[node], to.limit[node] = first[node], tests.threshold[node]
+            to.first_word[node] = _LEVELS if tests.coded[node] else _NUMBERS
+        elif tests.width[node] == 2:
+            count, listed = levels[tests.column[node]], tests.stop[node] - tests.start[node]
+            has_every_category = tests.otherwise[node] >= 0 or listed == count
+            if count and has_every_category and count >> 6 <= _WORDS_PER_CODE * listed:
+                to.left[node], to.first_word[node], to.last_code[node] = (
+                    first[node],
+                    used,
+                    count - 1,
+                )
+                used += 1 + (count >> 6)
+                _write_bits(tests, node, to.words[to.first_word[node] : used])
+        quick += weight[node] * (to.left[node] != node)
+        slow += weight[node] * (to.left[node] == node and tests.width[node] > 0)
+    return used, quick, slow
+
+
+@helper
+def _write_bits(tests: Tests, node: int, words: Ints) -> None:
+    usual = int(tests.otherwise[node] == 1)
+    for at in range(len(words)):
+        words[at] = -usual
+    for at in range(tests.start[node], tests.stop[node]):
+        words[tests.codes[at] >> 6] ^= (tests.branches[at] ^ usual) << (tests.codes[at] & 63)
+
+
+@helper
+def shortcut(quick: Shortcuts, node: np.uint32, value: float) -> np.uint32:
+    """Return the node to which a value takes a row."""
+    after, gap = np.uint32(quick.left[node] + (value > quick.limit[node])), quick.gap[node]
+    if quick.coded:
+        first_word, last_code = quick.first_word[node], float(quick.last_code[node])
+        code = int(min(value if value > 0 else 0.0, last_code))
+        bit = quick.words[np.uint32(first_word + (code >> 6))] >> (code & 63) & 1
+        is_unseen = (first_word != _NUMBERS) & (value < 0)
+        after = node if is_unseen else np.uint32(after + bit)
+    return after if value == value else np.uint32(gap)
