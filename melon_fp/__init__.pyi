@@ -1,8 +1,8 @@
 from . import datasets
 from .data.build import table
 from .data.csv_file import read_csv, read_rows
-from .data.schema import Column, Schema
 from .data.rows import Row
+from .data.schema import Column, Schema
 from .data.sources import Rows
 from .data.table import Table
 from .data.unlabelled import Unlabelled

@@ -10,6 +10,7 @@ import melon_fp as mf
 from melon_fp import tiers
 from melon_fp.arrays import read_only
 from melon_fp.ensemble.members import resampled
+from melon_fp.growth import frontier
 from melon_fp.growth.grower import grow_job, grow_together
 from melon_fp.growth.job import prepare
 from melon_fp.tree.unpacking import unpack
@@ -120,3 +121,38 @@ def test_trees_grown_side_by_side_are_those_grown_alone(task, recipe):
     all_jobs = [resampled(job, random.poisson(1 + seed, 60) * 1.0, seed) for seed in range(3)]
     all_jobs[1] = attrs.evolve(all_jobs[1], targets=read_only(1 - job.targets))
     assert [unpack(tree) for tree in grow_together(all_jobs)] == list(map(grow_job, all_jobs))
+
+
+@pytest.mark.parametrize("limit", ["_BATCH_ENTRIES", "_BATCH_FINDINGS"])
+def test_a_level_finished_in_batches_gives_the_same_tree(limit, monkeypatch):
+    melons = mf.datasets.watermelon("2.0-alpha")
+    whole = mf.grow(melons, mf.ID3()), mf.random_forest(melons, mf.ID3(), trees=3)
+    monkeypatch.setattr(frontier, limit, 1)
+    assert (mf.grow(melons, mf.ID3()), mf.random_forest(melons, mf.ID3(), trees=3)) == whole
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_of_two_equal_decreases_the_earlier_node_gets_the_last_leaf(seed):
+    random = np.random.default_rng(seed)
+    weights, order = random.random(8), random.permutation(8)
+    rows = [(0, x) for x in range(8)] + [(1, x) for x in order]
+    labels = [f"{side}{x < 3}" for side, x in rows]
+    table = mf.table(rows, labels, weights=[*weights, *weights[order]])
+    tree = mf.grow(table, mf.ID3(max_leaf_nodes=3))
+    assert [len(child.children) for child in tree.children] == [2, 0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_small_intrinsic_value_does_not_make_rounding_a_gain(seed):
+    by_class = np.random.default_rng(seed).random(2)
+    rows = [(x, rare) for x in "ab" for rare in (False, True) for _ in range(2)]
+    weights = [by_class[i % 2] * (1e-9 if rare else 1) for i, (_, rare) in enumerate(rows)]
+    table = mf.table(rows, [0, 1] * 4, weights=weights)
+    assert mf.grow(table, mf.ID3(criterion="gain_ratio")).feature == "x0"
+
+
+def test_many_categories_are_grouped_by_more_than_the_heaviest_class():
+    rows = [(f"c{level}",) for level in range(12) for _ in range(5)]
+    labels = [y for level in range(12) for y in ("common",) * 3 + ("ab"[level % 2],) * 2]
+    groups = mf.grow(mf.table(rows, labels), mf.CART()).groups
+    assert groups == tuple(tuple(f"c{level}" for level in range(at, 12, 2)) for at in (0, 1))
