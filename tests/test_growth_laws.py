@@ -134,9 +134,9 @@ def test_a_level_finished_in_batches_gives_the_same_tree(limit, monkeypatch):
 @pytest.mark.parametrize("seed", range(8))
 def test_of_two_equal_decreases_the_earlier_node_gets_the_last_leaf(seed):
     random = np.random.default_rng(seed)
-    weights, order = random.random(8), random.permutation(8)
-    rows = [(0, x) for x in range(8)] + [(1, x) for x in order]
-    labels = [f"{side}{x < 3}" for side, x in rows]
+    weights, order = random.random(60), random.permutation(60)
+    rows = [(0, x // 20) for x in range(60)] + [(1, x // 20) for x in order]
+    labels = [f"{side}{x == 0}" for side, x in rows]
     table = mf.table(rows, labels, weights=[*weights, *weights[order]])
     tree = mf.grow(table, mf.ID3(max_leaf_nodes=3))
     assert [len(child.children) for child in tree.children] == [2, 0]
@@ -156,3 +156,16 @@ def test_many_categories_are_grouped_by_more_than_the_heaviest_class():
     labels = [y for level in range(12) for y in ("common",) * 3 + ("ab"[level % 2],) * 2]
     groups = mf.grow(mf.table(rows, labels), mf.CART()).groups
     assert groups == tuple(tuple(f"c{level}" for level in range(at, 12, 2)) for at in (0, 1))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_node_draws_just_as_many_features_as_asked(count):
+    # Each column is worse than the one before it, and so wins only if none of those is drawn.
+    table = mf.table([(i < 6, i < 4, i < 2) for i in range(12)], [i < 6 for i in range(12)])
+    recipes = (mf.CART(max_features=count, max_depth=1, seed=seed) for seed in range(20))
+    assert {mf.grow(table, recipe).feature for recipe in recipes} == {*table.columns[: 4 - count]}
+
+
+def test_classes_that_differ_by_rounding_tie():
+    table = mf.table([(0,)] * 3, ["first", "second", "second"], weights=[0.3, 0.1, 0.2])
+    assert mf.grow(table, mf.CART()).label == "first"
