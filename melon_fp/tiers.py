@@ -43,6 +43,8 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
 class Kernel(Generic[P, R]):
     """A loop over arrays, written in the part of Python that numba compiles."""
 
+    _allocates = True
+
     def __init__(self, function: Callable[P, R]) -> None:
         self._function = function
         # Compiled code is silent about overflow, so the plain tier is too.
@@ -54,7 +56,15 @@ class Kernel(Generic[P, R]):
         global _plain_work
         _plain_work += work
         tier = _forced.get() or ("plain" if _plain_work <= _PLAIN_ALLOWANCE else "compiled")
-        return self._plain if tier == "plain" else cast("Callable[P, R]", _compiled(self._function))
+        if tier == "plain":
+            return self._plain
+        return cast("Callable[P, R]", _compiled(self._function, self._allocates))
+
+
+class InPlaceKernel(Kernel[P, R]):
+    """A kernel that allocates no array. Counting no references, it compiles and runs faster."""
+
+    _allocates = False
 
 
 @contextmanager
@@ -101,7 +111,7 @@ def in_threads(worker: Callable[[Iterator[T]], object], parts: Sequence[T], thre
 
 
 @cache
-def _compiled(function: FunctionType) -> object:
+def _compiled(function: FunctionType, allocates: bool) -> object:
     from numba import njit
 
     helpers = _helpers_of(function)
@@ -117,6 +127,7 @@ def _compiled(function: FunctionType) -> object:
         nogil=True,
         error_model="numpy",
         no_cfunc_wrapper=True,
+        _nrt=allocates,
     )
     try:
         return compiler(cache=True)(renamed)

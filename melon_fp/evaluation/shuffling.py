@@ -98,9 +98,8 @@ def _rerouting(
     packed: Packed[object], table: Table[object], truth: Floats, weights: Floats
 ) -> _Harms:
     """Predict again only the rows that meet a test of the column."""
-    schema, encoded, stops = packed.schema, packed.encode(table), np.empty(len(table), np.int64)
-    find_stops[3 * len(table)](packed.tests, packed.first, packed.shortcuts, encoded, stops)
-    columns = encoded.T[: len(schema.columns)]
+    schema, encoded = packed.schema, packed.encode(table)
+    stops, columns = find_stops(packed, encoded), encoded.T[: len(schema.columns)]
     by_stop = stops.argsort(kind="stable")  # Rows that go alike go faster together.
     verdicts = predict_targets(packed, table)
 

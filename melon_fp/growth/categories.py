@@ -23,7 +23,7 @@ from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import least_branch
 from melon_fp.growth.sorting import sort_by
 from melon_fp.growth.summary import Loads
-from melon_fp.tiers import Kernel, helper
+from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import GAP
 
 # Every grouping is tried for this many categories, and the gaps.
@@ -59,34 +59,37 @@ class _Desk(NamedTuple):
     direction: Floats
 
 
-@Kernel
+def category_desk(entries: Entries, loads: Loads, levels: Ints) -> _Desk:
+    """Return the working space of one thread, given each column's number of levels."""
+    ranks, height = levels.item(levels.argmax()) + 1, loads.totals.shape[1]
+    size = min(len(entries.rows) + 1, ranks)
+    marks, sums = np.empty((4, ranks), np.int64), np.zeros((2 * size + 4, height))
+    marks[0], marks[0, MISSING] = -1, 0
+    return _Desk(
+        *(np.empty(len(entries.rows), np.uint32), marks[0], sums[size + 4 :]),
+        *(marks[1], marks[2], marks[3], np.empty(size), sums),
+        *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
+    )
+
+
+@InPlaceKernel
 def scan_categories(
     ranks: Indices,
     columns: Ints,
-    levels: Ints,
     entries: Entries,
     loads: Loads,
     rules: Rules,
     query: Query,
     found: Findings,
+    desk: _Desk,
+    levels: Ints | None,
     groupings: Groupings | None,
 ) -> None:
     """Find the best split of each column at each node, and fill `groupings` unless it is empty.
 
-    Multiway splits have `None` for it, which lets numba compile only the half that a recipe uses.
+    Multiway splits take `levels`, and binary ones `groupings`. With `None` for the other, numba
+    compiles only the half that a recipe uses.
     """
-    size = most = 0
-    for node in query.nodes:
-        size = max(size, entries.bounds[node + 1] - entries.bounds[node])
-    for column in columns:
-        most = max(most, levels[column] + 1)
-    fetched, size = np.empty(size, np.uint32), min(size + 1, most)
-    marks, sums = np.empty((4, most), np.int64), np.zeros((2 * size + 4, loads.totals.shape[1]))
-    marks[0], marks[0, MISSING] = -1, 0
-    desk = _Desk(
-        *(fetched, marks[0], sums[size + 4 :], marks[1], marks[2], marks[3], np.empty(size), sums),
-        *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
-    )
     floor = query.floor
     for column in columns:
         for i in range(len(query.nodes)):
@@ -106,14 +109,14 @@ def scan_categories(
             least = Least(rules.min_leaf, shared, least_branch(rules, loads.scale[node]))
             if groupings is not None:
                 gain, width = _two_groups(desk, rules, height, count, least, tolerance), 2
-            else:
+            if levels is not None:
                 gain, apart = _every_category(desk, rules, height, known, count, least, tolerance)
                 width = 0 if apart else levels[column]
             if gain == -np.inf:
                 continue
             found.gain[column, i], found.cut[column, i] = gain, width
             gap_branch = desk.branch[known]
-            if groupings is None and width and learning:
+            if levels is not None and width and learning:
                 gap_branch = desk.rank[gap_branch] - 1
             found.gap_branch[column, i] = gap_branch if learning else GAP
             if rules.by_ratio:

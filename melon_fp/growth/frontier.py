@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from melon_fp.arrays import Floats, Indices, Ints, read_only
 from melon_fp.growth.job import Job
 from melon_fp.growth.sampling import Seeds, child_seeds, root_seeds
-from melon_fp.tiers import Kernel, helper, in_threads, threads_for
+from melon_fp.tiers import InPlaceKernel, Kernel, helper, in_threads, threads_for
 from melon_fp.tree.routing import GAP
 
 P = ParamSpec("P")
@@ -65,19 +65,27 @@ class Routes(NamedTuple):
 def over_nodes(
     job: Job[object],
     entries: Entries,
-    kernel: Kernel[Concatenate[int, int, P], None],
+    kernel: Kernel[Concatenate[int, int, Ints, P], None],
+    scratch: int,
     *args: P.args,
     **kwargs: P.kwargs,
 ) -> None:
-    """Run a kernel on the nodes from a start to a stop, in parts if threads help."""
+    """Run a kernel on the nodes from a start to a stop, in parts if threads help.
+
+    Each part also gets an array of `scratch` numbers to write in.
+    """
     size, nodes = len(entries.rows), len(entries.bounds) - 1
     run, threads = kernel[size], threads_for(size, job.threads)
+
+    def run_part(start: int, stop: int) -> None:
+        run(start, stop, np.empty(scratch, np.int64), *args, **kwargs)
+
     if threads == 1:
-        return run(0, nodes, *args, **kwargs)
+        return run_part(0, nodes)
     middles = (entries.bounds[:-1] + entries.bounds[1:]) // 2
     cuts = middles.searchsorted(np.arange(1, threads) * size // threads)
     parts = list(pairwise(sorted({0, *cuts.tolist(), nodes})))
-    return in_threads(lambda own: [run(*part, *args, **kwargs) for part in own], parts, threads)
+    return in_threads(lambda own: [run_part(*part) for part in own], parts, threads)
 
 
 def root(*jobs: Job[object]) -> Frontier:
@@ -142,7 +150,7 @@ def _frontier_of(
 ) -> Frontier:
     parents = routes.parent[batch]
     entries = Entries(np.empty(bounds[-1], np.uint32), np.empty(bounds[-1]), bounds)
-    over_nodes(job, entries, _deal, above.entries, routes, batch.start, entries)
+    over_nodes(job, entries, _deal, len(parents), above.entries, routes, batch.start, entries)
     branches = np.arange(batch.start, batch.stop) - routes.first[parents]
     seeds = None if above.seeds is None else child_seeds(above.seeds[parents], branches)
     trees, share = above.trees[parents], routes.share[batch]
@@ -151,14 +159,21 @@ def _frontier_of(
     )
 
 
-@Kernel
+@InPlaceKernel
 def _deal(
-    start: int, stop: int, entries: Entries, routes: Routes, skipped: int, dealt: Entries
+    start: int,
+    stop: int,
+    free: Ints,
+    entries: Entries,
+    routes: Routes,
+    skipped: int,
+    dealt: Entries,
 ) -> None:
     """Write the entries of a batch of children, which comes after `skipped` others (4.4.2)."""
     if start == stop:
         return
-    free = dealt.bounds.copy()
+    for child in range(start, stop):
+        free[child] = dealt.bounds[child]
     for node in range(routes.parent[skipped + start], routes.parent[skipped + stop - 1] + 1):
         first = routes.first[node] - skipped
         low, high = max(first, start), min(routes.first[node + 1] - skipped, stop)

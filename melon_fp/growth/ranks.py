@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
-from melon_fp.arrays import Floats, Indices, Ints, read_only
+from melon_fp.arrays import Flags, Floats, Indices, Ints, read_only
 from melon_fp.data.table import Table, arrays, memo
 from melon_fp.growth.sorting import sort_by
-from melon_fp.tiers import Kernel, helper, in_threads, threads_for
+from melon_fp.tiers import InPlaceKernel, helper, in_threads, threads_for
 
 MISSING = 0
 
@@ -38,27 +38,34 @@ def _rank(table: Table[object], threads: int) -> Indices:
 
     def rank_blocks(starts: Iterator[int]) -> None:
         keys = np.empty((min(step, width), height), np.int64)
+        unsorted = np.empty(len(keys), np.int64)
         for block in (slice(start, start + step) for start in starts):
             values = cells[block]
             bits = values.view(np.int64)
-            unsorted = count_or_key(values, bits, coded[block], row_mask, ranks[block], keys)
-            keys[: len(unsorted)].sort()
-            rank_sorted(values, unsorted, row_mask, keys, ranks[block])
+            count = count_or_key(values, bits, coded[block], row_mask, ranks[block], keys, unsorted)
+            keys[:count].sort()
+            rank_sorted(values, unsorted[:count], row_mask, keys, ranks[block])
 
     in_threads(rank_blocks, range(0, width, step), threads_for(cells.size, threads))
     return ranks
 
 
-@Kernel
+@InPlaceKernel
 def _count_or_key(
-    cells: Floats, bits: Ints, coded: np.ndarray, row_mask: int, ranks: Indices, keys: Ints
-) -> Ints:
-    """Rank the columns of close whole numbers outright. Return the rest, with their sort keys.
+    cells: Floats,
+    bits: Ints,
+    coded: Flags,
+    row_mask: int,
+    ranks: Indices,
+    keys: Ints,
+    unsorted: Ints,
+) -> int:
+    """Rank the columns of close whole numbers outright. List the rest, with their sort keys.
 
     A key is a value's leading bits followed by its row, since numpy sorts plain integers several
     times as fast as it finds the order of floats.
     """
-    unsorted, count = np.empty(len(cells), np.int64), 0
+    count = 0
     for column in range(len(cells)):
         values = cells[column]
         base = -1.0 if coded[column] else _below_whole_numbers(values)
@@ -72,7 +79,7 @@ def _count_or_key(
             keys[count, row] = (key & ~row_mask) | row
         unsorted[count] = column
         count += 1
-    return unsorted[:count]
+    return count
 
 
 @helper
@@ -88,7 +95,7 @@ def _below_whole_numbers(values: Floats) -> float:
     return low - 1 if high - low <= len(values) else np.nan
 
 
-@Kernel
+@InPlaceKernel
 def _rank_sorted(cells: Floats, columns: Ints, row_mask: int, keys: Ints, ranks: Indices) -> None:
     """Number the distinct values of each column, given its sorted keys."""
     for i in range(len(columns)):

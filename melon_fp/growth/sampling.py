@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Indices, Ints
-from melon_fp.tiers import Kernel
+from melon_fp.tiers import InPlaceKernel
 
 Seeds: TypeAlias = NDArray[np.uint64]
 
@@ -37,7 +37,7 @@ def feature_orders(seeds: Seeds, width: int) -> Seeds:
     return keys
 
 
-@Kernel
+@InPlaceKernel
 def draw_features(
     ranks: Indices,
     rows: Indices,

@@ -6,14 +6,14 @@ from typing import cast
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
-from melon_fp.growth.categories import Groupings, scan_categories
+from melon_fp.growth.categories import Groupings, category_desk, scan_categories
 from melon_fp.growth.findings import Findings, Query
 from melon_fp.growth.frontier import Entries, Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.release8 import charge_for_cuts, contenders
 from melon_fp.growth.sampling import draw_features, feature_orders
 from melon_fp.growth.summary import Loads
-from melon_fp.growth.thresholds import scan_thresholds
+from melon_fp.growth.thresholds import scan_thresholds, threshold_desk
 from melon_fp.tiers import in_threads, threads_for
 
 _CELLS_PER_PART = 50_000
@@ -73,17 +73,9 @@ def groupings_of(
         np.zeros(len(loads.cost), np.int64), *np.empty((2, len(entries.rows)), np.int64)
     )
     query = _query(nodes, np.arange(len(job.cells))[:, None] == columns, False)
-    scan_categories[len(entries.rows)](
-        job.ranks,
-        job.categorical,
-        job.levels,
-        entries,
-        loads,
-        job.rules,
-        query,
-        found,
-        groupings,
-    )
+    desk = category_desk(entries, loads, job.levels)
+    scan = scan_categories[len(entries.rows)]
+    scan(job.ranks, job.categorical, entries, loads, job.rules, query, found, desk, None, groupings)
     return groupings
 
 
@@ -105,18 +97,21 @@ def _scan(
     by_categories = scan_categories[size * len(job.categorical)] if len(job.categorical) else None
 
     def scan_parts(parts: Iterator[slice]) -> None:
-        # Each kind of column has its own floor, since only an earlier column wins a tie.
-        on_thresholds, on_categories = (_query(nodes, wanted, winner_only) for _ in range(2))
+        # Each kind of column has its own query, since only an earlier column wins a tie.
+        if by_thresholds:
+            on_order = entries, loads, rules, _query(nodes, wanted, winner_only), found
+            order_desk = threshold_desk(entries, loads)
+        if by_categories:
+            on_groups = entries, loads, rules, _query(nodes, wanted, winner_only), found
+            group_desk = category_desk(entries, loads, job.levels)
         for part in parts:
-            ordered, categorical = job.ordered[part], job.categorical[part]
-            if by_thresholds and len(ordered):
-                by_thresholds(job.ranks, ordered, entries, loads, rules, on_thresholds, found)
+            if by_thresholds and len(columns := job.ordered[part]):
+                by_thresholds(job.ranks, columns, *on_order, order_desk)
                 if charge:
-                    charge(job.ranks, ordered, entries, loads, rules, on_thresholds, found)
-            if by_categories and len(categorical):
-                groupings = _NO_GROUPINGS if rules.binary else None
-                arguments = job.levels, entries, loads, rules, on_categories, found, groupings
-                by_categories(job.ranks, categorical, *arguments)
+                    charge(job.ranks, columns, *on_order)
+            if by_categories and len(columns := job.categorical[part]):
+                kind = (None, _NO_GROUPINGS) if rules.binary else (job.levels, None)
+                by_categories(job.ranks, columns, *on_groups, group_desk, *kind)
 
     threads, width = threads_for(size * job.features_per_node, job.threads), len(job.cells)
     step = width if threads == 1 else 1 + _CELLS_PER_PART // size

@@ -14,7 +14,7 @@ from melon_fp.growth.job import ROW_TOLERANCE, Job
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.search import groupings_of
 from melon_fp.growth.summary import Loads
-from melon_fp.tiers import Kernel, helper
+from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import GAP, NO_BRANCH, Tests
 
 _NO_CUT = -1
@@ -41,8 +41,22 @@ def split(
     """Split each of `nodes` on its one of `columns` as the search found best; -1 leaves it."""
     count = len(loads.cost)
     groupings = groupings_of(job, entries, loads, nodes, columns, found)
-    tests, choices, first = _outline[count](
-        job.coded, job.levels, entries.bounds, nodes, columns, found, groupings
+    listed = 0
+    if len(job.categorical):
+        listed = groupings.known.sum() if job.rules.binary else job.levels[columns].sum()
+    ints, lists = np.empty((8, count + 1), np.int64), np.empty((2, listed), np.int64)
+    by_node, first = ints[:, :count], ints[7]
+    choices = _Choices(by_node[5], by_node[6])
+    outline = Tests(
+        *(by_node[0], np.empty(count), np.empty(count, bool), by_node[1]),
+        *(by_node[2], by_node[3], by_node[4], lists[0], lists[1]),
+    )
+    chosen = job.coded, job.levels, entries.bounds, nodes, columns, found, groupings
+    used = _outline[count](*chosen, outline, choices, first)
+    tests = (
+        outline._replace(codes=lists[0, :used], branches=lists[1, :used])
+        if used < listed
+        else outline
     )
     children = first.item(-1)
     routes = Routes(
@@ -54,7 +68,9 @@ def split(
     )
     splits = Splits(tests, np.zeros((count, 2)), routes)
     if children:
-        over_nodes(job, entries, _route, job.cells, job.ranks, entries, loads.mass, choices, splits)
+        ranks = 1 + job.levels.item(job.levels.argmax())
+        given = job.cells, job.ranks, entries, loads.mass, choices, splits
+        over_nodes(job, entries, _route, ranks, *given)
         if job.observed is not None:
             _lower_thresholds(job.observed, splits)
     return splits
@@ -83,7 +99,7 @@ def midpoint(low: float, high: float) -> float:
     return middle if low <= middle < high else low
 
 
-@Kernel
+@InPlaceKernel
 def _outline(
     coded: Flags,
     levels: Ints,
@@ -92,18 +108,15 @@ def _outline(
     columns: Ints,
     found: Findings,
     groupings: Groupings,
-) -> tuple[Tests, _Choices, Ints]:
-    """Return the tests but for their thresholds, the choices, and each node's first child."""
-    count, grouped, listed = len(bounds) - 1, len(groupings.known) > 0, 0
-    for i in range(len(nodes)):
-        if columns[i] >= 0 and levels[columns[i]]:
-            listed += groupings.known[nodes[i]] if grouped else found.cut[columns[i], i]
-    ints, lists = np.empty((8, count + 1), np.int64), np.empty((2, listed), np.int64)
-    choices, first = _Choices(ints[5], ints[6]), ints[7]
-    tests = Tests(
-        *(ints[0, :count], np.full(count, np.nan), np.empty(count, np.bool_), ints[1, :count]),
-        *(ints[2, :count], ints[3, :count], ints[4, :count], lists[0], lists[1]),
-    )
+    tests: Tests,
+    choices: _Choices,
+    first: Ints,
+) -> int:
+    """Write the tests but for their thresholds, the choices, and each node's first child.
+
+    Return the number of categories that the tests list.
+    """
+    count, grouped = len(bounds) - 1, len(groupings.known) > 0
     i = listed = first[0] = 0
     for node in range(count):
         column, cut = -1, 0
@@ -113,7 +126,7 @@ def _outline(
             i += 1
         tests.column[node], tests.coded[node] = column, column >= 0 and coded[column]
         tests.width[node], tests.start[node] = 2 * int(column >= 0), listed
-        tests.otherwise[node], choices.cut[node] = NO_BRANCH, _NO_CUT
+        tests.threshold[node], tests.otherwise[node], choices.cut[node] = np.nan, NO_BRANCH, _NO_CUT
         if column >= 0 and not levels[column]:
             choices.cut[node] = cut
         elif column >= 0:
@@ -127,13 +140,14 @@ def _outline(
                 tests.branches[listed] = groupings.branches[at] if grouped else level
                 listed += 1
         tests.stop[node], first[node + 1] = listed, first[node] + tests.width[node]
-    return tests, choices, first
+    return listed
 
 
-@Kernel
+@InPlaceKernel
 def _route(
     start: int,
     stop: int,
+    branch_of: Ints,  # by rank
     cells: Floats,
     ranks: Indices,
     entries: Entries,
@@ -143,10 +157,6 @@ def _route(
 ) -> None:
     """Place the thresholds, send each entry through its node's test, and weigh the branches."""
     tests, between, routes = splits
-    most = 0
-    for code in tests.codes:
-        most = max(most, code)
-    branch_of = np.empty(most + 2, np.int32)  # By rank.
     for node in range(start, stop):
         if not tests.width[node]:
             continue

@@ -9,7 +9,7 @@ from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.frontier import Entries, Frontier, over_nodes
 from melon_fp.growth.gain import CLASSES, COUNT, MASS, impurity_of, quick_term
 from melon_fp.growth.job import Job
-from melon_fp.tiers import Kernel, helper
+from melon_fp.tiers import InPlaceKernel, helper
 
 # In a node this small some feature often makes the best split there is, which ends the search.
 _FEW = 10
@@ -63,16 +63,19 @@ def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
     loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit, scale)
     common = entries, frontier.trees, targets, weights, summary, loads
     if classes:
-        over_nodes(job, entries, _count_classes, *common, job.class_weights, job.rules.entropy)
+        over_nodes(
+            job, entries, _count_classes, classes, *common, job.class_weights, job.rules.entropy
+        )
     else:
-        over_nodes(job, entries, _average_targets, *common)
+        over_nodes(job, entries, _average_targets, 0, *common)
     return summary, loads
 
 
-@Kernel
+@InPlaceKernel
 def _count_classes(
     start: int,
     stop: int,
+    slot_of: Ints,
     entries: Entries,
     trees: Ints,
     targets: Floats,
@@ -82,7 +85,6 @@ def _count_classes(
     class_weights: Floats,
     entropy: bool,
 ) -> None:
-    slot_of = np.zeros(len(class_weights), np.uint32)
     for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
@@ -114,10 +116,11 @@ def _count_classes(
         _set_cost(loads, node, len(rows), summary.impurity[node] / unit, unit)
 
 
-@Kernel
+@InPlaceKernel
 def _average_targets(
     start: int,
     stop: int,
+    _: Ints,
     entries: Entries,
     trees: Ints,
     targets: Floats,

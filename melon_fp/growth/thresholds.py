@@ -30,7 +30,7 @@ from melon_fp.growth.job import Rules
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import least_side
 from melon_fp.growth.summary import Loads
-from melon_fp.tiers import Kernel, helper
+from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import GAP
 
 # Up to this many items are tried one by one.
@@ -92,7 +92,19 @@ class _Task(NamedTuple):
     least: Least
 
 
-@Kernel
+def threshold_desk(entries: Entries, loads: Loads) -> _Desk:
+    """Return the working space of one thread."""
+    size, height = len(entries.rows), loads.totals.shape[1]
+    stack, buckets = min(size, _MOST_ROUNDS * _MOST_BUCKETS), min(size, _MOST_BUCKETS) + 1
+    items, tallies = np.empty((2, size + _AHEAD), np.int64), np.zeros((5, height))
+    return _Desk(
+        *(items[0], items[1], np.zeros((height, buckets)), np.empty(buckets)),
+        *(np.empty(buckets, np.int64), np.empty((stack, 2), np.int64), np.empty((stack, height))),
+        *(tallies[0], tallies[1], tallies[2], tallies[3], tallies[4]),
+    )
+
+
+@InPlaceKernel
 def scan_thresholds(
     ranks: Indices,
     columns: Ints,
@@ -101,18 +113,9 @@ def scan_thresholds(
     rules: Rules,
     query: Query,
     found: Findings,
+    desk: _Desk,
 ) -> None:
     """Find the best cut of each column at each node."""
-    size, height = 0, loads.totals.shape[1]
-    for node in query.nodes:
-        size = max(size, entries.bounds[node + 1] - entries.bounds[node])
-    stack, buckets = min(size, _MOST_ROUNDS * _MOST_BUCKETS), min(size, _MOST_BUCKETS) + 1
-    items, tallies = np.empty((2, size + _AHEAD), np.int64), np.zeros((5, height))
-    desk = _Desk(
-        *(items[0], items[1], np.zeros((height, buckets)), np.empty(buckets)),
-        *(np.empty(buckets, np.int64), np.empty((stack, 2), np.int64), np.empty((stack, height))),
-        *(tallies[0], tallies[1], tallies[2], tallies[3], tallies[4]),
-    )
     rows = _Rows(entries.fractions, loads.mass, loads.amount, loads.slot)
     floor = query.floor
     for column in columns:

@@ -1,25 +1,38 @@
 """Sending many encoded rows down a whole tree."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Ints
-from melon_fp.tiers import Kernel
+from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.tiers import InPlaceKernel, Kernel
+from melon_fp.tree.packed import Packed
 from melon_fp.tree.routing import GAP, SHARED, Tests, branch_for
 from melon_fp.tree.shortcuts import Shortcuts, shortcut
 
 _BLOCK = 128
 
 
-@Kernel
-def find_stops(tests: Tests, first: Ints, quick: Shortcuts, cells: Floats, stops: Ints) -> None:
-    """Write the node at which each row stops, or `SHARED` if a gap spreads it over several.
+def find_stops(packed: Packed[object], cells: Floats) -> Ints:
+    """Return the node at which each row stops, or `SHARED` if a gap spreads it over several."""
+    stops = np.zeros(len(cells), np.int64)
+    if packed.tests.width[0]:
+        block = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32)
+        _descend[3 * len(cells)](packed.tests, packed.first, packed.shortcuts, cells, stops, *block)
+    return stops
 
-    A block of rows descends together, one test each per round, so that the processor has other
-    rows to work on while it waits for memory.
-    """
-    rows, nodes = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32)
-    stops[:] = 0
-    for begin in range(0, len(stops) if tests.width[0] else 0, _BLOCK):
+
+@InPlaceKernel
+def _descend(
+    tests: Tests,
+    first: Ints,
+    quick: Shortcuts,
+    cells: Floats,
+    stops: Ints,
+    rows: NDArray[np.uint64],
+    nodes: Indices,
+) -> None:
+    """Move a block of rows together, so that the processor has work while it waits for memory."""
+    for begin in range(0, len(stops), _BLOCK):
         count = min(_BLOCK, len(stops) - begin)
         for i in range(count):
             rows[i], nodes[i] = begin + i, 0

@@ -206,8 +206,7 @@ def _route(packed: Packed[Y], cells: Floats) -> tuple[Ints, Ints, Floats]:
         stops, _, blended = map(np.concatenate, zip(*blocks, strict=True))
         return stops, np.flatnonzero(stops == SHARED), blended
     cells = packed.with_combinations(cells)
-    stops = np.empty(len(cells), np.int64)
-    find_stops[3 * len(cells)](packed.tests, packed.first, packed.shortcuts, cells, stops)
+    stops = find_stops(packed, cells)
     shared = np.flatnonzero(stops == SHARED)
     return stops, shared, _blend(packed, cells, shared)
 

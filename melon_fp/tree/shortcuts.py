@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.tiers import Kernel, helper
+from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import SHARED, Tests
 
 _MOST_ROUNDS = 7
@@ -43,7 +43,7 @@ def shortcuts_of(
     )
 
 
-@Kernel
+@InPlaceKernel
 def _fill(
     tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats, to: Shortcuts
 ) -> tuple[int, float, float]:
