@@ -5,10 +5,11 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats
 from melon_fp.checks import check_whole
@@ -95,22 +96,29 @@ def random_forest(
             executor = stack.enter_context(ThreadPoolExecutor(workers))
         jobs = (OnTable(partial(grow_some, batch), table) for batch in batches)
         results = run_all(jobs, len(batches), "random_forest", executor)
+    members = list(chain.from_iterable(results))
     # Another process sends back copies of the schema.
-    grown = [evolve(tree, schema=job.schema) for tree in chain.from_iterable(results)]
-    score = _out_of_bag(job, grown, seed) if bootstrap else None
-    return Forest(job.schema, tuple(map(unpack, grown)), score)
+    grown = tuple(unpack(evolve(member.tree, schema=job.schema)) for member in members)
+    return Forest(job.schema, grown, _out_of_bag(job, members) if bootstrap else None)
+
+
+class _Member(NamedTuple):
+    tree: Packed[object]
+    drawn: NDArray[np.uint8]  # a bit for each row
 
 
 def _grow_some(
     recipe: Recipe, seed: int, bootstrap: bool, positions: range, table: Table[object]
-) -> list[Packed[object]]:
-    job = prepare(table, recipe, 1)
+) -> list[_Member]:
+    job, drawn = prepare(table, recipe, 1), []
 
     def sample(position: int) -> Job[object]:
         weights = job.weights * _draws(job, seed, position) if bootstrap else job.weights
+        drawn.append(np.packbits(weights > 0))
         return resampled(job, weights, seed_of(recipe, seed, position))
 
-    return list(grow_together(map(sample, positions)))
+    grown = list(grow_together(map(sample, positions)))
+    return list(map(_Member, grown, drawn))
 
 
 def _draws(job: Job[object], seed: int, position: int) -> Floats:
@@ -119,10 +127,10 @@ def _draws(job: Job[object], seed: int, position: int) -> Floats:
     return np.bincount(job.rows.take(drawn), minlength=len(job.weights)).astype(np.float64)
 
 
-def _out_of_bag(job: Job[object], trees: list[Packed[object]], seed: int) -> float | None:
+def _out_of_bag(job: Job[object], members: list[_Member]) -> float | None:
     left_out = OutOfBag(job)
-    for position, tree in enumerate(trees):
-        left_out.ask(tree, _draws(job, seed, position))
+    for tree, drawn in members:
+        left_out.ask(tree, np.unpackbits(drawn, count=len(job.targets)) == 0)
     misses, weights = left_out.misses()
     if not weights.any():
         return None

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Floats, read_only
+from melon_fp.arrays import Flags, Floats, read_only
 from melon_fp.data.table import Table, reweighted
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
@@ -51,19 +51,19 @@ class OutOfBag:
 
     def __init__(self, job: Job[object]) -> None:
         self._job, self._asked = job, np.zeros(len(job.targets))
-        self._totals = np.zeros((len(job.targets), len(job.schema.classes) or 1))
+        self._totals = np.zeros((len(job.schema.classes) or 1, len(job.targets)))
 
-    def ask(self, tree: Packed[object], draws: Floats) -> None:
-        """Put to a tree the rows that it drew 0 times."""
-        left_out = draws == 0
+    def ask(self, tree: Packed[object], left_out: Flags) -> None:
+        """Put to a tree the rows that it did not draw."""
         unseen = left_out.nonzero()[0]
         outputs = member_outputs(tree, self._job.cells.take(unseen, axis=1).T)
-        self._totals[unseen] = self._totals.take(unseen, axis=0) + outputs
+        for totals, column in zip(self._totals, outputs.T, strict=True):
+            totals[unseen] += column
         self._asked += left_out
 
     def misses(self) -> tuple[Floats, Floats]:
         """Return each row's verdict less its target, and its weight: 0 if no tree was asked."""
-        job, means = self._job, self._totals / np.maximum(self._asked, 1)[:, None]
+        job, means = self._job, (self._totals / np.maximum(self._asked, 1)).T
         return verdicts_of(job.schema, means) - job.targets, job.weights * (self._asked > 0)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.evaluation.metrics import LEAST_PROBABILITY
-from melon_fp.growth.sorting import sort_by
+from melon_fp.growth.by_key import sort_by
 from melon_fp.tiers import Kernel, helper
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.routing import GAP, NO_BRANCH, Tests, branch_for

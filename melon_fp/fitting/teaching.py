@@ -87,7 +87,7 @@ def _ask_forest(
     ]
     for sample, tree in zip(samples, grow_together(samples), strict=True):
         opinions += member_outputs(tree, cells)
-        left_out.ask(tree, sample.weights)
+        left_out.ask(tree, sample.weights == 0)
     misses, weights = left_out.misses()
     errors = misses != 0 if job.schema.classes else misses**2
     return opinions / trees, float(np.average(errors, weights=weights)) if weights.any() else 0.0

@@ -51,7 +51,7 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
     _, loads = summarize(job, frontier)
     nodes = loads.cost.nonzero()[0]
     with_ratios = evolve(job, rules=job.rules._replace(by_ratio=True))
-    found = search(with_ratios, frontier, loads, nodes, winner_only=False)
+    found, lists = search(with_ratios, frontier, loads, nodes, winner_only=False)
     tied = best_features(job, frontier, loads, nodes, found).nonzero()[0].tolist()
 
     def candidate(position: int) -> Candidate:
@@ -59,7 +59,8 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
         if not (found.gain[position] > -np.inf).any():
             unsplit = _gini_index(job, np.where(np.isnan(job.cells[position, job.rows]), GAP, 0))
             return Candidate(column.name, None, None, 0.0, 0.0, 0.0, unsplit, False, False, False)
-        tests, _, routes = split(job, frontier.entries, loads, nodes, np.array([position]), found)
+        chosen = nodes, np.array([position]), found, lists
+        tests, _, routes = split(job, frontier.entries, loads, *chosen)
         ordered, every = not job.levels[position], range(len(column.categories))
         groups = (
             tuple(column.categories[c] for c in codes) for codes in code_groups(tests, 0, every)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.growth.findings import Findings, Query
+from melon_fp.growth.by_key import sort_by
+from melon_fp.growth.findings import Findings, Groups, Query, first_member
 from melon_fp.growth.frontier import Entries
 from melon_fp.growth.gain import (
     CLASSES,
@@ -21,7 +22,6 @@ from melon_fp.growth.gain import (
 from melon_fp.growth.job import Rules
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import least_branch
-from melon_fp.growth.sorting import sort_by
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import GAP
@@ -32,14 +32,6 @@ _FEW_LEVELS = 10
 _STARTS, _REFINEMENTS = 8, 4
 # Orders come from keys on this grid, so that rounding in a sum cannot change them.
 _GRID = 2.0**36
-
-
-class Groupings(NamedTuple):
-    """For two-group splits: the categories at each node, in order, and the branch of each."""
-
-    known: Ints  # by node: how many it lists
-    codes: Ints  # a node's list starts where its entries do
-    branches: Ints
 
 
 class _Desk(NamedTuple):
@@ -66,9 +58,18 @@ def category_desk(entries: Entries, loads: Loads, levels: Ints) -> _Desk:
     marks, sums = np.empty((4, ranks), np.int64), np.zeros((2 * size + 4, height))
     marks[0], marks[0, MISSING] = -1, 0
     return _Desk(
-        *(np.empty(len(entries.rows), np.uint32), marks[0], sums[size + 4 :]),
-        *(marks[1], marks[2], marks[3], np.empty(size), sums),
-        *(sums[size], sums[size + 1], sums[size + 2], sums[size + 3]),
+        fetched=np.empty(len(entries.rows), np.uint32),
+        heap_of=marks[0],
+        heaps=sums[size + 4 :],
+        rank=marks[1],
+        order=marks[2],
+        branch=marks[3],
+        key=np.empty(size),
+        sums=sums,
+        total=sums[size],
+        left=sums[size + 1],
+        best_left=sums[size + 2],
+        direction=sums[size + 3],
     )
 
 
@@ -82,13 +83,13 @@ def scan_categories(
     query: Query,
     found: Findings,
     desk: _Desk,
-    levels: Ints | None,
-    groupings: Groupings | None,
+    levels: Ints,
+    groups: Groups | None,
+    multiway: bool | None,
 ) -> None:
-    """Find the best split of each column at each node, and fill `groupings` unless it is empty.
+    """Find the best split of each column at each node.
 
-    Multiway splits take `levels`, and binary ones `groupings`. With `None` for the other, numba
-    compiles only the half that a recipe uses.
+    One of the last two is `None`, so that numba compiles only the half that a recipe uses.
     """
     floor = query.floor
     for column in columns:
@@ -107,16 +108,16 @@ def scan_categories(
             for level in range(count):
                 _add(desk.total, desk.sums[level], 1.0, height)
             least = Least(rules.min_leaf, shared, least_branch(rules, loads.scale[node]))
-            if groupings is not None:
-                gain, width = _two_groups(desk, rules, height, count, least, tolerance), 2
-            if levels is not None:
+            if groups is not None:
+                gain, listed = _two_groups(desk, rules, height, count, least, tolerance), known
+            if multiway is not None:
                 gain, apart = _every_category(desk, rules, height, known, count, least, tolerance)
-                width = 0 if apart else levels[column]
+                listed = 0 if apart else levels[column]
             if gain == -np.inf:
                 continue
-            found.gain[column, i], found.cut[column, i] = gain, width
+            found.gain[column, i], found.cut[column, i] = gain, listed
             gap_branch = desk.branch[known]
-            if levels is not None and width and learning:
+            if multiway is not None and listed and learning:
                 gap_branch = desk.rank[gap_branch] - 1
             found.gap_branch[column, i] = gap_branch if learning else GAP
             if rules.by_ratio:
@@ -124,11 +125,10 @@ def scan_categories(
                 found.intrinsic_value[column, i] = _intrinsic_value(desk, count, whole)
             if query.winner_only:
                 floor[i] = max(floor[i], gain)
-            if groupings is not None and len(groupings.known):
-                groupings.known[node] = known
+            if groups is not None:
+                at = first_member(groups, entries.bounds, levels[column], column, node)
                 for level in range(known):
-                    groupings.codes[entries.bounds[node] + level] = desk.rank[level] - 1
-                    groupings.branches[entries.bounds[node] + level] = desk.branch[level]
+                    groups.members[at + level] = 2 * (desk.rank[level] - 1) + desk.branch[level]
 
 
 @helper

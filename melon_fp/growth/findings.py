@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-from melon_fp.arrays import Flags, Floats, Ints
+import numpy as np
+
+from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.growth.frontier import Entries
+from melon_fp.tiers import helper
 
 
 class Query(NamedTuple):
@@ -20,5 +24,25 @@ class Findings(NamedTuple):
 
     gain: Floats  # -inf where there is none, and then the rest is not set
     intrinsic_value: Floats  # equation 4.4; only set under a gain ratio
-    cut: Ints  # the highest rank that goes left; for categories, the branches, or 0 to part gaps
+    # The highest rank that goes left. For categories: how many have a branch, or 0 to part gaps.
+    cut: Ints
     gap_branch: Ints  # the branch that has learnt to take the gaps, or GAP
+
+
+class Groups(NamedTuple):
+    """For splits into two groups: the categories that each column has at each node."""
+
+    members: Indices  # in order, each as twice its code plus its branch
+    ends: Ints  # by column
+
+
+def room_for_groups(entries: Entries, levels: Ints) -> Groups:
+    """Return blank groups. A node lists no more categories than it has entries."""
+    ends = np.minimum((len(entries.bounds) - 1) * levels, len(entries.rows)).cumsum()
+    return Groups(np.empty(ends.item(-1), np.uint32), ends)
+
+
+@helper
+def first_member(groups: Groups, bounds: Ints, levels: int, column: int, node: int) -> int:
+    """Return where a node's list for a column starts."""
+    return int((groups.ends[column - 1] if column else 0) + min(node * levels, bounds[node]))

@@ -1,9 +1,9 @@
 """The nodes that are waiting to be split, and how their rows pass to their children."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from melon_fp.tiers import InPlaceKernel, Kernel, helper, in_threads, threads_fo
 from melon_fp.tree.routing import GAP
 
 P = ParamSpec("P")
-S = TypeVar("S", bound=np.generic)
 
 # Shared rows multiply, so a level with more entries than this is finished in batches.
 _BATCH_ENTRIES = 1 << 18
@@ -76,44 +75,45 @@ def over_nodes(
     """
     size, nodes = len(entries.rows), len(entries.bounds) - 1
     run, threads = kernel[size], threads_for(size, job.threads)
-
-    def run_part(start: int, stop: int) -> None:
-        run(start, stop, np.empty(scratch, np.int64), *args, **kwargs)
-
     if threads == 1:
-        return run_part(0, nodes)
+        return run(0, nodes, np.empty(scratch, np.int64), *args, **kwargs)
+
+    def run_parts(parts: Iterator[tuple[int, int]]) -> None:
+        for start, stop in parts:
+            run(start, stop, np.empty(scratch, np.int64), *args, **kwargs)
+
     middles = (entries.bounds[:-1] + entries.bounds[1:]) // 2
     cuts = middles.searchsorted(np.arange(1, threads) * size // threads)
-    parts = list(pairwise(sorted({0, *cuts.tolist(), nodes})))
-    return in_threads(lambda own: [run_part(*part) for part in own], parts, threads)
+    return in_threads(run_parts, list(pairwise(sorted({0, *cuts.tolist(), nodes}))), threads)
 
 
 def root(*jobs: Job[object]) -> Frontier:
     """Return the frontier that holds each job's rows in one node."""
 
-    def joined(arrays: Iterable[NDArray[S]]) -> NDArray[S]:
-        first, *others = arrays
-        return np.concatenate([first, *others]) if others else first
-
-    count, draws = len(jobs), jobs[0].features_per_node < len(jobs[0].cells)
-    alike = all(job.targets is jobs[0].targets for job in jobs)
+    job, count = jobs[0], len(jobs)
+    rows, fractions, targets, weights = (
+        job.rows,
+        job.fractions,
+        job.targets[None],
+        job.weights[None],
+    )
+    if count > 1:
+        rows = np.concatenate([each.rows for each in jobs])
+        fractions = np.concatenate([each.fractions for each in jobs])
+        weights = read_only(np.stack([each.weights for each in jobs]))
+        if any(each.targets is not job.targets for each in jobs):
+            targets = read_only(np.stack([each.targets for each in jobs]))
+    bounds = np.array([0, *accumulate([len(each.rows) for each in jobs])])
+    draws = job.features_per_node < len(job.cells)
     return Frontier(
-        entries=Entries(
-            rows=joined(job.rows for job in jobs),
-            fractions=joined(job.fractions for job in jobs),
-            bounds=np.array([0, *accumulate(len(job.rows) for job in jobs)]),
-        ),
+        entries=Entries(rows, fractions, bounds),
         depth=0,
-        samples=Samples(
-            targets=read_only(joined(job.targets[None] for job in jobs[: 1 if alike else None])),
-            weights=read_only(joined(job.weights[None] for job in jobs)),
-            total_weight=np.array([job.total_weight for job in jobs]),
-        ),
+        samples=Samples(targets, weights, np.array([each.total_weight for each in jobs])),
         trees=np.arange(count),
         parents=np.array([-1] * count),
         branches=np.zeros(count, np.int64),
-        share=np.ones(count),
-        seeds=root_seeds(job.seed for job in jobs) if draws else None,
+        share=np.array([1.0] * count),
+        seeds=root_seeds(each.seed for each in jobs) if draws else None,
     )
 
 

@@ -74,7 +74,7 @@ def with_combinations(
             ranks[k, spans[i]] = _ranks(option.direction.projection, _SAME)
     own = entries._replace(rows=np.arange(len(entries.rows), dtype=np.uint32))
     trial = _job_on(job, np.empty((len(ranks), 0)), ranks, np.zeros(len(ranks), np.int64))
-    cuts = search(
+    cuts, _ = search(
         trial, frontier._replace(entries=own, seeds=None), loads, nodes, winner_only=False
     )
 

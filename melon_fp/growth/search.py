@@ -1,13 +1,14 @@
 """Try the features at a batch of nodes, and choose among them by the recipe's criterion."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import cast
 
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
-from melon_fp.growth.categories import Groupings, category_desk, scan_categories
-from melon_fp.growth.findings import Findings, Query
+from melon_fp.growth.categories import category_desk, scan_categories
+from melon_fp.growth.findings import Findings, Groups, Query, room_for_groups
 from melon_fp.growth.frontier import Entries, Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.release8 import charge_for_cuts, contenders
@@ -17,31 +18,34 @@ from melon_fp.growth.thresholds import scan_thresholds, threshold_desk
 from melon_fp.tiers import in_threads, threads_for
 
 _CELLS_PER_PART = 50_000
-_NO_GROUPINGS = Groupings(*np.empty((3, 0), np.int64))
+_NO_GROUPS = Groups(np.empty(0, np.uint32), np.empty(0, np.int64))
 
 
 def search(
     job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints, *, winner_only: bool
-) -> Findings:
+) -> tuple[Findings, Groups]:
     """Return the best split on each feature that each of `nodes` may use."""
     entries, width = frontier.entries, len(job.cells)
+    is_grouping = job.rules.binary and len(job.categorical)
+    groups = room_for_groups(entries, job.levels) if is_grouping else _NO_GROUPS
+    scan = partial(_scan, job, entries, loads, groups)
     if frontier.seeds is None:
-        return _scan(job, entries, loads, nodes, np.ones((width, len(nodes)), bool), winner_only)
+        return scan(nodes, np.ones((width, len(nodes)), bool), winner_only), groups
 
     orders = feature_orders(frontier.seeds[nodes], width)
     drawn, count = np.zeros((width, len(nodes)), bool), job.features_per_node
     draw = draw_features[len(nodes) * count]
     draw(job.ranks, entries.rows, entries.bounds, nodes, orders, count, drawn)
-    found = _scan(job, entries, loads, nodes, drawn, winner_only)
+    found = scan(nodes, drawn, winner_only)
     # A size limit may forbid all of those. Then, as in scikit-learn, the node draws on.
     stuck = (drawn.any(axis=0) & (found.gain.max(axis=0) == -np.inf)).nonzero()[0]
     if len(stuck):
-        more = _scan(job, entries, loads, nodes[stuck], ~drawn.take(stuck, axis=1), False)
+        more = scan(nodes[stuck], ~drawn.take(stuck, axis=1), False)
         usable = np.take_along_axis((more.gain > -np.inf).T, orders[stuck].astype(int), axis=1)
         first_usable = orders[stuck, usable.argmax(axis=1)]
         for whole, part in zip(found, more, strict=True):
             whole[first_usable, stuck] = part[first_usable, np.arange(len(stuck))]
-    return found
+    return found, groups
 
 
 def best_features(
@@ -63,24 +67,14 @@ def best_features(
     return cast(Flags, usable & (gain >= ratio.max(axis=0) * spread - tolerance))
 
 
-def groupings_of(
-    job: Job[object], entries: Entries, loads: Loads, nodes: Ints, columns: Ints, found: Findings
-) -> Groupings:
-    """Search again the column that each node chose, to learn which category goes where."""
-    if not (job.rules.binary and len(job.categorical)):
-        return _NO_GROUPINGS
-    groupings = Groupings(
-        np.zeros(len(loads.cost), np.int64), *np.empty((2, len(entries.rows)), np.int64)
-    )
-    query = _query(nodes, np.arange(len(job.cells))[:, None] == columns, False)
-    desk = category_desk(entries, loads, job.levels)
-    scan = scan_categories[len(entries.rows)]
-    scan(job.ranks, job.categorical, entries, loads, job.rules, query, found, desk, None, groupings)
-    return groupings
-
-
 def _scan(
-    job: Job[object], entries: Entries, loads: Loads, nodes: Ints, wanted: Flags, winner_only: bool
+    job: Job[object],
+    entries: Entries,
+    loads: Loads,
+    groups: Groups,
+    nodes: Ints,
+    wanted: Flags,
+    winner_only: bool,
 ) -> Findings:
     shape = wanted.shape
     found = Findings(
@@ -110,8 +104,8 @@ def _scan(
                 if charge:
                     charge(job.ranks, columns, *on_order)
             if by_categories and len(columns := job.categorical[part]):
-                kind = (None, _NO_GROUPINGS) if rules.binary else (job.levels, None)
-                by_categories(job.ranks, columns, *on_groups, group_desk, *kind)
+                kind = (groups, None) if rules.binary else (None, True)
+                by_categories(job.ranks, columns, *on_groups, group_desk, job.levels, *kind)
 
     threads, width = threads_for(size * job.features_per_node, job.threads), len(job.cells)
     step = width if threads == 1 else 1 + _CELLS_PER_PART // size

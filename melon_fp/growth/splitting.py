@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
-from melon_fp.growth.categories import Groupings
-from melon_fp.growth.findings import Findings
+from melon_fp.growth.by_key import sum_by
+from melon_fp.growth.findings import Findings, Groups, first_member
 from melon_fp.growth.frontier import Entries, Routes, over_nodes
 from melon_fp.growth.job import ROW_TOLERANCE, Job
 from melon_fp.growth.ranks import MISSING
-from melon_fp.growth.search import groupings_of
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import GAP, NO_BRANCH, Tests
@@ -36,28 +35,28 @@ class _Choices(NamedTuple):
 
 
 def split(
-    job: Job[object], entries: Entries, loads: Loads, nodes: Ints, columns: Ints, found: Findings
+    job: Job[object],
+    entries: Entries,
+    loads: Loads,
+    nodes: Ints,
+    columns: Ints,
+    found: Findings,
+    groups: Groups,
 ) -> Splits:
     """Split each of `nodes` on its one of `columns` as the search found best; -1 leaves it."""
-    count = len(loads.cost)
-    groupings = groupings_of(job, entries, loads, nodes, columns, found)
-    listed = 0
+    count, listed = len(loads.cost), 0
     if len(job.categorical):
-        listed = groupings.known.sum() if job.rules.binary else job.levels[columns].sum()
+        on_categories = ((columns >= 0) & (job.levels[columns] > 0)).nonzero()[0]
+        listed = found.cut[columns[on_categories], on_categories].sum()
     ints, lists = np.empty((8, count + 1), np.int64), np.empty((2, listed), np.int64)
     by_node, first = ints[:, :count], ints[7]
     choices = _Choices(by_node[5], by_node[6])
-    outline = Tests(
+    tests = Tests(
         *(by_node[0], np.empty(count), np.empty(count, bool), by_node[1]),
         *(by_node[2], by_node[3], by_node[4], lists[0], lists[1]),
     )
-    chosen = job.coded, job.levels, entries.bounds, nodes, columns, found, groupings
-    used = _outline[count](*chosen, outline, choices, first)
-    tests = (
-        outline._replace(codes=lists[0, :used], branches=lists[1, :used])
-        if used < listed
-        else outline
-    )
+    chosen = nodes, columns, found, groups
+    _outline[count](job.coded, job.levels, entries.bounds, *chosen, tests, choices, first)
     children = first.item(-1)
     routes = Routes(
         branch=np.empty(len(entries.rows), np.int32),
@@ -107,16 +106,13 @@ def _outline(
     nodes: Ints,
     columns: Ints,
     found: Findings,
-    groupings: Groupings,
+    groups: Groups,
     tests: Tests,
     choices: _Choices,
     first: Ints,
-) -> int:
-    """Write the tests but for their thresholds, the choices, and each node's first child.
-
-    Return the number of categories that the tests list.
-    """
-    count, grouped = len(bounds) - 1, len(groupings.known) > 0
+) -> None:
+    """Write the tests but for their thresholds, the choices, and each node's first child."""
+    count, grouped = len(bounds) - 1, len(groups.ends) > 0
     i = listed = first[0] = 0
     for node in range(count):
         column, cut = -1, 0
@@ -134,13 +130,12 @@ def _outline(
                 tests.otherwise[node] = 0
             else:
                 tests.width[node] = cut
-            for level in range(groupings.known[node] if grouped else cut):
-                at = bounds[node] + level
-                tests.codes[listed] = groupings.codes[at] if grouped else level
-                tests.branches[listed] = groupings.branches[at] if grouped else level
+            at = first_member(groups, bounds, levels[column], column, node) if grouped else 0
+            for level in range(cut):
+                tests.codes[listed] = groups.members[at + level] >> 1 if grouped else level
+                tests.branches[listed] = groups.members[at + level] & 1 if grouped else level
                 listed += 1
         tests.stop[node], first[node + 1] = listed, first[node] + tests.width[node]
-    return listed
 
 
 @InPlaceKernel
@@ -216,17 +211,7 @@ def _weigh_branches(
     """Set a node's shares and sizes, and send the categories it lacks to its heavier group."""
     children = slice(routes.first[node], routes.first[node + 1])
     share, size = routes.share[children], routes.size[children]
-    if len(share) == 2:  # Sums that stay out of memory are several times as quick.
-        left, right, lefts, rights = 0.0, 0.0, 0, 0
-        for i in range(len(branches)):
-            left, lefts = left + mass[i] * (branches[i] == 0), lefts + int(branches[i] == 0)
-            right, rights = right + mass[i] * (branches[i] == 1), rights + int(branches[i] == 1)
-        share[0], share[1], size[0], size[1] = left, right, lefts, rights
-    else:
-        for i in range(len(branches)):
-            if branches[i] != GAP:
-                share[np.uint32(branches[i])] += mass[i]
-                size[np.uint32(branches[i])] += 1
+    sum_by(branches, mass, share, size)
 
     if tests.otherwise[node] == 0 and share[1] > share[0] * (1 + ROW_TOLERANCE):
         only_gaps_on_right = learnt == 1 and size[1] == gaps

@@ -29,7 +29,7 @@ def step(job: Job[object], frontier: Frontier) -> Level:
     summary, loads = summarize(job, frontier)
     nodes = open_nodes(job, frontier, summary, loads)
     decrease = np.zeros(len(summary.size))
-    found = search(job, frontier, loads, nodes, winner_only=not job.rules.by_ratio)
+    found, groups = search(job, frontier, loads, nodes, winner_only=not job.rules.by_ratio)
     columns = nodes
     if len(nodes):
         best = best_features(job, frontier, loads, nodes, found)
@@ -44,7 +44,8 @@ def step(job: Job[object], frontier: Frontier) -> Level:
             unit = loads.unit[nodes] * (summary.weight / total_weights(frontier))[nodes]
             decrease[nodes] = np.where(gain > tolerance, gain * unit, 0.0)
             columns[(gain + tolerance) * unit < job.recipe.min_impurity_decrease] = -1
-    return Level(summary, split(job, entries, loads, nodes, columns, found), decrease, combinations)
+    splits = split(job, entries, loads, nodes, columns, found, groups)
+    return Level(summary, splits, decrease, combinations)
 
 
 def open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Loads) -> Ints:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.growth.by_key import sum_by
 from melon_fp.growth.frontier import Entries, Frontier, over_nodes
 from melon_fp.growth.gain import CLASSES, COUNT, MASS, impurity_of, quick_term
 from melon_fp.growth.job import Job
@@ -93,8 +94,8 @@ def _count_classes(
         size = weight = 0.0
         for i in range(len(rows)):
             slot[i], mass[i] = target_of[rows[i]], weight_of[rows[i]] * fractions[i]
-            counts[slot[i]] += mass[i]
             size += fractions[i]
+        sum_by(slot, mass, counts, None)
         for k in range(len(counts)):
             weight += counts[k] * class_weights[k]
         summary.size[node], summary.weight[node] = size, weight
