@@ -68,7 +68,8 @@ def grow_together(jobs: Iterable[Job[Y]]) -> Iterator[Packed[Y]]:
 
 def company(job: Job[object]) -> int:
     """Return how many trees like this job's are best grown side by side."""
-    return 1 if job.recipe.max_leaf_nodes else max(1, _ROWS_TOGETHER // len(job.targets))
+    size = len(job.targets) * (1 + job.rules.classes // 8)  # Each node counts every class.
+    return 1 if job.recipe.max_leaf_nodes else max(1, _ROWS_TOGETHER // size)
 
 
 def pre_pruning_trace(

@@ -8,8 +8,8 @@ from attrs import evolve
 from melon_fp.arrays import Flags, Floats
 from melon_fp.growth.collapsing import keep_splits
 from melon_fp.tree.nodes import Tree, as_leaf, with_children
+from melon_fp.tree.packed import ancestors_among
 from melon_fp.tree.packing import pack
-from melon_fp.tree.traversal import ancestors_among
 from melon_fp.tree.unpacking import is_unpacked, unpack_over
 
 Y = TypeVar("Y")

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from melon_fp.arrays import Flags, Floats, Ints
 from melon_fp.growth.job import ROW_TOLERANCE
 from melon_fp.tree.nodes import Tree, with_children
-from melon_fp.tree.packed import Packed, Statistics
+from melon_fp.tree.packed import Packed, Statistics, ancestors_among
 from melon_fp.tree.packing import pack
-from melon_fp.tree.traversal import Pending, ancestors_among, unfold_tree
+from melon_fp.tree.traversal import Pending, unfold_tree
 from melon_fp.tree.unpacking import is_unpacked, unpack, unpack_over
 
 Y = TypeVar("Y")

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.tiers import InPlaceKernel, Kernel
+from melon_fp.tiers import InPlaceKernel
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.routing import GAP, SHARED, Tests, branch_for
 from melon_fp.tree.shortcuts import Shortcuts, shortcut
@@ -55,31 +55,3 @@ def _descend(
                 stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = after, row, after
                 kept += int(tests.width[after] > 0)
             count = kept
-
-
-@Kernel
-def blend(
-    tests: Tests, first: Ints, share: Floats, outputs: Floats, cells: Floats, rows: Ints
-) -> Floats:
-    """Return for each of `rows` the outputs of the nodes it stops at, weighted by its fractions."""
-    blended = np.zeros((len(rows), outputs.shape[1]))
-    nodes, fractions = np.empty(len(first), np.int64), np.empty(len(first))
-    for i in range(len(rows)):
-        nodes[0], fractions[0], pending = 0, 1.0, 1
-        while pending:
-            pending -= 1
-            node, fraction = nodes[pending], fractions[pending]
-            branch = 0
-            while tests.width[node] and branch >= 0:
-                branch = branch_for(tests, node, cells[rows[i], tests.column[node]])
-                if branch >= 0:
-                    node = first[node] + branch
-            if branch == GAP:
-                for child in range(first[node] + tests.width[node] - 1, first[node] - 1, -1):
-                    if share[child] > 0:
-                        nodes[pending], fractions[pending] = child, fraction * share[child]
-                        pending += 1
-            else:
-                for k in range(outputs.shape[1]):
-                    blended[i, k] += fraction * outputs[node, k]
-    return blended

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import define, evolve
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Ints, read_only
+from melon_fp.arrays import Flags, Floats, Ints, read_only
 from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.frozen_map import FrozenMap
@@ -67,6 +67,11 @@ class Packed(Generic[Y_co]):
         splits = np.flatnonzero(self.tests.width)
         splits = splits[np.argsort(self.first[splits], kind="stable")]
         return np.append(-1, np.repeat(splits, self.tests.width[splits]))
+
+    @cached_property
+    def depth(self) -> int:
+        """The number of tests on the longest path."""
+        return int(ancestors_among(self, self.tests.width > 0).max())
 
     @cached_property
     def leaf_counts(self) -> tuple[int, ...]:
@@ -166,3 +171,13 @@ def without_spare_combinations(packed: Packed[Y_co]) -> Packed[Y_co]:
         linear = packed.combinations[column[node] - width]
         column[node] = places.setdefault(linear, width + len(places))
     return evolve(packed, tests=packed.tests._replace(column=column), combinations=tuple(places))
+
+
+def ancestors_among(packed: Packed[object], marked: Flags) -> Ints:
+    """Return how many marked nodes lie above each node. Each round looks twice as far up."""
+    above = np.maximum(packed.parent, 0)
+    counts = marked[above].astype(np.int64)
+    counts[0] = 0
+    while above.any():
+        counts, above = counts + counts[above], above[above]
+    return counts

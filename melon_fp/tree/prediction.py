@@ -12,8 +12,9 @@ from melon_fp.data.schema import Schema
 from melon_fp.data.table import Table, arrays
 from melon_fp.errors import DataError, TreeError
 from melon_fp.frozen_map import FrozenMap
+from melon_fp.tree.blending import blend
 from melon_fp.tree.combined import Ensemble
-from melon_fp.tree.descent import blend, find_stops
+from melon_fp.tree.descent import find_stops
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
@@ -208,19 +209,12 @@ def _route(packed: Packed[Y], cells: Floats) -> tuple[Ints, Ints, Floats]:
     cells = packed.with_combinations(cells)
     stops = find_stops(packed, cells)
     shared = np.flatnonzero(stops == SHARED)
-    return stops, shared, _blend(packed, cells, shared)
-
-
-def _blend(packed: Packed[Y], cells: Floats, rows: Ints) -> Floats:
-    if not len(rows):
-        return packed.outputs[:0]
-    run = blend[len(rows) * (5 + len(packed.first) // 100)]
-    return run(packed.tests, packed.first, packed.share, packed.outputs, cells, rows)
+    return stops, shared, blend(packed, cells, shared)
 
 
 def _blend_row(packed: Packed[Y], row: Sequence[float]) -> Floats:
     cells = read_only(np.array([row], np.float64))
-    return _blend(packed, cells, np.zeros(1, np.int64))
+    return blend(packed, cells, np.zeros(1, np.int64))
 
 
 def _overlay(by_node: NDArray[S], stops: Ints, shared: Ints, own: NDArray[S]) -> NDArray[S]:

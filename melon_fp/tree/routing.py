@@ -35,15 +35,13 @@ class Tests(NamedTuple):
 @helper
 def branch_for(tests: Tests, node: int, value: float) -> int:
     """Return the branch of `node` that a value takes, or `GAP`, or `NO_BRANCH`."""
-    if value != value:
-        return GAP
     threshold = tests.threshold[node]
     if tests.coded[node]:
         if value < 0:
             return NO_BRANCH
-        if threshold != threshold:
+        if threshold != threshold and value == value:
             return _branch_for_category(tests, node, int(value))
-    return int(value > threshold)
+    return int(value > threshold) + GAP * int(value != value)  # A sum is never guessed wrong.
 
 
 @helper

@@ -4,11 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias, TypeVar
 
-import numpy as np
-
-from melon_fp.arrays import Flags, Ints
 from melon_fp.tree.nodes import Leaf, Tree, preorder, whole_origin
-from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import checked
 
 Y = TypeVar("Y")
@@ -94,19 +90,9 @@ def depth(tree: Tree[object]) -> int:
     0
     """
     if origin := whole_origin(checked(tree)):
-        return int(ancestors_among(origin.packed, origin.packed.tests.width > 0).max())
+        return origin.packed.depth
 
     def deepest(_: Tree[object], below: tuple[int, ...]) -> int:
         return 1 + max(below, default=-1)
 
     return fold_tree(tree, deepest)
-
-
-def ancestors_among(packed: Packed[object], marked: Flags) -> Ints:
-    """Return how many marked nodes lie above each node. Each round looks twice as far up."""
-    above = np.maximum(packed.parent, 0)
-    counts = marked[above].astype(np.int64)
-    counts[0] = 0
-    while above.any():
-        counts, above = counts + counts[above], above[above]
-    return counts
