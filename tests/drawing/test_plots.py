@@ -69,7 +69,7 @@ def test_regions_of_a_regression_on_dates(ax):
 def test_regions_of_trees_written_by_hand(tree, ax):
     names = ["x", "y"] if getattr(tree, "feature", "") == "x" else ["u", "v"]
     rows = [(-6000, 1), (3, 0)]
-    table = mf.table(rows, AWKWARD[2:4], columns=names)
+    table = mf.table(rows, AWKWARD[2:4], columns=names, classes=[*AWKWARD[2:4], tree.label])
     plot.decision_regions(tree, table, ax=ax)
     legend = [text.get_text() for text in ax.get_legend().get_texts()]
     assert tuple(legend[int(region_at(ax, *row))] for row in rows) == mf.predict_many(tree, table)
