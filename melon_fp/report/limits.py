@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections.abc import Hashable
 from datetime import datetime
+from functools import lru_cache
+from itertools import pairwise
 from typing import cast
 
 from melon_fp.data.schema import Column
@@ -13,14 +16,14 @@ _FORMS = tuple(f"%.{digits}g" for digits in range(17))
 _DAY = 86400
 _FIRST_SECOND, _LAST_SECOND = seconds(datetime.min), seconds(datetime.max)
 # How pandas and polars name the levels that `cut` makes.
-_BAND = re.compile(r"[(\[][^,]+, ([^,]+)([)\]])")
+_BAND = re.compile(r"(?P<opens>[(\[])(?P<low>[^,]+), (?P<high>[^,]+)(?P<closes>[)\]])")
 
 
 def limit_text(column: Column, threshold: float, low: float, high: float) -> str:
     """Return a threshold in its column's terms. Training values lie at `low` and at `high`."""
     if column.kind == "ordinal" and 0 <= threshold < len(column.categories):
-        level = name_of(column.categories[int(threshold)])
-        return band[1] if (band := _BAND.fullmatch(level)) else level
+        band = _band_below(column, threshold)
+        return name_of(band["high"] if band else column.categories[int(threshold)])
     if column.kind in ("date", "datetime") and _FIRST_SECOND <= threshold <= _LAST_SECOND:
         return _moment_text(column, threshold, threshold if high != high else low)
     return number_between(threshold, low, high)
@@ -49,11 +52,32 @@ def signs_of(column: Column, threshold: float) -> tuple[str, str]:
     >>> signs_of(bands, 0.5), limit_text(bands, 0.5, 0, 1)
     (('<', '≥'), '18')
     """
-    if 0 <= threshold < len(column.categories):
-        band = _BAND.fullmatch(name_of(column.categories[int(threshold)]))
-        if band and band[2] == ")":
-            return "<", "≥"
-    return "≤", ">"
+    band = _band_below(column, threshold)
+    return ("<", "≥") if band and band["closes"] == ")" else ("≤", ">")
+
+
+def _band_below(column: Column, threshold: float) -> re.Match[str] | None:
+    """Return the last level that goes left, if the column's levels are bands."""
+    if not 0 <= threshold < len(column.categories):
+        return None
+    band = _as_band(column.categories[int(threshold)])
+    return band if band and _are_bands(column.categories) else None
+
+
+def _as_band(level: Hashable) -> re.Match[str] | None:
+    return _BAND.fullmatch(level) if isinstance(level, str) else None
+
+
+@lru_cache(maxsize=256)
+def _are_bands(levels: tuple[Hashable, ...]) -> bool:
+    """Say whether each starts just where the one before ends. Only then does an edge part them."""
+    return all(
+        one
+        and other
+        and one["high"] == other["low"]
+        and one["closes"] + other["opens"] in ("](", ")[")
+        for one, other in pairwise(map(_as_band, levels))
+    )
 
 
 def _moment_text(column: Column, threshold: float, low: float) -> str:

@@ -12,7 +12,7 @@ from melon_fp.data.schema import Column
 from melon_fp.growth.candidates import Candidate
 from melon_fp.growth.splitting import midpoint
 from melon_fp.report.branches import answers_of
-from melon_fp.report.limits import limit_text
+from melon_fp.report.limits import limit_text, signs_of
 from melon_fp.report.markdown import escaped, grid
 from melon_fp.report.questions import Question
 from melon_fp.report.wording import Language, name_of, number, say
@@ -158,7 +158,8 @@ class Sheet:
             counts = [", ".join(self._counts(side)) or amount(side.item(0)) for side in both]
             rows.append([limit + " ✓" * (low == worked.between[0]), *counts, *scores])
         order = f" ({', '.join(self.names)})" if self.names else ""
-        header = [self.say("Threshold", "候选划分点"), f"≤{order}", f">{order}", *self.score_names]
+        signs = [escaped(sign) + order for sign in signs_of(column, lows.item(0))]
+        header = [self.say("Threshold", "候选划分点"), *signs, *self.score_names]
         yield grid(header, rows)
         yield from self.hidden(count, "thresholds, those that gain least", "候选划分点")
 

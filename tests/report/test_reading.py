@@ -212,6 +212,25 @@ def test_bands_are_compared_by_their_edges(bands, middle, last):
     tree, _ = grown(bands, "aba", ordinal={"x": bands})
     assert [str(rule.conditions[0]) for rule in mf.to_rules(tree)[1:]] == [middle, last]
     assert last in mf.to_text(tree)
+    sheet = mf.worksheet(
+        mf.table([(b,) for b in bands], [*"aba"], ordinal={"x0": bands}), mf.CART()
+    )
+    assert f"{last[2]} (a, b)" in sheet
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["[65, 99)", "[18, 65)", "[0, 18)"],
+        ["[65, 99)", "[0, 18)", "[18, 65)"],
+        ["(low, cheap)", "(fair, plain)", "(high, dear)"],
+        [(1, 2), (2, 3), (3, 4)],
+    ],
+)
+def test_levels_that_only_look_like_rising_bands_print_by_name(levels):
+    tree, _ = grown(levels, "aab", ordinal={"x": levels})
+    assert str(mf.to_rules(tree)[0].conditions[0]) == f"x ≤ {levels[1]}"
+    assert f"x > {levels[1]}" in mf.to_text(tree)
 
 
 def test_rules_give_the_rate_of_a_rare_class():
