@@ -1,6 +1,7 @@
 """The `melon` command, as a user meets it."""
 
 import csv
+import io
 import os
 import re
 import subprocess
@@ -14,6 +15,7 @@ from pkgutil import resolve_name
 import pytest
 
 import melon_fp as mf
+from melon_fp.cli.console import write
 from melon_fp.cli.main import main
 from melon_fp.cli.spreadsheet import csv_text
 from tests.processes import ROOT
@@ -263,6 +265,17 @@ def test_a_console_gets_its_own_encoding(melon):
     assert b"->" in narrow.stdout
     csv_file = in_a_process("predict tree.json held.csv", "cp1252").stdout
     assert csv_file.decode() == melon("predict tree.json held.csv")
+
+
+def test_every_sign_in_a_tree_has_an_ascii_form():
+    bands = ["[0, 18)", "[18, 65)"]
+    rows = [(band, f"job{job}") for band in bands for job in range(9)]
+    table = mf.table(rows, ["b", *"a" * 8, *"c" * 9], ordinal={"x0": bands})
+    console = io.TextIOWrapper(io.BytesIO(), "ascii")
+    write(console, mf.to_text(mf.grow(table, mf.CART())))
+    printed = console.buffer.getvalue().decode()
+    assert all(part in printed for part in ("x0 >= 18", "x1 != job0"))
+    assert "\\" not in printed
 
 
 def test_a_missing_output_stream_is_an_error(melon):

@@ -6,9 +6,8 @@ import sys
 from collections.abc import Container
 from typing import TextIO
 
-_STAND_INS = dict(
-    zip("├└│─→↓≤∈…·", ["|", "`", "|", "-", "->", "v", "<=", "in", "...", "*"], strict=True)
-)
+_STAND_INS = {"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "↓": "v", "…": "...", "·": "*"}
+_STAND_INS |= {"≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "∉": "not in"}
 _RENAMED = {
     "max_leaf_nodes": "max_leaves",
     "predict_proba_many": "probabilities",
