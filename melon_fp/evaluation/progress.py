@@ -13,8 +13,8 @@ _QUIET_SECONDS = 1.0
 
 def collect(results: Iterator[T], count: int, title: str) -> list[T]:
     """Return the `count` results, showing progress in a terminal or a notebook."""
-    in_notebook = "ipykernel" in sys.modules
-    if not (in_notebook or all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr))):
+    in_notebook = _in_notebook()
+    if not (in_notebook or all(map(_is_terminal, (sys.stdout, sys.stderr)))):
         return list(results)
     from tqdm import tqdm
 
@@ -30,6 +30,17 @@ def collect(results: Iterator[T], count: int, title: str) -> list[T]:
         file=_NotebookLine() if in_notebook else sys.stderr,
     ) as shown:
         return [*first, *shown]
+
+
+def _in_notebook() -> bool:
+    """Say whether a Jupyter kernel runs this code. A script may import IPython without one."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _is_terminal(stream: object) -> bool:
+    """A program may have put any object with `write` in a stream's place, or None."""
+    return hasattr(stream, "isatty") and bool(stream.isatty())
 
 
 class _NotebookLine:

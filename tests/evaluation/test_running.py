@@ -74,9 +74,24 @@ def test_progress_shows_on_a_terminal_and_not_in_a_pipe(monkeypatch):
     assert "tune_pruning" not in shown
 
 
+def test_a_script_that_only_imports_the_notebook_packages_stays_silent(monkeypatch):
+    display = Mock()
+    monkeypatch.setitem(sys.modules, "ipykernel", Mock())
+    monkeypatch.setitem(sys.modules, "IPython", Mock(get_ipython=lambda: None))
+    monkeypatch.setitem(sys.modules, "IPython.display", Mock(display=display))
+    assert watch_nested_work(monkeypatch, terminal=False) == ""
+    display.assert_not_called()
+
+
+def test_output_may_be_redirected_to_any_writer(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", log := Mock(["write", "flush"]))
+    assert len(mf.cross_validate(STUMP, TABLE, folds=2).per_fold) == 2
+    log.write.assert_not_called()
+
+
 def test_a_notebook_gets_one_output_that_ends_empty(monkeypatch):
     display = Mock()
-    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setitem(sys.modules, "IPython", Mock())
     monkeypatch.setitem(sys.modules, "IPython.display", Mock(display=display))
     assert watch_nested_work(monkeypatch, terminal=False) == ""
     [first], updates = display.call_args_list, display.return_value.update
