@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
+from inspect import Parameter, Signature, signature
 from typing import Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
@@ -26,19 +28,34 @@ _Edit: TypeAlias = Callable[[Tree[Y]], Tree[Y]]
 _Read: TypeAlias = Callable[[Tree[Y]], B]
 
 
+def _comparable(value: object) -> object:
+    """Return arguments with lists for arrays, whose `==` gives no single answer."""
+    if isinstance(value, dict):
+        return {key: _comparable(each) for key, each in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_comparable, value))
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
 @frozen(repr=False)
 class _Step(Generic[B]):
     """A call that waits for its subject. Unlike a closure, it pickles, compares and hashes."""
 
     _function: Callable[..., B]
     # They take no part in the hash, since a dict or a list has none.
-    _arguments: tuple[object, ...] = field(hash=False)
-    _options: dict[str, object] = field(hash=False)
+    _arguments: tuple[object, ...] = field(eq=_comparable, hash=False)
+    _options: dict[str, object] = field(eq=_comparable, hash=False)
 
     def __call__(self, subject: object, /, **more: object) -> B:
         return self._function(
             subject, *map(_copied, self._arguments), **_copied(self._options) | more
         )
+
+    @property
+    def __signature__(self) -> Signature:
+        """The subject and the options that are still open, which `tune` checks a grid against."""
+        rest = signature(partial(self._function, None, *self._arguments, **self._options))
+        return Signature([Parameter("_", Parameter.POSITIONAL_ONLY), *rest.parameters.values()])
 
     def __repr__(self) -> str:
         name = getattr(self._function, "__name__", None) or repr(self._function)

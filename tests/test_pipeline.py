@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import numpy as np
 import pytest
 import toolz
 
@@ -39,6 +40,14 @@ def test_a_step_keeps_its_own_copy_of_what_can_change():
     seen.append(2), grid["max_depth"].append(2), steps[0](3), steps[1]({})["grid"].clear()
     assert (steps[0](4), steps[1]({})) == ([1, 4], {"grid": {"max_depth": [1]}})
     assert mf.step(dict, grid={"max_depth": [1]}) in set(steps)
+
+
+def test_steps_with_arrays_compare():
+    def steps(*numbers):
+        return mf.step(mf.Table.take, np.array(numbers)), mf.step(dict, at=np.array(numbers))
+
+    assert set(steps(0, 1)) == set(steps(0, 1))
+    assert set(steps(0, 1)).isdisjoint(steps(0, 2))
 
 
 def test_any_name_can_be_an_option_of_a_step():

@@ -15,6 +15,8 @@ class RowNumbers(Sequence[int]):
     >>> rows = RowNumbers(np.array([0, 2]))
     >>> rows, rows == (0, 2), np.array([7, 8, 9])[rows]
     ((0, 2), True, array([7, 9]))
+    >>> 2 in rows, [0, 2] in rows
+    (True, False)
     """
 
     __slots__ = ("_numbers",)
@@ -39,7 +41,7 @@ class RowNumbers(Sequence[int]):
         return iter(numbers)
 
     def __contains__(self, row: object) -> bool:
-        return row in self._numbers
+        return np.isscalar(row) and row in self._numbers
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Ints:
         return np.array(self._numbers, dtype)

@@ -6,6 +6,7 @@ from inspect import signature
 from itertools import product
 from typing import Any, Concatenate, Generic, TypeVar, overload
 
+import numpy as np
 from attrs import evolve, frozen
 
 from melon_fp.data.table import Table
@@ -168,7 +169,11 @@ def _frozen(value: Any) -> Any:
     """Return a setting as a value that the caller cannot change afterwards."""
     if isinstance(value, Mapping):
         return FrozenMap((key, _frozen(each)) for key, each in value.items())
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    if isinstance(value, np.ndarray):
+        return _frozen(value.tolist())
+    if isinstance(value, list):
+        return tuple(map(_frozen, value))
+    return frozenset(value) if isinstance(value, set) else value
 
 
 def _shown(setting: object) -> str:

@@ -71,8 +71,20 @@ def test_tune_searches_the_options_of_a_step():
     table, stump = noisy(30), mf.CART(max_depth=1)
     tuned = mf.tune(table, mf.step(mf.random_forest, stump, seed=1), {"trees": [1, 2]}, folds=2)
     assert tuned.model == mf.random_forest(table, stump, seed=1, **tuned.chosen.settings)
-    with pytest.raises(mf.OptionError, match=r"no option 'max_depth'.*'trees'"):
-        mf.tune(table, mf.random_forest, {"max_depth": [1]})
+    for learner in mf.random_forest, mf.step(mf.random_forest, stump, seed=1):
+        with pytest.raises(mf.OptionError, match=r"no option 'max_depth'.*'trees'"):
+            mf.tune(table, learner, {"max_depth": [1]})
+
+
+def test_a_setting_is_kept_apart_from_the_array_or_set_that_was_given():
+    rows, names = np.arange(10), {"x0"}
+
+    def learner(table, rows, names):
+        return mf.grow(table.take(rows), mf.CART(max_depth=len(names)))
+
+    tuned = mf.tune(noisy(30), learner, {"rows": [rows], "names": [names]}, folds=2)
+    rows.fill(0), names.clear()
+    assert tuned.chosen.settings == {"rows": tuple(range(10)), "names": {"x0"}}
 
 
 def test_a_tuning_is_a_value_of_its_own():
