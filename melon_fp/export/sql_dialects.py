@@ -169,7 +169,9 @@ class _SQLite(Dialect):
         # Text equals its cast only if all of it is a number.
         wrong = f"{column} <> CAST({column} AS NUMERIC)"
         if kind == "date":
-            wrong = f"{column} IS NOT NULL AND {self.as_seconds(column)} IS NULL"
+            # The date functions would also take a number as a Julian day, a bare time, and "now".
+            unread = f"{column} IS NOT NULL AND {self.as_seconds(column)} IS NULL"
+            wrong = f"{column} NOT GLOB '????-*' OR {unread}"
         # Outside a trigger nothing can raise, but the error for a bad JSON path shows the path.
         message = self.text(f"Column {name} needs a {kind} or NULL, but has: ")
         return [f"WHEN {wrong} THEN json_extract(0, {message} || {column})"]

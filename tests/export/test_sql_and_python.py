@@ -318,14 +318,17 @@ def test_numbers_in_a_text_column_of_sqlite_compare_as_numbers():
 
 @pytest.mark.parametrize(
     ("known", "text"),
-    [(1.0, "$1,200"), (1.0, "45%"), (1.0, ""), (True, "true"), (NOON, "01/03/2024")],
+    [
+        *[(1.0, "$1,200"), (1.0, "45%"), (1.0, ""), (True, "true")],
+        *[(NOON, "01/03/2024"), (NOON, "2024-13-01"), (NOON, "45352"), (NOON, "12:30")],
+    ],
 )
 def test_sqlite_fails_on_text_of_the_wrong_kind(known, text):
     tree = mf.grow(mf.table(column([known, None]), ["a", "b"]), mf.CART())
     with pytest.raises(sqlite3.OperationalError, match=f"x needs a .* has: {re.escape(text)}"):
         run("sqlite", tree, column([text]))
     with pytest.raises(sqlite3.OperationalError, match="x needs a number"):
-        run("sqlite", on("x"), column([text]))
+        run("sqlite", on("x"), column([text + "?"]))
 
 
 @pytest.mark.parametrize("export", [mf.to_json, mf.to_python, partial(mf.to_sql, dialect="sqlite")])
