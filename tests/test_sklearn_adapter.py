@@ -156,6 +156,20 @@ def test_scores_are_scikit_learns():
         model.score(rows, y.astype(str))
 
 
+@pytest.mark.parametrize(
+    ("known", "truth", "message"),
+    [
+        ([0, 1], [0, np.nan], "NaN"),
+        ([0, 1], [0, 0.5], "continuous"),
+        (["a", "b"], ["a", None], "missing"),
+        (["a", "b"], pd.Series(["a", None], dtype="string"), "missing"),
+    ],
+)
+def test_a_gap_or_a_measurement_is_not_scored_as_a_mistake(known, truth, message):
+    with pytest.raises(ValueError, match=message):
+        TreeClassifier(method="cart").fit([[0], [1]], known).score([[0], [1]], truth)
+
+
 def test_a_list_keeps_its_numbers_beside_text():
     model = TreeClassifier(method="cart").fit([["a", 1], ["a", 10]], [0, 1])
     assert model.predict([["a", 2], ["a", 9]]).tolist() == [0, 1]

@@ -267,6 +267,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         """Return the share of the weight that is labelled rightly."""
         said = self.predict(X)
         truth, weights = inputs.checked_truth(y, sample_weight, len(said))
+        inputs.check_true_classes(truth)
         if (right := said == truth).any() or truth.item(0) in self.classes_.tolist():
             return float(right @ weights / weights.sum())
         return float(accuracy_score(truth, said))  # It explains labels of the wrong kind.

@@ -136,6 +136,14 @@ def sorted_classes(labels: Array) -> Array:
     return np.array([member for member in kind if member in known], object)
 
 
+def check_true_classes(labels: Array) -> None:
+    """Refuse gaps and measurements among labels to score by. They would count as mistakes."""
+    if labels.dtype == object and any(plain(label) is None for label in set(labels.tolist())):
+        raise DataError("y has a missing label. Leave out the rows that have none.")
+    if labels.dtype.kind == "f":
+        sorted_classes(labels)
+
+
 def checked_weights(given: object, length: int) -> Array | None:
     """Return `sample_weight`, which may be one number for all rows, as an array."""
     if given is None:
