@@ -13,20 +13,16 @@ from attrs import evolve
 from melon_fp.data.build import table
 from melon_fp.data.schema import Task
 from melon_fp.data.table import Table
-from melon_fp.errors import MissingExtraError, OptionError
+from melon_fp.errors import OptionError
+from melon_fp.extras import check_extra
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import Branching, ClassWeight, Criterion, Missing, Recipe
 from melon_fp.tree.nodes import Tree
 
-try:
-    from hypothesis import strategies as st
-except ModuleNotFoundError as error:
-    raise MissingExtraError(
-        "The laws and strategies need Hypothesis. In a clone of melon_fp, run: "
-        'pip install ".[laws]"',
-        name="hypothesis",
-    ) from error
+check_extra("laws", "hypothesis")
+
+from hypothesis import strategies as st  # noqa: E402
 
 __all__ = [
     "CATEGORIES",

@@ -3,7 +3,9 @@
 import errno
 import pickle
 import re
+import sys
 from functools import partial
+from importlib import import_module
 
 import pytest
 
@@ -42,3 +44,13 @@ def test_a_file_error_keeps_what_the_system_said(use, tmp_path):
     with pytest.raises(mf.FileError) as caught:
         use(tmp_path)
     assert not isinstance(caught.value, FileNotFoundError)
+
+
+@pytest.mark.parametrize(
+    ("package", "absent"), [("plot", "matplotlib"), ("plot", "resvg_py"), ("sklearn", "sklearn")]
+)
+def test_a_missing_extra_is_named(monkeypatch, package, absent):
+    monkeypatch.setitem(sys.modules, absent, None)
+    monkeypatch.delitem(sys.modules, f"melon_fp.{package}", raising=False)
+    with pytest.raises(errors.MissingExtraError, match=rf'{absent}.*install "\.\[{package}\]"'):
+        import_module(f"melon_fp.{package}")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats
-from melon_fp.errors import MissingExtraError
 from melon_fp.evaluation.scoring import SAME_SCORE
+from melon_fp.extras import check_extra
 
 
 class Significance(NamedTuple):
@@ -21,12 +21,9 @@ class Significance(NamedTuple):
 
 def scipy_stats() -> ModuleType:
     """Return `scipy.stats`, which has the distributions."""
-    try:
-        import scipy.stats
-    except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            "Significance tests need SciPy. Install the extra melon_fp[stats]."
-        ) from error
+    check_extra("stats", "scipy")
+    import scipy.stats
+
     module: ModuleType = scipy.stats
     return module
 

@@ -1,13 +1,8 @@
 """PNG pictures and matplotlib charts. They need the `plot` extra."""
 
-from importlib.util import find_spec
+from melon_fp.extras import check_extra
 
-from melon_fp.errors import MissingExtraError
-
-if _absent := [name for name in ("matplotlib", "resvg_py") if find_spec(name) is None]:
-    raise MissingExtraError(
-        f"melon_fp.plot needs {' and '.join(_absent)}. Install the extra melon_fp[plot]."
-    )
+check_extra("plot", "matplotlib", "resvg_py")
 
 from melon_fp.errors import FontError
 from melon_fp.plot.charts import importances, pre_and_post_pruning, pruning_path

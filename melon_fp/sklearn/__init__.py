@@ -1,5 +1,9 @@
 """Our trees as scikit-learn estimators, and its trees as ours. Needs the `sklearn` extra."""
 
+from melon_fp.extras import check_extra
+
+check_extra("sklearn", "sklearn")
+
 from melon_fp.sklearn.conversion import from_sklearn
 from melon_fp.sklearn.estimators import TreeClassifier, TreeRegressor
 

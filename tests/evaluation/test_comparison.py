@@ -112,7 +112,7 @@ def test_bad_calls_are_explained(call, message):
 
 
 def test_without_scipy_the_error_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "scipy.stats", None)
+    monkeypatch.setitem(sys.modules, "scipy", None)
     with pytest.raises(mf.MelonError, match=r"melon_fp\[stats\]"):
         mf.compare(LEARNERS, noisy())
 
