@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from melon_fp.checks import check_whole
 from melon_fp.errors import OptionError
 from melon_fp.growth.recipe import Criterion
 from melon_fp.laws import ours
@@ -82,9 +83,8 @@ def check(
     >>> [result.status for result in check(gini=lambda labels: 0.0, examples=20)]
     ['holds', 'broken']
     """
-    for name, value, least in ("examples", examples, 1), ("seed", seed, 0):
-        if not isinstance(value, int) or value < least:
-            raise OptionError(f"{name} must be a whole number from {least} up; got {value!r}.")
+    check_whole("examples", examples, 1)
+    check_whole("seed", seed, 0)
     if criterion not in (None, *CRITERIA):
         raise OptionError(f"criterion must be one of {CRITERIA}; got {criterion!r}.")
     if parts.get("predict") is predict:  # It would refuse a list for a tree that was made by hand.
@@ -94,7 +94,7 @@ def check(
     chosen = _chosen(tuple(laws), tuple(extra), given, gaps, numbers)
     # Every setting that shapes the search is given, so that no loaded profile shows through.
     search = settings(
-        max_examples=examples,
+        max_examples=int(examples),
         phases=[Phase.generate, *[Phase.shrink] * shrink],
         backend="hypothesis",
         database=None,
@@ -104,7 +104,7 @@ def check(
         verbosity=Verbosity.quiet,
     )
     with _scratch_storage():
-        return _Results(_tried(law, given, search, seed) for law in chosen)
+        return _Results(_tried(law, given, search, int(seed)) for law in chosen)
 
 
 def _chosen(
