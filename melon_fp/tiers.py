@@ -9,9 +9,10 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from pathlib import Path
+from threading import Lock
 from types import FunctionType
 from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast
 from zlib import crc32
@@ -32,6 +33,8 @@ _WORK_PER_THREAD = 100_000
 _plain_work = 0
 _forced: ContextVar[Tier | None] = ContextVar("tier", default=None)
 _helpers: set[object] = set()
+# Threads that reach a kernel together must share one compiled form, or each would compile its own.
+_first_use = Lock()
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
@@ -49,6 +52,7 @@ class Kernel(Generic[P, R]):
         self._function = function
         # Compiled code is silent about overflow, so the plain tier is too.
         self._plain = np.errstate(all="ignore")(function)
+        self._compiled: Callable[P, R] | None = None
         self.__doc__ = function.__doc__
 
     def __getitem__(self, work: int) -> Callable[P, R]:
@@ -58,7 +62,10 @@ class Kernel(Generic[P, R]):
         tier = _forced.get() or ("plain" if _plain_work <= _PLAIN_ALLOWANCE else "compiled")
         if tier == "plain":
             return self._plain
-        return cast("Callable[P, R]", _compiled(self._function, self._allocates))
+        if self._compiled is None:
+            with _first_use:
+                self._compiled = self._compiled or _compile(self._function, self._allocates)
+        return self._compiled
 
 
 class InPlaceKernel(Kernel[P, R]):
@@ -105,15 +112,16 @@ def in_threads(worker: Callable[[Iterator[T]], object], parts: Sequence[T], thre
     turns = [cast("Iterator[T]", iter(queue.get, None)) for _ in range(threads)]
     # A pool that outlived the call would be broken in a forked child.
     with ThreadPoolExecutor(threads - 1) as pool:
-        others = pool.map(worker, turns[1:])
+        others = [pool.submit(copy_context().run, worker, turn) for turn in turns[1:]]
         worker(turns[0])
-        tuple(others)
+        for other in others:
+            other.result()
 
 
-@cache
-def _compiled(function: FunctionType, allocates: bool) -> object:
+def _compile(kernel: Callable[P, R], allocates: bool) -> Callable[P, R]:
     from numba import njit
 
+    function = cast(FunctionType, kernel)
     helpers = _helpers_of(function)
     for each in helpers:
         _register(each)
@@ -123,7 +131,7 @@ def _compiled(function: FunctionType, allocates: bool) -> object:
     renamed = FunctionType(function.__code__, function.__globals__)
     renamed.__qualname__ = f"{function.__name__}_{checksum:08x}"
     compiler = partial(
-        cast("Callable[..., Callable[[object], object]]", njit),
+        cast("Callable[..., Callable[[object], Callable[P, R]]]", njit),
         nogil=True,
         error_model="numpy",
         no_cfunc_wrapper=True,
