@@ -32,3 +32,12 @@ def test_a_batch_predicts_as_its_rows_do(recipe, tier):
         with forced(tier):
             together = mf.predict_proba_many(tree, batch)
         assert together == tuple(mf.predict_proba(tree, row) for row in batch)
+
+
+@pytest.mark.parametrize("weight", [0.0, 8e307, np.inf, np.nan])
+def test_weights_written_by_hand_do_not_stop_a_batch(weight):
+    leaves = tuple(mf.Leaf(label, weight=weight) for label in "ab")
+    tree = mf.Split("x", (("p",), ("q",)), leaves, shares=(0.5, 0.5))
+    tree = mf.Split("y", (("r",),), (tree,), shares=(1.0,))
+    with forced("plain"):
+        assert mf.predict_many(tree, [{"x": x, "y": "r"} for x in "pq"]) == ("a", "b")

@@ -37,10 +37,10 @@ def shortcuts_of(
     words = np.zeros(2 + len(first) + _WORDS_PER_CODE * len(tests.codes), np.int64)
     to = Shortcuts(column, left, gap, np.empty(len(first)), first_word, last_code, words, False, 0)
     used, quick, slow = _fill[len(first)](tests, first, gap_child, levels, weight, to)
-    rounds = min(quick / max(weight.item(0), 4 * slow, 1e-300), _MOST_ROUNDS)
-    return to._replace(
-        words=words[:used].copy(), coded=bool(first_word.any()), rounds=round(rounds)
-    )
+    # Weights only tune the speed. In this order, the limits also hold for any written by hand.
+    worth = float(quick) / max(weight.item(0), 4 * float(slow), 1e-300)
+    rounds = round(min(_MOST_ROUNDS, max(0, worth)))
+    return to._replace(words=words[:used].copy(), coded=bool(first_word.any()), rounds=rounds)
 
 
 @InPlaceKernel
@@ -59,11 +59,8 @@ def _fill(
             count, listed = levels[tests.column[node]], tests.stop[node] - tests.start[node]
             has_every_category = tests.otherwise[node] >= 0 or listed == count
             if count and has_every_category and count >> 6 <= _WORDS_PER_CODE * listed:
-                to.left[node], to.first_word[node], to.last_code[node] = (
-                    first[node],
-                    used,
-                    count - 1,
-                )
+                to.left[node] = first[node]
+                to.first_word[node], to.last_code[node] = used, count - 1
                 used += 1 + (count >> 6)
                 _write_bits(tests, node, to.words[to.first_word[node] : used])
         quick += weight[node] * (to.left[node] != node)
