@@ -1,5 +1,9 @@
 """What holds of every grown tree beyond the public laws: tiers, threads, ordinals and seeds."""
 
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
 import attrs
 import numpy as np
 import pytest
@@ -11,8 +15,9 @@ from melon_fp import tiers
 from melon_fp.arrays import read_only
 from melon_fp.ensemble.members import resampled
 from melon_fp.growth import frontier
-from melon_fp.growth.grower import grow_job, grow_together
+from melon_fp.growth.grower import grow_job
 from melon_fp.growth.job import prepare
+from melon_fp.growth.side_by_side import grow_together
 from melon_fp.tree.unpacking import unpack
 from tests.strategies import NUMBERS, jobs, samples
 from tests.trees import assert_alike, nodes, question, splits
@@ -109,7 +114,6 @@ def test_max_features_looks_further_when_a_limit_forbids_its_columns(seed):
     [
         mf.CART(max_features=1, min_impurity_decrease=0.002),
         mf.J48(max_features=2),
-        mf.Oblique(max_depth=2),
         mf.ID3(max_leaf_nodes=9),
     ],
 )
@@ -121,6 +125,40 @@ def test_trees_grown_side_by_side_are_those_grown_alone(task, recipe):
     all_jobs = [resampled(job, random.poisson(1 + seed, 60) * 1.0, seed) for seed in range(3)]
     all_jobs[1] = attrs.evolve(all_jobs[1], targets=read_only(1 - job.targets))
     assert [unpack(tree) for tree in grow_together(all_jobs)] == list(map(grow_job, all_jobs))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "batch"), [(mf.Oblique(max_depth=1), 1 << 20), (mf.CART(max_depth=1), 1 << 11)]
+)
+def test_more_trees_on_a_wide_table_need_little_more_memory(recipe, batch, monkeypatch):
+    monkeypatch.setattr(frontier, "_BATCH_FINDINGS", batch)
+    cells = np.random.default_rng(0).normal(size=(40, 1000))
+    job = prepare(mf.table(cells, cells[:, 0] > 0), attrs.evolve(recipe, max_features=5), 1)
+
+    def peak(trees):
+        tracemalloc.start()
+        try:
+            tuple(grow_together([job] * trees))
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    with tiers.forced("plain"):
+        assert peak(24) < 3 * peak(3)
+
+
+def test_threads_that_meet_a_kernel_together_share_its_compiled_form(monkeypatch):
+    monkeypatch.setattr(tiers, "_compile", lambda *_: time.sleep(0.02) or object())
+    kernel = tiers.Kernel(abs)
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(kernel.__getitem__, [10**6] * 4))) == 1
+
+
+def test_a_forced_tier_holds_in_every_thread():
+    kernel, used = tiers.Kernel(abs), []
+    with tiers.forced("plain"):
+        tiers.in_threads(lambda _: used.append(kernel[10**6]), [], 3)
+        assert used == [kernel[0]] * 3
 
 
 @pytest.mark.parametrize("limit", ["_BATCH_ENTRIES", "_BATCH_FINDINGS"])

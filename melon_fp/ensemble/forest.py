@@ -18,9 +18,9 @@ from melon_fp.data.table import Table
 from melon_fp.ensemble.members import OutOfBag, resampled, seed_of
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.running import OnTable, run_all
-from melon_fp.growth.grower import company, grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
+from melon_fp.growth.side_by_side import company, grow_together
 from melon_fp.tiers import threads_for
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.nodes import Tree

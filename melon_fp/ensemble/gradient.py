@@ -21,9 +21,9 @@ from melon_fp.ensemble.members import (
     without_class_weights,
 )
 from melon_fp.errors import OptionError, TreeError
-from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
+from melon_fp.growth.side_by_side import grow_together
 from melon_fp.tree.combined import Ensemble
 from melon_fp.tree.judge import validation_rows
 from melon_fp.tree.packed import Packed

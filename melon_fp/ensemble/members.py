@@ -25,7 +25,7 @@ def resampled(job: Job[Y], weights: Floats, seed: int) -> Job[Y]:
         rows=rows,
         fractions=job.fractions[: len(rows)],
         weights=read_only(weights),
-        total_weight=float(with_class_weights(job, weights).sum()),
+        total_weight=float(with_class_weights(weights, job.targets, job.class_weights).sum()),
         seed=seed,
     )
 
@@ -42,7 +42,7 @@ def without_class_weights(
     job = prepare(table, recipe, threads)
     if recipe.class_weight is None:
         return table, recipe
-    weighed = reweighted(table, with_class_weights(job, job.weights))
+    weighed = reweighted(table, with_class_weights(job.weights, job.targets, job.class_weights))
     return weighed, evolve(recipe, class_weight=None)
 
 

@@ -17,9 +17,9 @@ from melon_fp.data.table import Arrays, Table
 from melon_fp.ensemble.members import OutOfBag, resampled
 from melon_fp.fitting.neighbours import neighbours
 from melon_fp.fitting.sample import Sample
-from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART
+from melon_fp.growth.side_by_side import grow_together
 from melon_fp.tree.prediction import member_outputs
 
 Y = TypeVar("Y")

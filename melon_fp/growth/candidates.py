@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
+from melon_fp.growth.findings import Choice
 from melon_fp.growth.frontier import Entries, root
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
@@ -59,8 +60,8 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
         if not (found.gain[position] > -np.inf).any():
             unsplit = _gini_index(job, np.where(np.isnan(job.cells[position, job.rows]), GAP, 0))
             return Candidate(column.name, None, None, 0.0, 0.0, 0.0, unsplit, False, False, False)
-        chosen = nodes, np.array([position]), found, lists
-        tests, _, routes = split(job, frontier.entries, loads, *chosen)
+        choice = Choice(nodes, np.array([position]), found, lists)
+        tests, _, routes = split(job, frontier.entries, loads, choice)
         ordered, every = not job.levels[position], range(len(column.categories))
         groups = (
             tuple(column.categories[c] for c in codes) for codes in code_groups(tests, 0, every)

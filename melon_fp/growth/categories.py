@@ -1,12 +1,14 @@
 """The best split on a categorical column: a branch for each category, or two groups."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.by_key import sort_by
-from melon_fp.growth.findings import Findings, Groups, Query, first_member
+from melon_fp.growth.findings import Findings, Groups, Query, Scan, blank_floor, first_member
 from melon_fp.growth.frontier import Entries
 from melon_fp.growth.gain import (
     CLASSES,
@@ -19,7 +21,7 @@ from melon_fp.growth.gain import (
     leaves_enough,
     two_way_gain,
 )
-from melon_fp.growth.job import Rules
+from melon_fp.growth.job import Job, Rules
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import least_branch
 from melon_fp.growth.summary import Loads
@@ -51,8 +53,15 @@ class _Desk(NamedTuple):
     direction: Floats
 
 
-def category_desk(entries: Entries, loads: Loads, levels: Ints) -> _Desk:
-    """Return the working space of one thread, given each column's number of levels."""
+def category_scanner(job: Job[object], scan: Scan, groups: Groups) -> Callable[[Ints], None]:
+    """Return what one thread calls with each run of categorical columns, in rising order."""
+    kernel = _scan_categories[len(scan.entries.rows) * len(job.categorical)]
+    floor, desk = blank_floor(scan.query), _blank_desk(scan.entries, scan.loads, job.levels)
+    branching = (groups, None) if job.rules.binary else (None, True)
+    return partial(kernel, *scan, floor, desk, job.levels, *branching)
+
+
+def _blank_desk(entries: Entries, loads: Loads, levels: Ints) -> _Desk:
     ranks, height = levels.item(levels.argmax()) + 1, loads.totals.shape[1]
     size = min(len(entries.rows) + 1, ranks)
     marks, sums = np.empty((4, ranks), np.int64), np.zeros((2 * size + 4, height))
@@ -74,24 +83,24 @@ def category_desk(entries: Entries, loads: Loads, levels: Ints) -> _Desk:
 
 
 @InPlaceKernel
-def scan_categories(
+def _scan_categories(
     ranks: Indices,
-    columns: Ints,
     entries: Entries,
     loads: Loads,
     rules: Rules,
     query: Query,
     found: Findings,
+    floor: Floats,
     desk: _Desk,
     levels: Ints,
     groups: Groups | None,
     multiway: bool | None,
+    columns: Ints,
 ) -> None:
     """Find the best split of each column at each node.
 
-    One of the last two is `None`, so that numba compiles only the half that a recipe uses.
+    Either `groups` or `multiway` is `None`, so that numba compiles only the half that is used.
     """
-    floor = query.floor
     for column in columns:
         for i in range(len(query.nodes)):
             node = query.nodes[i]

@@ -6,6 +6,8 @@ import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.growth.frontier import Entries
+from melon_fp.growth.job import Rules
+from melon_fp.growth.summary import Loads
 from melon_fp.tiers import helper
 
 
@@ -16,7 +18,6 @@ class Query(NamedTuple):
     wanted: Flags  # columns × nodes
     # Whether a feature may be dropped as soon as it cannot beat the best earlier one.
     winner_only: bool
-    floor: Floats  # by node: the best gain of the columns that this thread has tried, in order
 
 
 class Findings(NamedTuple):
@@ -34,6 +35,45 @@ class Groups(NamedTuple):
 
     members: Indices  # in order, each as twice its code plus its branch
     ends: Ints  # by column
+
+
+class Scan(NamedTuple):
+    """The first arguments of every search kernel. It writes in `found`."""
+
+    ranks: Indices
+    entries: Entries
+    loads: Loads
+    rules: Rules
+    query: Query
+    found: Findings
+
+
+class Choice(NamedTuple):
+    """The feature that each open node splits on, and how."""
+
+    nodes: Ints
+    columns: Ints  # for each of `nodes`; -1 leaves it a leaf
+    found: Findings
+    groups: Groups
+
+
+def blank_findings(query: Query, rules: Rules) -> Findings:
+    """Return findings that hold no split."""
+    shape = query.wanted.shape
+    return Findings(
+        gain=np.full(shape, -np.inf),
+        intrinsic_value=np.ones(shape) if rules.by_ratio else np.empty(shape),
+        cut=np.empty(shape, np.int64),
+        gap_branch=np.empty(shape, np.int64),
+    )
+
+
+def blank_floor(query: Query) -> Floats:
+    """Return room for the best gain so far at each node.
+
+    Only an earlier column wins a tie, so each run of columns in rising order needs its own.
+    """
+    return np.full(len(query.nodes), -np.inf)
 
 
 def room_for_groups(entries: Entries, levels: Ints) -> Groups:

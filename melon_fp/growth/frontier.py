@@ -89,14 +89,9 @@ def over_nodes(
 
 def root(*jobs: Job[object]) -> Frontier:
     """Return the frontier that holds each job's rows in one node."""
-
     job, count = jobs[0], len(jobs)
-    rows, fractions, targets, weights = (
-        job.rows,
-        job.fractions,
-        job.targets[None],
-        job.weights[None],
-    )
+    rows, fractions = job.rows, job.fractions
+    targets, weights = job.targets[None], job.weights[None]
     if count > 1:
         rows = np.concatenate([each.rows for each in jobs])
         fractions = np.concatenate([each.fractions for each in jobs])
@@ -122,6 +117,11 @@ def total_weights(frontier: Frontier) -> Floats:
     return frontier.samples.total_weight[frontier.trees]
 
 
+def most_nodes(job: Job[object]) -> int:
+    """Return how many nodes a frontier may hold."""
+    return 1 + _BATCH_FINDINGS // (1 + len(job.cells))
+
+
 def children(
     job: Job[object], frontier: Frontier, routes: Routes, offset: int, nodes: range
 ) -> list[Callable[[], Frontier]]:
@@ -132,11 +132,10 @@ def children(
     start, stop = routes.first.item(nodes.start), routes.first.item(nodes.stop)
     bounds = np.zeros(stop - start + 1, np.int64)
     routes.size[start:stop].cumsum(out=bounds[1:])
-    most_entries = max(len(job.rows), _BATCH_ENTRIES)
-    most_nodes = 1 + _BATCH_FINDINGS // (1 + len(job.cells))
+    most_entries = max(len(job.targets), _BATCH_ENTRIES)  # Any one node of any tree fits.
     batches: list[Callable[[], Frontier]] = []
     while len(bounds) > 1:
-        count = min(int(bounds.searchsorted(most_entries, "right")) - 1, most_nodes)
+        count = min(int(bounds.searchsorted(most_entries, "right")) - 1, most_nodes(job))
         batch = slice(start, start + count)
         batches.append(
             partial(_frontier_of, job, frontier, routes, offset, batch, bounds[: count + 1])

@@ -3,6 +3,9 @@
 The fall in impurity from a node to its children is a sum of one term per child and class, which
 says how far that child's amount of the class is from what the node's mix would give it. Written
 so, it is exact near zero, and each term is convex, which lets the search bound it.
+
+A gain here is that fall times the mass that it is taken over. Leaving the rows with a gap out of
+the sums therefore gives equation 4.12 as it stands: the gain of the known rows, times ρ.
 """
 
 import math

@@ -1,9 +1,8 @@
 """Growing a tree: one step, repeated over the frontiers in one of two orders."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
-from itertools import islice
 from typing import TypeAlias, TypeVar
 
 from melon_fp.data.table import Table
@@ -20,8 +19,6 @@ from melon_fp.tree.trace import Decision, Trace
 from melon_fp.tree.unpacking import unpack
 
 Y = TypeVar("Y")
-
-_ROWS_TOGETHER = 1 << 18
 
 # A frontier that takes up memory only once it is asked for.
 _Later: TypeAlias = Callable[[], Frontier]
@@ -47,50 +44,13 @@ def grow(
     ThresholdSplit('sugar', 0.126, (Leaf('no'), Leaf('yes')))
     """
     job = prepare(table, recipe, threads)
-    [tree] = _grow([job], _admit_all if validation is None else Gate(job, validation).admit)
+    [tree] = grow_jobs([job], None if validation is None else Gate(job, validation))
     return unpack(tree)
 
 
-def grow_job(job: Job[Y]) -> Tree[Y]:
-    """Grow on a job that is already prepared, perhaps on only some of its table's rows."""
-    return unpack(*_grow([job], _admit_all))
-
-
-def grow_together(jobs: Iterable[Job[Y]]) -> Iterator[Packed[Y]]:
-    """Yield the trees of jobs that differ only in their rows, weights, targets and seeds.
-
-    Small trees grow side by side in one frontier, and so share the cost of each step.
-    """
-    pending = iter(jobs)
-    for job in pending:
-        yield from _grow([job, *islice(pending, company(job) - 1)], _admit_all)
-
-
-def company(job: Job[object]) -> int:
-    """Return how many trees like this job's are best grown side by side."""
-    size = len(job.targets) * (1 + job.rules.classes // 8)  # Each node counts every class.
-    return 1 if job.recipe.max_leaf_nodes else max(1, _ROWS_TOGETHER // size)
-
-
-def pre_pruning_trace(
-    table: Table[object], recipe: Recipe, validation: Table[object]
-) -> Sequence[Decision]:
-    """Return what `grow(table, recipe, validation=validation)` decides on each split it tries.
-
-    >>> from melon_fp import ID3, datasets
-    >>> train, validation = datasets.watermelon_split()
-    >>> trace = pre_pruning_trace(train, ID3(), validation)
-    >>> [(decision.feature, round(decision.after, 3), decision.made) for decision in trace]
-    [('脐部', 0.714, True), ('色泽', 0.571, False), ('根蒂', 0.714, False)]
-    """
-    job = prepare(table, recipe, None)
-    gate = Gate(job, validation)
-    [tree] = _grow([job], gate.admit)
-    return Trace(tuple(gate.decisions), unpack(tree), "split")
-
-
-def _grow(jobs: Sequence[Job[Y]], admit: _Admit) -> list[Packed[Y]]:
-    job = jobs[0]
+def grow_jobs(jobs: Sequence[Job[Y]], gate: Gate | None = None) -> list[Packed[Y]]:
+    """Return a tree for each job, all grown in one frontier. A gate may refuse splits."""
+    job, admit = jobs[0], gate.admit if gate else _admit_all
     order = _level_by_level if job.recipe.max_leaf_nodes is None else _best_first
     trees = assemble(job, order(job, partial(root, *jobs), admit))
     return [collapse(tree, job.rules.case) for tree in trees] if job.recipe.collapse else trees
@@ -139,3 +99,25 @@ def _batch(frontier: Frontier, level: Level) -> Batch:
     tests, between, _ = level.splits
     places = frontier.trees, frontier.parents, frontier.share
     return Batch(*places, level.summary, tests, between, level.combinations)
+
+
+def grow_job(job: Job[Y]) -> Tree[Y]:
+    """Grow on a job that is already prepared, perhaps on only some of its table's rows."""
+    return unpack(*grow_jobs([job]))
+
+
+def pre_pruning_trace(
+    table: Table[object], recipe: Recipe, validation: Table[object]
+) -> Sequence[Decision]:
+    """Return what `grow(table, recipe, validation=validation)` decides on each split it tries.
+
+    >>> from melon_fp import ID3, datasets
+    >>> train, validation = datasets.watermelon_split()
+    >>> trace = pre_pruning_trace(train, ID3(), validation)
+    >>> [(decision.feature, round(decision.after, 3), decision.made) for decision in trace]
+    [('脐部', 0.714, True), ('色泽', 0.571, False), ('根蒂', 0.714, False)]
+    """
+    job = prepare(table, recipe, None)
+    gate = Gate(job, validation)
+    [tree] = grow_jobs([job], gate)
+    return Trace(tuple(gate.decisions), unpack(tree), "split")

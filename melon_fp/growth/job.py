@@ -77,9 +77,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     threads = thread_count(threads)
     schema, (cells, targets, weights) = table.schema, arrays(table)
     class_weights = _class_weights(table, recipe)
-    weighed = weights
-    if recipe.class_weight is not None:
-        weighed = weights * class_weights[targets.astype(np.int64)]
+    weighed = with_class_weights(weights, targets, class_weights)
     rows = np.arange(len(table), dtype=np.uint32)
     if not weighed.all():
         rows = rows[weighed > 0]
@@ -129,11 +127,11 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     )
 
 
-def with_class_weights(job: Job[object], weights: Floats) -> Floats:
-    """Return a weight for each of the table's rows, times that of the row's class."""
-    if job.recipe.class_weight is None:
+def with_class_weights(weights: Floats, targets: Floats, class_weights: Floats) -> Floats:
+    """Return each row's weight times that of its class. Regression has no class weights."""
+    if (class_weights == 1).all():
         return weights
-    return weights * job.class_weights[job.targets.astype(np.int64)]
+    return weights * class_weights[targets.astype(np.int64)]
 
 
 def case_weight(weights: Floats) -> float:

@@ -91,8 +91,8 @@ def _class_weights(labels: Labels, weights: Iterable[float] | None) -> Floats:
             raise DataError("A regression table has no classes to be impure. Use its variance.")
         _, targets, given = arrays(labels)
         return np.bincount(targets.astype(np.int64), given).astype(np.float64)
-    if isinstance(labels, Mapping):
-        weights = labels.values()
+    is_mapping = isinstance(labels, Mapping)
+    weights = labels.values() if isinstance(labels, Mapping) else weights
     if weights is None:
         counts = frequencies(labels)
         _refuse_shares(counts)
@@ -104,7 +104,8 @@ def _class_weights(labels: Labels, weights: Iterable[float] | None) -> Floats:
         )
     for row, weight in enumerate(weights):
         if not (hasattr(weight, "__float__") and 0 <= weight < math.inf):
-            raise DataError(f"The weight of row {row} is {weight!r}. Give a number from 0 up.")
+            owner = f"class {labels[row]!r}" if is_mapping else f"row {row}"
+            raise DataError(f"The weight of {owner} is {weight!r}. Give a number from 0 up.")
     by_class = groupby(lambda pair: pair[0], zip(labels, weights, strict=True))
     return np.array([math.fsum(weight for _, weight in pairs) for pairs in by_class.values()])
 

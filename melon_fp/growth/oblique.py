@@ -12,7 +12,7 @@ from attrs import evolve
 from melon_fp.arrays import Floats, Indices, Ints, read_only
 from melon_fp.data.schema import Column
 from melon_fp.growth.directions import Direction, directions
-from melon_fp.growth.findings import Findings
+from melon_fp.growth.findings import Choice, Findings
 from melon_fp.growth.frontier import Entries, Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.ranks import MISSING
@@ -37,22 +37,21 @@ class _Sum(NamedTuple):
     direction: Direction
 
 
-class Choice(NamedTuple):
-    """The feature that each open node splits on, and the table in which it is a column."""
+class Widened(NamedTuple):
+    """A choice of features, and the table in which each is a column."""
 
     job: Job[object]
     entries: Entries
-    columns: Ints
-    found: Findings
+    choice: Choice
     combinations: Mapping[int, Linear]  # by node: what the column after the schema's is there
 
 
 @np.errstate(all="ignore")
 def with_combinations(
-    single: Choice, frontier: Frontier, summary: Summary, loads: Loads, nodes: Ints
-) -> Choice:
+    job: Job[object], frontier: Frontier, summary: Summary, loads: Loads, single: Choice
+) -> Widened:
     """Return the choice with a sum of columns wherever one pays for its terms."""
-    job, entries, columns, found, _ = single
+    entries, (nodes, columns, found, groups) = frontier.entries, single
     spans = [slice(*entries.bounds[node : node + 2]) for node in nodes]
     cases, tolerance = summary.weight[nodes] / job.rules.case, loads.tolerance[nodes]
     bar = np.maximum(found.gain[columns, np.arange(len(nodes))], 0) + tolerance
@@ -67,7 +66,7 @@ def with_combinations(
         if worth(i, loads.cost[node], 2) > bar[i]
     }
     if not any(tried.values()):
-        return single
+        return Widened(job, entries, single, {})
     ranks = np.full((max(map(len, tried.values())), len(entries.rows)), MISSING, np.uint32)
     for i, options in tried.items():
         for k, option in enumerate(options):
@@ -94,9 +93,8 @@ def with_combinations(
                 found.gain[-1, i], found.gap_branch[-1, i] = cuts.gain[k, i], cuts.gap_branch[k, i]
                 columns[i], bar[i] = len(job.cells), value + tolerance[i]
     wider = _job_on(job, cells, all_ranks, np.append(job.levels, 0))
-    return Choice(
-        evolve(wider, coded=np.append(job.coded, False)), own, columns, found, combinations
-    )
+    choice = Choice(nodes, columns, found, groups)
+    return Widened(evolve(wider, coded=np.append(job.coded, False)), own, choice, combinations)
 
 
 def _sums_at(

@@ -52,12 +52,12 @@ def contenders(
 @Kernel
 def charge_for_cuts(
     ranks: Indices,
-    columns: Ints,
     entries: Entries,
     loads: Loads,
     rules: Rules,
     query: Query,
     found: Findings,
+    columns: Ints,
 ) -> None:
     """Take log2(allowed cuts) / cases from each threshold's gain, and drop those left with none."""
     mass_at = np.zeros(rules.top_rank + 1)  # By rank, and all zero between uses.

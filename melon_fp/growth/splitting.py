@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.growth.by_key import sum_by
-from melon_fp.growth.findings import Findings, Groups, first_member
+from melon_fp.growth.findings import Choice, Findings, Groups, first_member
 from melon_fp.growth.frontier import Entries, Routes, over_nodes
 from melon_fp.growth.job import ROW_TOLERANCE, Job
 from melon_fp.growth.ranks import MISSING
@@ -27,52 +27,58 @@ class Splits(NamedTuple):
     routes: Routes
 
 
-class _Choices(NamedTuple):
+class _Cuts(NamedTuple):
     """What the search found for each node's chosen feature."""
 
     cut: Ints
     gap_branch: Ints
 
 
-def split(
-    job: Job[object],
-    entries: Entries,
-    loads: Loads,
-    nodes: Ints,
-    columns: Ints,
-    found: Findings,
-    groups: Groups,
-) -> Splits:
-    """Split each of `nodes` on its one of `columns` as the search found best; -1 leaves it."""
-    count, listed = len(loads.cost), 0
+def split(job: Job[object], entries: Entries, loads: Loads, choice: Choice) -> Splits:
+    """Split each node as the search chose: write its test, and then route its entries."""
+    count = len(entries.bounds) - 1
+    tests, cuts, first = _blank_outline(job, count, choice)
+    _outline[count](job.coded, job.levels, entries.bounds, *choice, tests, cuts, first)
+    splits = Splits(tests, np.zeros((count, 2)), _blank_routes(entries, first))
+    if first.item(-1):
+        most_ranks = 1 + job.levels.item(job.levels.argmax())
+        given = job.cells, job.ranks, entries, loads.mass, cuts
+        over_nodes(job, entries, _route, most_ranks, *given, splits)
+        if job.observed is not None:
+            _lower_thresholds(job.observed, splits)
+    return splits
+
+
+def _blank_outline(job: Job[object], count: int, choice: Choice) -> tuple[Tests, _Cuts, Ints]:
+    """Return room for what `_outline` writes of `count` nodes."""
+    listed, columns = 0, choice.columns
     if len(job.categorical):
         on_categories = ((columns >= 0) & (job.levels[columns] > 0)).nonzero()[0]
-        listed = found.cut[columns[on_categories], on_categories].sum()
-    ints, lists = np.empty((8, count + 1), np.int64), np.empty((2, listed), np.int64)
-    by_node, first = ints[:, :count], ints[7]
-    choices = _Choices(by_node[5], by_node[6])
+        listed = choice.found.cut[columns[on_categories], on_categories].sum()
+    by_node, lists = np.empty((7, count), np.int64), np.empty((2, listed), np.int64)
     tests = Tests(
-        *(by_node[0], np.empty(count), np.empty(count, bool), by_node[1]),
-        *(by_node[2], by_node[3], by_node[4], lists[0], lists[1]),
+        column=by_node[0],
+        threshold=np.empty(count),
+        coded=np.empty(count, bool),
+        width=by_node[1],
+        start=by_node[2],
+        stop=by_node[3],
+        otherwise=by_node[4],
+        codes=lists[0],
+        branches=lists[1],
     )
-    chosen = nodes, columns, found, groups
-    _outline[count](job.coded, job.levels, entries.bounds, *chosen, tests, choices, first)
+    return tests, _Cuts(by_node[5], by_node[6]), np.empty(count + 1, np.int64)
+
+
+def _blank_routes(entries: Entries, first: Ints) -> Routes:
     children = first.item(-1)
-    routes = Routes(
+    return Routes(
         branch=np.empty(len(entries.rows), np.int32),
         first=first,
         parent=np.empty(children, np.int64),
         share=np.zeros(children),
         size=np.zeros(children, np.int64),
     )
-    splits = Splits(tests, np.zeros((count, 2)), routes)
-    if children:
-        ranks = 1 + job.levels.item(job.levels.argmax())
-        given = job.cells, job.ranks, entries, loads.mass, choices, splits
-        over_nodes(job, entries, _route, ranks, *given)
-        if job.observed is not None:
-            _lower_thresholds(job.observed, splits)
-    return splits
 
 
 def _lower_thresholds(observed: Floats, splits: Splits) -> None:
@@ -108,23 +114,23 @@ def _outline(
     found: Findings,
     groups: Groups,
     tests: Tests,
-    choices: _Choices,
+    cuts: _Cuts,
     first: Ints,
 ) -> None:
-    """Write the tests but for their thresholds, the choices, and each node's first child."""
+    """Write the tests but for their thresholds, the cuts, and each node's first child."""
     count, grouped = len(bounds) - 1, len(groups.ends) > 0
     i = listed = first[0] = 0
     for node in range(count):
         column, cut = -1, 0
         if i < len(nodes) and nodes[i] == node:
             column = columns[i]
-            cut, choices.gap_branch[node] = found.cut[column, i], found.gap_branch[column, i]
+            cut, cuts.gap_branch[node] = found.cut[column, i], found.gap_branch[column, i]
             i += 1
         tests.column[node], tests.coded[node] = column, column >= 0 and coded[column]
         tests.width[node], tests.start[node] = 2 * int(column >= 0), listed
-        tests.threshold[node], tests.otherwise[node], choices.cut[node] = np.nan, NO_BRANCH, _NO_CUT
+        tests.threshold[node], tests.otherwise[node], cuts.cut[node] = np.nan, NO_BRANCH, _NO_CUT
         if column >= 0 and not levels[column]:
-            choices.cut[node] = cut
+            cuts.cut[node] = cut
         elif column >= 0:
             if grouped or not cut:
                 tests.otherwise[node] = 0
@@ -147,7 +153,7 @@ def _route(
     ranks: Indices,
     entries: Entries,
     mass: Floats,
-    choices: _Choices,
+    cuts: _Cuts,
     splits: Splits,
 ) -> None:
     """Place the thresholds, send each entry through its node's test, and weigh the branches."""
@@ -156,13 +162,13 @@ def _route(
         if not tests.width[node]:
             continue
         span, column = slice(entries.bounds[node], entries.bounds[node + 1]), tests.column[node]
-        rows, branches, cut = entries.rows[span], routes.branch[span], choices.cut[node]
+        rows, branches, cut = entries.rows[span], routes.branch[span], cuts.cut[node]
         # In a loop of their own, the reads from memory overlap.
         gaps = 0
         for i in range(len(rows)):
             branches[i] = ranks[column, rows[i]]
             gaps += int(branches[i] == MISSING)
-        learnt, listed = choices.gap_branch[node], range(tests.start[node], tests.stop[node])
+        learnt, listed = cuts.gap_branch[node], range(tests.start[node], tests.stop[node])
         if cut != _NO_CUT:
             low, high = _values_beside(cells[column], branches, rows, cut)
             tests.threshold[node] = midpoint(low, high) if high == high else np.inf

@@ -174,10 +174,8 @@ def _best_cut_of_targets(amounts: Floats, mass: Floats, total: float, mean: floa
         left_amount = left_mass = 0.0
         for j in range(len(mass)):
             is_left = amounts[j] * mass[i] <= amounts[i] * mass[j]
-            left_amount, left_mass = (
-                left_amount + is_left * amounts[j],
-                left_mass + is_left * mass[j],
-            )
+            left_amount += is_left * amounts[j]
+            left_mass += is_left * mass[j]
         best = max(best, quick_term(left_amount, left_mass, total, mean, False))
     return best
 

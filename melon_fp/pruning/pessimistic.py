@@ -11,7 +11,7 @@ from melon_fp.data.table import Table
 from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.assembly import statistics_of
 from melon_fp.growth.collapsing import tests_at
-from melon_fp.growth.job import ROW_TOLERANCE, Job, case_weight
+from melon_fp.growth.job import ROW_TOLERANCE, Job, case_weight, with_class_weights
 from melon_fp.growth.summary import Summary
 from melon_fp.pruning.raising import Nodes, Stack, Task, prune
 from melon_fp.pruning.recounting import counting_job, pack_for
@@ -54,7 +54,7 @@ def prune_pessimistic(
     if tree.schema:
         packed = evolve(packed, tests=_open_groups(packed))
     job = counting_job(packed, table)
-    weights = job.weights * job.class_weights[job.targets.astype(np.int64)]
+    weights = with_class_weights(job.weights, job.targets, job.class_weights)
     task = _task(packed, job, table, float(confidence), raising)
     nodes, kept = _walk(task, packed, weights / case_weight(weights), len(job.class_weights))
     pruned = _repack(packed, job, nodes._replace(counts=nodes.counts * case_weight(weights)), kept)

@@ -15,7 +15,7 @@ from melon_fp.errors import DataError
 from melon_fp.growth.assembly import statistics_of
 from melon_fp.growth.frontier import Entries, Frontier, Routes, children, root
 from melon_fp.growth.gain import impurity_of
-from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.summary import Summary, summarize
 from melon_fp.tree.nodes import Tree
@@ -117,8 +117,7 @@ def _routes(
     at, parent = local.repeat(np.diff(entries.bounds)), local.repeat(widths)
     branch = branches_at[len(rows)](packed.tests, nodes[at], cells, rows)
     known, weights = branch >= 0, job.weights[rows] * entries.fractions
-    if job.schema.classes:
-        weights *= job.class_weights[job.targets[rows].astype(np.int64)]
+    weights = with_class_weights(weights, job.targets[rows], job.class_weights)
 
     child = (first[at] + branch)[known]
     weight = np.bincount(child, weights[known], len(parent))

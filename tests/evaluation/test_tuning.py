@@ -158,8 +158,8 @@ def test_both_tiers_make_the_same_choice():
 
 
 def test_pruning_grows_once_per_fold(monkeypatch):
-    calls, grow = [], grower._grow
-    monkeypatch.setattr(grower, "_grow", lambda *given: calls.append(1) or grow(*given))
+    calls, grow = [], grower.grow_jobs
+    monkeypatch.setattr(grower, "grow_jobs", lambda *given: calls.append(1) or grow(*given))
     mf.tune_pruning(noisy(40), folds=4)
     assert len(calls) == 4 + 1
 
