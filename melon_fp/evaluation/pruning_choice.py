@@ -18,7 +18,7 @@ from melon_fp.evaluation.validation import Scores, on_folds
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.growth.collapsing import keep_splits
 from melon_fp.growth.grower import grow_job
-from melon_fp.growth.job import prepare
+from melon_fp.growth.job import prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.pruning.cost_complexity import cutting_alphas, leaf_costs, pruning_path
 from melon_fp.tree.nodes import Tree
@@ -99,8 +99,7 @@ def _losses(
 ) -> Floats:
     """Return the loss of a fold's tree when it is pruned by each of the rising alphas."""
     packed, (_, targets, weights) = pack(cast("Tree[object]", tree)), arrays(test)
-    if len(class_weights):
-        weights = weights * class_weights[targets.astype(np.int64)]
+    weights = with_class_weights(weights, targets, class_weights)
     if not weights.any():
         raise DataError("class_weight leaves a fold's test rows no weight. Use fewer folds.")
     truth = np.array(encode_targets(packed.schema, test))

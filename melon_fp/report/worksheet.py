@@ -12,7 +12,7 @@ from melon_fp.checks import check_whole
 from melon_fp.data.table import Table, arrays, reweighted
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow
-from melon_fp.growth.job import Job, prepare
+from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.pruning.editing import Path, follow
 from melon_fp.pruning.forcing import job_at
@@ -104,8 +104,7 @@ def _body(
     language: Language,
 ) -> Iterator[str]:
     (cells, targets, weights), classes = arrays(part), part.schema.classes
-    if classes:
-        weights = weights * job.class_weights[targets.astype(np.int64)]
+    weights = with_class_weights(weights, targets, job.class_weights)
     centre = 0.0 if classes else float(np.average(targets, weights=weights))
     node = Node(targets, weights, len(classes), job.rules.entropy, job.rules.learn, centre)
     everything = node.tally(np.zeros(len(rows), np.int64), 1)
