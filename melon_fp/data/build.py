@@ -131,7 +131,7 @@ def table(
     built = build(source_of(rows, same_keys=same_keys), labels, checked)
     if checked.schema is None and not isinstance(rows, Table):
         refuse_ids(built.schema, arrays(built).cells, checked.declared)
-        if classes is None and is_frame(rows):
+        if classes is None and label_type in (None, str) and is_frame(rows):
             refuse_respellings(built.schema.classes)
     return built
 

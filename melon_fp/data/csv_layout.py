@@ -24,16 +24,14 @@ Bytes: TypeAlias = NDArray[np.uint8]
 _TAB, LINE_FEED, _RETURN = b"\t\n\r"
 _SEPARATORS = ",;\t|"
 _SAMPLED_LINES = 60
-_BLOCK_BYTES, _SAMPLED_BYTES = 2**20, 2**12
+_BLOCK_BYTES, _SAMPLED_BYTES, _HEAD_BYTES = 2**20, 2**17, 2**12
 _NOT_TEXT = (
     "The file is not text. Save a workbook as CSV, or pass it to table as a frame; "
     "for text, pass its encoding=."
 )
-# Hardly any file is in these, but on a few letters they win over GBK and cp1252.
-_RARE = (
-    *("mac-cyrillic", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "johab"),
-    *("cp737", "cp775", "cp852", "cp855", *(f"iso8859-{part}" for part in (3, 4, 10, 14, 16))),
-)
+# No spreadsheet saves in these, but on a few letters they win over cp1252, or over plain ASCII.
+_RARE = ("mac-cyrillic", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "utf-7", "hz")
+_CELL_END, _TELLING = re.compile(rb"[,;\t\r\n]"), re.compile(rb"[\0\x80-\xff]")
 _INVISIBLE = "\u200b\ufeff"
 _FILLED = re.compile(r'[^\s,;|"]')
 
@@ -119,11 +117,11 @@ def _as_utf8(data: Bytes, encoding: str | None) -> Bytes:
     if encoding is None:
         import chardet
 
-        shown = data[:_SAMPLED_BYTES] if is_ascii else _around_accents(data)
-        encoding = chardet.detect(shown.tobytes(), exclude_encodings=_RARE)["encoding"]
+        shown = data[:_HEAD_BYTES].tobytes() if is_ascii else _telling_cells(data)
+        encoding = chardet.detect(shown, exclude_encodings=_RARE, prefer_superset=True)["encoding"]
     if encoding is None:
         raise DataError(_NOT_TEXT)
-    if is_ascii and encoding in ("ascii", "utf-8"):
+    if is_ascii and encoding in ("ascii", "utf-8", "Windows-1252"):  # There is nothing to recode.
         return data
     try:
         return np.frombuffer(str(data.data, encoding).encode(errors="replace"), np.uint8)
@@ -136,16 +134,15 @@ def _as_utf8(data: Bytes, encoding: str | None) -> Bytes:
         ) from None
 
 
-def _around_accents(data: Bytes) -> Bytes:
-    """Return the first bytes beyond ASCII, and their neighbours in whole units of UTF-32.
+def _telling_cells(data: Bytes) -> bytes:
+    """Return a first cell, then the distinct ones that are more than ASCII text.
 
     chardet weighs only 16 kB, and there the plain cells would drown the few that tell.
     """
-    window = data[max(int(np.argmax(data > 127)) // 4 * 4 - 16, 0) :][:_BLOCK_BYTES]
-    near = np.zeros(len(window), bool)
-    units = np.flatnonzero(window > 127)[:_SAMPLED_BYTES] // 4 * 4
-    near.put(units[:, None] + np.arange(-16, 16), True, mode="clip")
-    return window[near]
+    # A little early to take in the whole word, and at a whole unit of UTF-16 or UTF-32.
+    start = max(int(np.argmax(data > 127)) // 4 * 4 - 32, 0)
+    first, *others = dict.fromkeys(_CELL_END.split(data[start:][:_SAMPLED_BYTES].tobytes()))
+    return b",".join([first, *filter(_TELLING.search, others)])
 
 
 def text_of(cell: str | bytes) -> str:

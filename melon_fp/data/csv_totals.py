@@ -5,6 +5,7 @@ from math import isclose
 
 import numpy as np
 
+from melon_fp.data.csv_cells import Cells
 from melon_fp.data.csv_layout import text_of
 from melon_fp.data.sheet import Sheet, distinct, filled
 from melon_fp.data.written_numbers import plain_numbers
@@ -20,22 +21,28 @@ def refuse_totals(sheet: Sheet) -> None:
     """Refuse a last row that is called a total, or that starts blank and holds only sums."""
     if len(sheet.lines) <= 2 or sheet.footer_is_given:
         return
-    place, word = next(
-        ((at, text) for at, cells in enumerate(sheet.columns) if (text := text_of(cells[-1]))),
-        (0, ""),
-    )
-    key = word.casefold().rstrip(":：")
-    if key in _TOTALS:  # If other rows have the word too, it is a category.
-        texts, codes = distinct(sheet.columns[place])
-        is_total = texts.index(word) not in codes[:-1]
+    last = [text_of(cells[-1]) for cells in sheet.columns]
+    place, word = next(((at, text) for at, text in enumerate(last) if text), (0, ""))
+    key, sums = word.casefold().rstrip(":："), _are_sums(sheet)
+    if key in _TOTALS:
+        # The word may be a category. A real row is full, and shares its words with other rows.
+        words = [
+            cells for cells, text in zip(sheet.columns, last, strict=True) if text[:1].isalpha()
+        ]
+        is_usual = all(last) and len(words) > 1 and all(map(_ends_as_above, words[1:]))
+        is_total = not _ends_as_above(words[0]) and (not is_usual or any(sums))
     else:
-        sums = _are_sums(sheet)
         is_total = key in _SUBTOTALS or (place > 0 and next(sums, False) and all(sums))
     if is_total:
         raise DataError(
             f"{sheet.locate(-1)} holds totals ({word!r}), not a row. "
             "Pass footer_lines=1 to leave it out, or footer_lines=0 if it is a row."
         )
+
+
+def _ends_as_above(cells: Cells) -> bool:
+    codes = distinct(cells).codes
+    return codes[-1] in codes[:-1]
 
 
 def _are_sums(sheet: Sheet) -> Iterator[bool]:

@@ -154,7 +154,8 @@ def _refuse_other_classes(known: tuple[object, ...], table: Table[object]) -> No
     if len(own) > 1 and set(known).isdisjoint(own):
         raise DataError(
             f"The table's labels are {show(list(met))}, but the model's classes are "
-            f"{show(list(known))}. Spell the labels as in training, or list all in classes=."
+            f"{show(list(known))}. Spell the labels as in training, or, if they are other "
+            "classes, list them too in the training table's classes=."
         )
 
 

@@ -23,10 +23,11 @@ _CURRENCY = re.compile(r"^([+-]?)[$€£¥₹₩₽] ?| ?[$€£¥₹₩₽]$")
 _OWED = re.compile(r"([$€£¥₹₩₽] ?)?\(([^()+-]+)\)( ?[$€£¥₹₩₽])?")
 _REPLACEMENTS = {"%": b"e-2", "(": b"-"}
 _SIGNS = str.maketrans("−–’", "--'")
+# Digits are grouped in threes, or in India's way: 12,34,567. So 192.168.10.100 is no number.
 _NUMBERS = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d{{1,400}}"
-        rf"|[1-9]\d{{0,2}}(?P<group>[{other} '])(?:\d\d\d?(?P=group))*\d{{3}})"
+        rf"|[1-9]\d{{0,2}}(?P<group>[{other} '])(?:(?:\d{{3}}(?P=group))*|(?<=,)(?:\d\d,)+)\d{{3}})"
         rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+| ?%)?|[+-]?inf(?:inity)?",
         re.I | re.A,
     )

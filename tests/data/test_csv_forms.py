@@ -107,6 +107,8 @@ def test_a_western_file(write):
         (["(1)", "(2)"], {}, ["(1)", "(2)"]),
         (["e\u0301", "\u200bé"], {}, ["é", "é"]),
         (["Yes", "yes"], {"merge_spellings": False}, ["Yes", "yes"]),
+        (["12,34,567", "1,00,000.5"], {}, [1234567, 100000.5]),
+        (["192.168.10.100", "10.10.10.200"], {}, ["192.168.10.100", "10.10.10.200"]),
         (["1.2.10", "1.3.11"], {}, ["1.2.10", "1.3.11"]),
         (["1/2/2024", "13.2.2024"], {}, [date(2024, 2, 1), date(2024, 2, 13)]),
         (["1/2/2024", "2/13/24"], {}, [date(2024, 1, 2), date(2024, 2, 13)]),
@@ -254,6 +256,36 @@ def test_long_columns_of_times(column, spelling):
 def test_one_word_beyond_ascii_is_enough(write, encoding, word, above):
     text = "size,color,y\n" + "0.25,green,yes\n" * above + f"0.5,{word},no\n0.75,pale,no\n"
     assert mf.read_csv(write(text, encoding), "y").rows[-2] == (0.5, word)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", ["男", "女", "其他"]),
+        ("big5", ["台北", "高雄"]),
+        ("cp932", ["はい", "いいえ"]),
+        ("cp1251", ["да", "нет"]),
+        ("cp1252", ["marié", "célibataire"]),
+        ("cp1252", ["Größe", "weiß"]),
+        ("ascii", ["A+BCDE-x", "~{ab~}"]),
+    ],
+)
+def test_a_few_words_among_many_numbers_are_read_rightly(write, encoding, words):
+    text = "size,word,y\n" + "".join(f"0.{i}5,{word},k\n" for i in range(100) for word in words)
+    assert mf.read_csv(write(text, encoding), "y")["word"] == tuple(words) * 100
+
+
+def test_a_late_sign_of_cp1252_is_not_lost(write):
+    text = "word,y\ntrès sucré,k\n" + "médiocre,k\n" * 20_000 + "d’été,k\n"
+    assert mf.read_csv(write(text, "cp1252"), "y")["word"][-1] == "d’été"
+
+
+def test_a_category_called_total_may_stand_last(write):
+    text = "brand,price,y\nShell,1.5,a\nBP,1.5,b\nShell,2,a\n"
+    assert mf.read_csv(write(text + "Total,1.7,b\n"), "y")["brand"][-1] == "Total"
+    for last in "Total,5,b", "Total,1.7,", "Total,1.7,all", "Total,1.7,3":
+        with pytest.raises(mf.DataError, match="Line 5 holds totals"):
+            mf.read_csv(write(text + last), "y")
 
 
 def test_a_footer_is_left_out_or_kept_as_told(write):

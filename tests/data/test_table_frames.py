@@ -1,6 +1,7 @@
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from typing import Literal
 
 import narwhals as nw
 import numpy as np
@@ -138,6 +139,8 @@ def test_labels_in_several_spellings_are_refused_in_a_frame():
     with pytest.raises(mf.DataError, match=r"'no ' beside 'No'.*classes="):
         mf.table(frame, "y")
     assert mf.table(frame, "y", classes=frame["y"]) == mf.table(frame.to_dict("records"), "y")
+    listed = Literal["No", "Yes", "no "]
+    assert mf.table(frame, "y", label_type=listed).labels == ("No", "Yes", "no ")
 
 
 LONG = 3000
