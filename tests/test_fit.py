@@ -172,6 +172,14 @@ def test_a_new_category_still_gets_the_other_tests():
     assert mf.predict_many(tree, [(0.05, 40), (0.5, 40), (0.5, 4)]) == (True, False, True)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_noise_is_not_asked_for_the_sake_of_new_categories(seed):
+    random = np.random.default_rng(seed)
+    broker, noise = random.integers(0, 30, 900), random.normal(size=(900, 3))
+    tree = mf.fit(mf.table(np.column_stack([broker, noise]), broker % 2, categorical=["x0"]))
+    assert (tree.feature, len(mf.leaves(tree))) == ("x0", 2)
+
+
 def test_noise_and_what_another_column_explains_get_no_bands():
     rng = np.random.default_rng(0)
     town = rng.integers(40, size=2000)

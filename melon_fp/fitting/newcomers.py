@@ -27,6 +27,8 @@ Y = TypeVar("Y")
 
 # The share of rows expected to bring a new category, beyond what the table itself foretells.
 _DRIFT = 0.1
+# On labels that are a coin's toss, the best cut seldom saves the price of so many leaves.
+_CHANCE = 5
 
 
 def best_for_newcomers(
@@ -42,9 +44,11 @@ def best_for_newcomers(
     if not _asks_for_bands(free, pooling).any():
         return free
     new = min(1.0, _DRIFT + pooling.newcomers)
-    # A test that goes above the bands costs a leaf, and only the newcomers gain by it.
+    # A test that goes above the bands costs a leaf, and only the newcomers gain by it. It must
+    # also beat chance, which has the effect of the bands as noise to work with.
+    price = max(prices.leaf / new, _CHANCE * prices.blind_leaf)
     top = pack(learn(lesson.select(compress(lesson.columns, ~pooling.banded))))
-    top = prices._replace(leaf=prices.leaf / new).pruned(top, budget and (budget + 1) // 2)
+    top = prices._replace(leaf=price).pruned(top, budget and (budget + 1) // 2)
     regrown = _extended(unpack(top), lesson, lambda rows: unpack(prices.pruned(pack(learn(rows)))))
     last = prices.pruned(pack(regrown), budget)
     return min(free, last, key=lambda tree: _expected_cost(tree, pooling, prices, new))

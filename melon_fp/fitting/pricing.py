@@ -25,6 +25,7 @@ class Prices(NamedTuple):
     """The terms on which trees of one lesson are pruned."""
 
     leaf: float
+    blind_leaf: float  # the price if the columns explained nothing
     cases_per_weight: float
     mistakes: Floats  # true class × predicted class
 
@@ -46,18 +47,21 @@ def prices_for(grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats) -> Prices:
     """Return the prices, given any tree that was grown on the whole lesson."""
     _, weight, impurity, distribution, counts = grown.statistics
     if grown.schema.classes:
-        # Noise matters as far as the forest does no better than naming the commonest class.
         rows = counts[0] / stakes(mistakes)
-        unexplained = lesson.noise / max(1 - rows.max() / rows.sum(), lesson.noise, 1e-12)
-        leaf = _PRICE + _PRICE_OF_NOISE * lesson.noise * unexplained * lesson.cases**0.5
+        blind = 1 - rows.max() / rows.sum()
+        noise = np.array([lesson.noise, blind])
+        # Noise matters as far as the forest does no better than naming the commonest class.
+        unexplained = noise / max(blind, lesson.noise, 1e-12)
+        prices = _PRICE + _PRICE_OF_NOISE * noise * unexplained * lesson.cases**0.5
         # Where one class is rare there is less to learn, and each leaf's part of it is smaller.
-        leaf *= min(1.0, impurity[0]) ** 0.5
+        prices *= min(1.0, impurity[0]) ** 0.5
         # A row of a boosted class saves many mistakes by itself (Kish's design effect).
         held = rows > 0
-        leaf *= (distribution[0, held] ** 2 @ (rows.sum() / rows[held])) ** 0.5
+        prices *= (distribution[0, held] ** 2 @ (rows.sum() / rows[held])) ** 0.5
     else:
-        leaf = _REGRESSION_PRICE * lesson.noise * lesson.cases**0.25
-    return Prices(leaf, lesson.cases / weight[0], mistakes)
+        prices = _REGRESSION_PRICE * np.array([lesson.noise, impurity[0]]) * lesson.cases**0.25
+    leaf, blind_leaf = prices.tolist()
+    return Prices(leaf, blind_leaf, lesson.cases / weight[0], mistakes)
 
 
 def stakes(mistakes: Floats) -> Floats:

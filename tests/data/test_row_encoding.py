@@ -140,6 +140,8 @@ def test_a_table_must_share_a_class_with_the_model():
     for schema in None, FLOATS:
         with pytest.raises(mf.DataError, match=r"labels are \[7, 8\].*classes are \[0, 1\]"):
             encode_targets(FLOATS, mf.table(rows, [7, 8, 7], schema=schema))
+    listed = mf.table(rows, [0, 1, 0], classes=[0, 1, 7, 8]).schema
+    assert encode_targets(listed, mf.table(rows, [7, 8, 7])).tolist() == [2, 3, 2]
     for fold in mf.table(rows, [0, 1, 7]).take([2]), mf.table(rows[:1], [7]):
         assert encode_targets(FLOATS, fold).tolist() == [-1]
     assert encode_targets(FLOATS, mf.table(rows, [7, 8, 0]).take([0, 1])).tolist() == [-1, -1]
