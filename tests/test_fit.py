@@ -298,3 +298,9 @@ def test_bad_options(options, message):
 def test_bad_options_of_relabel(positive, cutoff):
     with pytest.raises(mf.OptionError):
         mf.relabel(mf.Leaf("是"), positive=positive, cutoff=cutoff)
+
+
+def test_many_categories_that_each_name_a_small_class_are_kept():
+    rows = [(f"town {i % 24}", i * 7 % 5) for i in range(96)]
+    table = mf.table(rows, [f"county {i % 24}" for i in range(96)])
+    assert mf.accuracy(mf.fit(table), table) == 1

@@ -56,6 +56,17 @@ def effects_on(seen: Observations, residuals: Floats, contexts: Floats) -> list[
     return [bands for bands in found if bands]
 
 
+def share_foretold(seen: Observations, residuals: Floats) -> float:
+    """Return how much of all the residuals' variance the other rows of each category explain."""
+    others = np.maximum(seen.by_category(seen.weights)[seen.codes] - seen.unit, seen.unit)
+    missed = 0.0
+    for each in residuals:
+        said = (seen.by_category(seen.weights * each)[seen.codes] - seen.unit * each) / others
+        missed += float(seen.weights @ (each - said) ** 2)
+    total = float((residuals**2).sum(axis=0) @ seen.weights)
+    return 1 - missed / total if total else 0.0
+
+
 def _bands(seen: Observations, residuals: Floats, tries: int) -> Bands | None:
     """Return the bands, unless there is only one. `tries` is how many residuals are on trial."""
     residuals = residuals - np.average(residuals, weights=seen.weights)

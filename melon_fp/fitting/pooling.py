@@ -10,7 +10,7 @@ from attrs import evolve
 from melon_fp.arrays import Flags, Floats, Ints
 from melon_fp.data.schema import Column, Schema
 from melon_fp.data.table import Table, arrays
-from melon_fp.fitting.bands import Bands, Observations, effects_on
+from melon_fp.fitting.bands import Bands, Observations, effects_on, share_foretold
 from melon_fp.fitting.sample import Sample, tells_rows_apart
 from melon_fp.growth.grower import grow
 from melon_fp.growth.ranks import ranks_of
@@ -22,6 +22,8 @@ Y = TypeVar("Y")
 
 # With no more categories than this, a split gains little by chance.
 _FEW_CATEGORIES = 16
+# A column that foretells this share of what the others leave unexplained needs no bands.
+_PLAIN = 0.5
 
 
 class Source(NamedTuple):
@@ -66,6 +68,10 @@ def pooled(sample: Sample[Y], threads: int) -> Pooling[Y] | None:
         codes, size = cells[known].astype(np.int64), len(column.categories)
         seen = Observations(codes, weights[known], cases[known], size)
         effects = effects_on(seen, residuals[:, known], contexts[:, known])
+        # With a few rows to each class, no one class shows what all of them together do.
+        if len(effects) < len(residuals) and share_foretold(seen, residuals[:, known]) > _PLAIN:
+            found.append((Source(place), cells))
+            continue
         if effects:
             newcomers = max(newcomers, np.mean(seen.by_category(seen.cases)[codes] == 1))
         # A column with no effect stays as one band, since its gaps may still tell.
@@ -75,6 +81,8 @@ def pooled(sample: Sample[Y], threads: int) -> Pooling[Y] | None:
             found.append((Source(place, bands.of_category), numbers))
 
     sources, numbered = zip(*found, strict=True)
+    if all(source.bands is None for source in sources):
+        return None
     table = Table(_schema_of(schema, sources), content._replace(cells=np.array(numbered)))
     return Pooling(Sample(table, sample.cases), sources, newcomers)
 
