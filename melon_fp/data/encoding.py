@@ -10,7 +10,6 @@ import numpy as np
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import UNSEEN, CellError, Codebook
 from melon_fp.data.fold import UNREAD, fold_cells
-from melon_fp.data.misplaced import refuse_misplaced
 from melon_fp.data.rows import Row, absent, access_of, as_dict, not_a_row
 from melon_fp.data.schema import Schema, derived
 from melon_fp.data.sources import Rows, source_of
@@ -65,7 +64,6 @@ def encode_rows(
             for at in (at for name, at in codebooks.recoded.items() if name in needed):
                 cells[:, at] = codebooks[at].encode(source.numbers.block[:, at])
             return cells
-        refuse_misplaced(schema, source.head)
     tested = [at for at, name in enumerate(schema.names) if name in needed]
     places = [UNREAD] * width
     in_order = source.names in (None, schema.names)
@@ -118,8 +116,6 @@ def row_encoder(
             if name in (renamed := as_dict(row)):  # Its keys were not strings.
                 return encode(renamed)
             raise absent(name, renamed, "The row") from None
-        if not (by_name or floats_pass) and UNSEEN in cells:
-            refuse_misplaced(schema, row)
         return cells
 
     return encode

@@ -51,7 +51,6 @@ class Source(NamedTuple):
     declared: Callable[[int], Column | None] = lambda place: None
     locate: Callable[[int], str] = row_number
     numbers: Numbers | None = None
-    head: Sequence[object] | Array = ()
 
 
 def source_of(rows: object, *, same_keys: bool) -> Source:
@@ -130,7 +129,7 @@ def _from_array(array: Array) -> Source:
         letter == "f" or (letter in "iu" and are_exact(array))
     )
     numbers = Numbers(range(width), array) if is_plain else None
-    return Source(None, width, length, chunks, numbers=numbers, head=array[0])
+    return Source(None, width, length, chunks, numbers=numbers)
 
 
 def _array_chunks(array: Array, step: int) -> Iterator[Chunk]:
@@ -201,7 +200,7 @@ def _from_iterable(rows: Iterable[Any], same_keys: bool) -> Source:
         return Chunk(start, len(batch), partial(_pick, batch, types == {dict}, start, names))
 
     chunks = starmap(chunk, enumerate(chain([head], batches)))
-    return Source(names, width, length, chunks, head=first if names is None else ())
+    return Source(names, width, length, chunks)
 
 
 def _odd_row(batch: list[object], start: int, first: object) -> KindError:

@@ -115,18 +115,9 @@ def test_numeric_categories_in_an_array_match_by_value(known):
         np.testing.assert_array_equal(encoded, expected)
 
 
-def test_cells_in_each_others_columns_are_refused(encode):
-    rows = [("green", "curly", "y", "y"), ("dark", "stiff", "n", "n")]
-    schema = mf.table(rows, ["a", "b"]).schema
-    for row in ("curly", "green", "y", "n"), ("y", "curly", "dark", "n"):
-        with pytest.raises(mf.DataError, match="but it is a category of"):
-            encode(row, ["x0"], schema)
-    assert encode(("curly", "stiff", "y", "n"), schema=schema) == [-1, 1, 0, 1]
-    assert encode(("green", "curly", "n", "y"), schema=schema) == [0, 0, 1, 0]
-    towns = mf.table([("a", "b"), ("b", "c"), ("d", "e")], [0, 1, 0]).schema
-    assert encode(("c", "a"), schema=towns) == [-1, -1]
-    assert encode(("curly", "new", "y", "n"), schema=schema) == [-1, -1, 0, 1]
-    assert encode({"x0": "curly", "x1": "green"}, ["x0"], schema)[0] == -1
+def test_another_columns_category_is_just_unseen(encode):
+    schema = mf.table([("Paris", "Oslo"), ("Rome", "Bern")], ["a", "b"]).schema
+    assert encode(("Oslo", "Paris"), schema=schema) == [-1, -1]
 
 
 def test_many_rows_in_the_place_of_one_name_predict_many():
