@@ -40,8 +40,7 @@ class Source(NamedTuple):
 
     `names` is None for rows that go by position, `width` when there is no row to measure, and
     `length` when only reading will tell. `declared` gives what a column's own type settles.
-    `numbers` are the columns that may be copied instead of read from the chunks. `head` is the
-    first row, if rows go by position.
+    `numbers` are the columns that may be copied instead of read from the chunks.
     """
 
     names: tuple[str, ...] | None

@@ -85,12 +85,14 @@ def _ask_forest(
         )
         for _ in range(trees)
     ]
+    # Every tree draws a row that has many copies. A new copy would fare as those do.
+    in_every_bag = np.all([sample.weights > 0 for sample in samples], axis=0)
     for sample, tree in zip(samples, grow_together(samples), strict=True):
         opinions += member_outputs(tree, cells)
-        left_out.ask(tree, sample.weights == 0)
+        left_out.ask(tree, (sample.weights == 0) | in_every_bag)
     misses, weights = left_out.misses()
     errors = misses != 0 if job.schema.classes else misses**2
-    return opinions / trees, float(np.average(errors, weights=weights)) if weights.any() else 0.0
+    return opinions / trees, float(np.average(errors, weights=weights))
 
 
 def _as_two_classes(chances: Floats, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:
