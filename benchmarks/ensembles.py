@@ -51,7 +51,7 @@ def timings(name: str, x: np.ndarray, y: np.ndarray, cells: object, options: Nam
     """Our side gets `cells`, and its time includes making and sorting the table."""
     from lightgbm import LGBMClassifier
 
-    count, timed = int(options.trees), partial(best_of, runs=options.runs, patience=2)
+    count, timed = int(options.trees), partial(best_of, runs=options.runs, patience=5)
     steps = {"n_estimators": count, "max_depth": 3, "learning_rate": 0.1}
     boost = partial(
         mf.gradient_boost, recipe=mf.CART(max_depth=3), rounds=count, learning_rate=0.1, l2=0
@@ -77,6 +77,9 @@ def timings(name: str, x: np.ndarray, y: np.ndarray, cells: object, options: Nam
         theirs = [against(timed(partial(peer.fit, x, y)).seconds, seconds) for peer in peers]
         yield [name, f"`{title}`", duration(seconds), *theirs, ""][:5]
         if isinstance(model, mf.Forest):
+            scoring = ensemble.RandomForestClassifier(count, oob_score=True)
+            peer = against(timed(partial(scoring.fit, x, y)).seconds, seconds)
+            yield [name, "the same, beside `oob_score=True`", duration(seconds), peer, ""]
             seconds = timed(partial(mf.predict_many, model, cells)).seconds
             peer = timed(partial(peers[0].predict, x)).seconds
             yield [name, "its `predict_many`", duration(seconds), against(peer, seconds), ""]

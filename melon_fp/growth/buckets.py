@@ -125,10 +125,10 @@ def _try_edges(desk: Desk, task: Task, low: int, shift: int, buckets: int, best:
     sums, score, mass, entropy = desk.sums, desk.score, desk.total[MASS], task.rules.entropy
     for b in range(buckets):
         score[b] = 0.0
-    for k in range(CLASSES, task.height):
+    for k in range(CLASSES, task.scored):
         share = desk.share[k]
         for b in range(buckets):
-            score[b] += quick_term(sums[k, b], sums[MASS, b], mass, share, entropy)
+            score[b] += task.times * quick_term(sums[k, b], sums[MASS, b], mass, share, entropy)
     # The likely winner goes first, to raise the bar for the others.
     top, highest = 0, best.bar
     for b in range(1, buckets):
@@ -149,12 +149,12 @@ def _mark_promising(desk: Desk, task: Task, buckets: int, bar: float) -> bool:
     sums, score, mass, entropy = desk.sums, desk.score, desk.total[MASS], task.rules.entropy
     for b in range(buckets):
         score[b] = 0.0
-    for k in range(CLASSES, task.height):
+    for k in range(CLASSES, task.scored):
         share = desk.share[k]
         for b in range(buckets):
             before, after = sums[k, b], sums[k, b + 1]
             low, high = sums[MASS, b], sums[MASS, b + 1]
-            score[b] += max(
+            score[b] += task.times * max(
                 quick_term(before, low, mass, share, entropy),
                 quick_term(after, high, mass, share, entropy),
                 quick_term(after, low + (after - before), mass, share, entropy),

@@ -107,7 +107,7 @@ def _scan_categories(
             height, tolerance = CLASSES + loads.slots[node], loads.tolerance[node]
             if not (query.wanted[column, i] and floor[i] < loads.cost[node] - tolerance / 2):
                 continue
-            known = _tally(desk, ranks[column], entries, loads, node)
+            known = _tally(desk, ranks[column], entries, loads, node, rules.min_leaf > 0)
             learning = rules.learn and desk.sums[known, MASS] > 0
             count, shared = known + int(learning), 0.0 if learning else desk.sums[known, COUNT]
             if count < 2:
@@ -147,7 +147,9 @@ def _add(tally: Floats, other: Floats, sign: float, height: int) -> None:
 
 
 @helper
-def _tally(desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: int) -> int:
+def _tally(
+    desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: int, counting: bool
+) -> int:
     """Sum a node's entries by level, with the gaps last, and return the number of known levels."""
     span = slice(entries.bounds[node], entries.bounds[node + 1])
     rows, fractions = entries.rows[span], entries.fractions[span]
@@ -161,7 +163,8 @@ def _tally(desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: in
             desk.order[known], desk.key[known] = known, rank
             known = heap_of[rank] = known + 1
         heap = np.uint64(heap_of[rank])
-        heaps[heap, COUNT] += fractions[i]
+        if counting:
+            heaps[heap, COUNT] += fractions[i]
         heaps[heap, MASS] += mass[i]
         heaps[heap, CLASSES + slot[i]] += amount[i]
     sort_by(desk.order[:known], desk.key)

@@ -75,6 +75,9 @@ class Task(NamedTuple):
     height: int  # the rows of a tally
     tolerance: float
     least: Least
+    # Gini's terms for two classes are equal, so a quick score takes the first one twice.
+    scored: int  # the tally row at which it stops
+    times: float
 
 
 def blank_desk(entries: Entries, loads: Loads) -> Desk:
@@ -132,12 +135,12 @@ def try_each(desk: Desk, rows: Rows, task: Task, items: Ints, base: Floats, best
     for i in range(len(items) - 1):
         add_item(left, rows, ordered[i])
         score, k = 0.0, CLASSES
-        while k < task.height:
+        while k < task.scored:
             score += quick_term(
                 left[k], left[MASS], desk.total[MASS], desk.share[k], task.rules.entropy
             )
             k += 1
-        if score > best.bar and ordered[i] >> HALF != ordered[i + 1] >> HALF:
+        if task.times * score > best.bar and ordered[i] >> HALF != ordered[i + 1] >> HALF:
             best = offer(desk.left, desk.total, task, ordered[i] >> HALF, best)
     return best
 

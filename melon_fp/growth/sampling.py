@@ -63,7 +63,8 @@ def draw_features(
 def _draw(seeds: Seeds, positions: Ints) -> Seeds:
     """Return the output at each position of a SplitMix64 stream."""
     state = seeds + (positions.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state ^= state >> shift
         state *= factor
+    state ^= state >> 31
     return state

@@ -72,11 +72,13 @@ def search(
     drawn, count = np.zeros((width, len(nodes)), bool), job.features_per_node
     draw = draw_features[len(nodes) * count]
     draw(job.ranks, entries.rows, entries.bounds, nodes, orders, count, drawn)
-    return _drawing_on(answer, Query(nodes, drawn, winner_only), orders), groups
+    query, rules = Query(nodes, drawn, winner_only), job.rules
+    may_stick = rules.min_leaf or rules.min_cases or rules.release8 or not rules.learn
+    return _drawing_on(answer, query, orders) if may_stick else answer(query), groups
 
 
 def _drawing_on(answer: Callable[[Query], Findings], query: Query, orders: Seeds) -> Findings:
-    """Answer a query. Where a size limit forbids all the drawn features, add the next usable."""
+    """Answer a query. Where no drawn feature may split, though it varies, add the next that may."""
     found, (nodes, drawn, _) = answer(query), query
     stuck = (drawn.any(axis=0) & (found.gain.max(axis=0) == -np.inf)).nonzero()[0]
     if len(stuck):

@@ -11,7 +11,7 @@ from melon_fp.tree.packed import Packed
 
 Y = TypeVar("Y")
 
-_ROWS_TOGETHER = 1 << 18
+_ROWS_TOGETHER = 200_000
 
 
 def grow_together(jobs: Iterable[Job[Y]]) -> Iterator[Packed[Y]]:

@@ -86,6 +86,9 @@ def _count_classes(
     class_weights: Floats,
     entropy: bool,
 ) -> None:
+    is_reweighted = False
+    for factor in class_weights:
+        is_reweighted |= factor != 1
     for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
@@ -107,9 +110,10 @@ def _count_classes(
             slots += int(counts[k] > 0)
         if slots < 2:
             continue
+        for i in range(len(rows) if is_reweighted or slots < len(counts) else 0):
+            mass[i], slot[i] = mass[i] * class_weights[slot[i]], slot_of[slot[i]]
         for i in range(len(rows)):
-            mass[i] = max(mass[i] * class_weights[slot[i]] * scale, _LEAST_MASS)
-            slot[i] = slot_of[slot[i]]
+            mass[i] = max(mass[i] * scale, _LEAST_MASS)
         loads.slots[node], loads.scale[node] = slots, scale
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, weight * scale
         summary.impurity[node] = impurity_of(masses[:slots], entropy)

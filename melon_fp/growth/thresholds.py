@@ -69,6 +69,7 @@ def _scan_thresholds(
         for i in range(len(query.nodes)):
             node = query.nodes[i]
             tolerance, height = loads.tolerance[node], CLASSES + loads.slots[node]
+            twin = int(height == CLASSES + 2 and not rules.entropy)
             ceiling = loads.ceiling[node] if rules.learn else loads.cost[node]
             if not (query.wanted[column, i] and floor[i] < ceiling - tolerance / 2):
                 continue
@@ -86,7 +87,7 @@ def _scan_thresholds(
                     rules, loads.scale[node], loads.totals[node, MASS] - desk.gaps[MASS]
                 )
                 least = Least(rules.min_leaf, 0.0 if learning else desk.gaps[COUNT], side)
-                task = Task(rules, height, tolerance, least)
+                task = Task(rules, height, tolerance, least, height - twin, 1.0 + twin)
                 before = best
                 if known:
                     _begin(desk, loads.totals[node], height, learning, gap_branch)
