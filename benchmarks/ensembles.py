@@ -4,6 +4,7 @@ Cases: forest, adaboost, adaboost-peer, gradient (accuracy on the suite's fixed 
 `--trees` is the number of trees or rounds on both sides of a timing.
 """
 
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -100,6 +101,7 @@ def time(options: Namespace) -> None:
 
 def main() -> None:
     options = command_line(__doc__, (), folds="", trees="100")
+    warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
     print(machine("numpy", "numba", "scikit-learn", "lightgbm"))
     cases = {
         "forest": partial(suite, "random_forest", partial(ours, mf.random_forest)),

@@ -1,6 +1,7 @@
 """Labels and probabilities, for one row or for many."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -25,9 +26,13 @@ Y = TypeVar("Y")
 S = TypeVar("S", bound=np.generic)
 
 Model: TypeAlias = Tree[Y] | Ensemble[Y]
+# Where each row stops, which rows are shared, and the blends of those.
+_Ends: TypeAlias = tuple[Ints, Ints, Floats]
 
 # A multivariate tree adds a cell to each row for each of its sums, so its rows go in blocks.
 _BLOCK_CELLS = 1 << 21
+# So does an array that must be converted, in blocks that stay in the processor's cache.
+_CONVERTED_CELLS = 1 << 19
 
 
 def predict(model: Model[Y], row: Row) -> Y:
@@ -80,7 +85,7 @@ def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
     if isinstance(model, Ensemble):
         return _labels(model, model._encode(rows))
     packed = pack(model)
-    stops, shared, blended = _route(packed, packed.encode_columns(rows))
+    stops, shared, blended = _route_rows(packed, rows)
     labels = _overlay(
         packed.labels, stops, shared, packed.decode(verdicts_of(packed.schema, blended))
     )
@@ -98,7 +103,7 @@ def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float
     if isinstance(model, Ensemble):
         return _chances(model, model._encode(rows), "predict_proba_many")
     packed = _classifier(model, "predict_proba_many")
-    stops, shared, blended = _route(packed, packed.encode_columns(rows))
+    stops, shared, blended = _route_rows(packed, rows)
     # Rows that stop at the same node share one mapping.
     by_node = np.empty(len(packed.first), object)
     reached = np.zeros(len(by_node), bool)
@@ -133,7 +138,7 @@ def accuracy(model: Model[object], table: Table[object]) -> float:
 
 def predict_targets(packed: Packed[Y], rows: Rows) -> Floats:
     """Return each row's predicted value, or the position of its predicted class."""
-    return member_verdicts(packed, packed.encode_columns(rows))
+    return _verdicts(packed, *_route_rows(packed, rows))
 
 
 def member_outputs(packed: Packed[Y], cells: Floats) -> Floats:
@@ -143,17 +148,17 @@ def member_outputs(packed: Packed[Y], cells: Floats) -> Floats:
 
 def member_verdicts(packed: Packed[Y], cells: Floats) -> Floats:
     """Return what `predict_targets` would, for rows that are already encoded."""
-    stops, shared, blended = _route(packed, cells)
-    return _overlay(packed.statistics.target, stops, shared, verdicts_of(packed.schema, blended))
+    return _verdicts(packed, *_route(packed, cells))
 
 
 def blends_and_verdicts(packed: Packed[Y], cells: Floats) -> tuple[Floats, Floats]:
     """Return for encoded rows their outputs, and what `predict_targets` would."""
-    stops, shared, blended = _route(packed, cells)
-    verdicts = _overlay(
-        packed.statistics.target, stops, shared, verdicts_of(packed.schema, blended)
-    )
-    return _overlay(packed.outputs, stops, shared, blended), verdicts
+    ends = _route(packed, cells)
+    return _overlay(packed.outputs, *ends), _verdicts(packed, *ends)
+
+
+def _verdicts(packed: Packed[Y], stops: Ints, shared: Ints, blended: Floats) -> Floats:
+    return _overlay(packed.statistics.target, stops, shared, verdicts_of(packed.schema, blended))
 
 
 def _classifier(model: Tree[Y], job: str) -> Packed[Y]:
@@ -199,13 +204,25 @@ def _stop_of(packed: Packed[Y], cells: Sequence[float]) -> int:
     return node
 
 
-def _route(packed: Packed[Y], cells: Floats) -> tuple[Ints, Ints, Floats]:
-    """Return where each row stops, which rows are shared, and the blends of those."""
+def _route_rows(packed: Packed[Y], rows: Rows) -> _Ends:
+    size = 1 + _CONVERTED_CELLS // (1 + len(packed.schema.columns))
+    if type(rows) is np.ndarray and rows.ndim == 2 and len(rows) > size:
+        is_converted = rows.dtype != np.float64 or packed.tests.coded.any()
+        if is_converted and rows.dtype.kind == "f":
+            return _in_blocks(partial(_route_rows, packed), rows, size)
+    return _route(packed, packed.encode_columns(rows))
+
+
+def _in_blocks(route: Callable[[Floats], _Ends], rows: Floats, size: int) -> _Ends:
+    blocks = [route(rows[at : at + size]) for at in range(0, len(rows), size)]
+    stops, _, blended = map(np.concatenate, zip(*blocks, strict=True))
+    return stops, np.flatnonzero(stops == SHARED), blended
+
+
+def _route(packed: Packed[Y], cells: Floats) -> _Ends:
     size = 1 + _BLOCK_CELLS // (1 + len(packed.features))
     if packed.combinations and len(cells) > size:
-        blocks = [_route(packed, cells[at : at + size]) for at in range(0, len(cells), size)]
-        stops, _, blended = map(np.concatenate, zip(*blocks, strict=True))
-        return stops, np.flatnonzero(stops == SHARED), blended
+        return _in_blocks(partial(_route, packed), cells, size)
     cells = packed.with_combinations(cells)
     stops = find_stops(packed, cells)
     shared = np.flatnonzero(stops == SHARED)
