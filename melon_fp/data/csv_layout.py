@@ -29,8 +29,11 @@ _NOT_TEXT = (
     "The file is not text. Save a workbook as CSV, or pass it to table as a frame; "
     "for text, pass its encoding=."
 )
-# No spreadsheet saves in these, but on a few letters they win over cp1252, or over plain ASCII.
-_RARE = ("mac-cyrillic", "mac-iceland", "mac-latin2", "mac-turkish", "hp-roman8", "utf-7", "hz")
+# Given more choice, chardet takes a lone £, € or ° of cp1252 for a letter of another alphabet.
+_GUESSED = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"),
+)
 _CELL_END, _TELLING = re.compile(rb"[,;\t\r\n]"), re.compile(rb"[\0\x80-\xff]")
 _INVISIBLE = "\u200b\ufeff"
 _FILLED = re.compile(r'[^\s,;|"]')
@@ -118,7 +121,8 @@ def _as_utf8(data: Bytes, encoding: str | None) -> Bytes:
         import chardet
 
         shown = data[:_HEAD_BYTES].tobytes() if is_ascii else _telling_cells(data)
-        encoding = chardet.detect(shown, exclude_encodings=_RARE, prefer_superset=True)["encoding"]
+        guess = chardet.detect(shown, include_encodings=_GUESSED, prefer_superset=True)
+        encoding = guess["encoding"]
     if encoding is None:
         raise DataError(_NOT_TEXT)
     if is_ascii and encoding in ("ascii", "utf-8", "Windows-1252"):  # There is nothing to recode.

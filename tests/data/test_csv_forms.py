@@ -345,3 +345,14 @@ def test_clean_files_need_no_options(data_folder):
         assert texts <= set(about["categorical"])
     melons = mf.read_csv(data_folder / "textbook/watermelon-2.0.csv", "好瓜")
     assert mf.grow(melons, mf.ID3()) == mf.grow(mf.datasets.watermelon("2.0"), mf.ID3())
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("price", "£{}"), ("price", "{} €"), ("Price (£)", "{}"), ("Temp °C", "{}"), ("año", "{}")],
+)
+def test_a_lone_sign_of_cp1252_is_not_taken_for_a_foreign_letter(tmp_path, header, cell):
+    lines = [f"{header},y", *(f"{cell.format(price)},{price > 11}" for price in (10, 11, 12, 12))]
+    (path := tmp_path / "prices.csv").write_bytes("\r\n".join(lines).encode("cp1252"))
+    table = mf.read_csv(path, "y")
+    assert (table.columns, table.rows[0]) == ((header,), (10,))
