@@ -16,7 +16,6 @@ from melon_fp.evaluation.scoring import SAME_SCORE
 from melon_fp.evaluation.tuning import Trial, Tuning
 from melon_fp.evaluation.validation import Scores, on_folds
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.growth.collapsing import keep_splits
 from melon_fp.growth.grower import grow_job
 from melon_fp.growth.job import prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
@@ -24,6 +23,7 @@ from melon_fp.pruning.cost_complexity import cutting_alphas, leaf_costs, pruning
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import Model
+from melon_fp.tree.trimming import keep_splits
 from melon_fp.tree.unpacking import unpack
 
 Y = TypeVar("Y")

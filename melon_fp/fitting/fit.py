@@ -16,7 +16,6 @@ from melon_fp.fitting.pricing import Prices, prices_for, stakes, weighted_by_cos
 from melon_fp.fitting.regrouping import regrouped
 from melon_fp.fitting.sample import sample_of
 from melon_fp.fitting.teaching import lesson_for
-from melon_fp.growth.collapsing import keep_splits
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, ClassWeights
@@ -25,6 +24,7 @@ from melon_fp.pruning.recounting import recounted
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
+from melon_fp.tree.trimming import keep_splits
 from melon_fp.tree.unpacking import unpack
 from melon_fp.tree.voting import verdicts_of
 

@@ -8,8 +8,8 @@ from melon_fp.arrays import Floats
 from melon_fp.data.table import Table, arrays, reweighted
 from melon_fp.fitting.budget import best_splits
 from melon_fp.fitting.teaching import Lesson
-from melon_fp.growth.collapsing import keep_splits
 from melon_fp.tree.packed import Packed
+from melon_fp.tree.trimming import keep_splits
 
 Y = TypeVar("Y")
 

@@ -6,10 +6,10 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats
-from melon_fp.growth.collapsing import keep_splits
 from melon_fp.tree.nodes import Tree, as_leaf, with_children
 from melon_fp.tree.packed import ancestors_among
 from melon_fp.tree.packing import pack
+from melon_fp.tree.trimming import keep_splits
 from melon_fp.tree.unpacking import is_unpacked, unpack_over
 
 Y = TypeVar("Y")

@@ -10,7 +10,6 @@ from melon_fp.arrays import Floats, Ints, read_only
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.assembly import statistics_of
-from melon_fp.growth.collapsing import tests_at
 from melon_fp.growth.job import ROW_TOLERANCE, Job, case_weight, with_class_weights
 from melon_fp.growth.summary import Summary
 from melon_fp.pruning.raising import Nodes, Stack, Task, prune
@@ -20,6 +19,7 @@ from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed, without_spare_combinations
 from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import GAP, Tests
+from melon_fp.tree.trimming import tests_at
 
 Y = TypeVar("Y")
 
