@@ -11,6 +11,7 @@ from melon_fp.tree.packed import ancestors_among
 from melon_fp.tree.packing import pack
 from melon_fp.tree.trimming import keep_splits
 from melon_fp.tree.unpacking import is_unpacked, unpack_over
+from melon_fp.tree.voting import labels_of
 
 Y = TypeVar("Y")
 
@@ -39,7 +40,7 @@ def cut_all(tree: Tree[Y], cuts: Flags, targets: Floats | None = None) -> Tree[Y
     for index in cuts.nonzero()[0].tolist():
         nodes[index] = as_leaf(nodes[index])
     for index in (cuts & (targets != own)).nonzero()[0].tolist():
-        nodes[index] = evolve(nodes[index], label=packed.decode(targets[[index]])[0])
+        nodes[index] = evolve(nodes[index], label=labels_of(packed.schema, targets[[index]])[0])
     for index in reversed(downwards):
         places = range(first[index], first[index] + len(nodes[index].children))
         nodes[index] = with_children(nodes[index], tuple(map(nodes.__getitem__, places)))

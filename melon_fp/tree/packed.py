@@ -17,6 +17,7 @@ from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.routing import SHARED, Tests
 from melon_fp.tree.shortcuts import Shortcuts, shortcuts_of
+from melon_fp.tree.voting import labels_of
 
 
 class Statistics(NamedTuple):
@@ -52,7 +53,7 @@ class Packed(Generic[Y_co]):
     @cached_property
     def labels(self) -> NDArray[np.object_]:
         """The label of each node, as the user's own objects."""
-        return self.decode(self.statistics.target)
+        return labels_of(self.schema, self.statistics.target)
 
     @cached_property
     def outputs(self) -> Floats:
@@ -147,12 +148,6 @@ class Packed(Generic[Y_co]):
                 sums = [value_of(linear, self.schema, columns) for linear in self.combinations]
             cells = np.vstack([cells.T, *sums]).T
         return read_only(cells.view())  # A view, since the array may be the caller's own.
-
-    def decode(self, targets: Floats) -> NDArray[np.object_]:
-        """Return the labels that encoded targets stand for."""
-        if self.schema.task == "regression":
-            return targets.astype(object)
-        return np.fromiter(self.schema.classes, object).take(targets.astype(np.int64))
 
     def by_class(self, values: Floats) -> FrozenMap[Y_co, float]:
         """Return one value per class as a mapping."""

@@ -20,7 +20,7 @@ from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import GAP, NO_BRANCH, SHARED, branch_for
-from melon_fp.tree.voting import verdicts_of
+from melon_fp.tree.voting import labels_of, verdicts_of
 
 Y = TypeVar("Y")
 S = TypeVar("S", bound=np.generic)
@@ -55,7 +55,7 @@ def predict(model: Model[Y], row: Row) -> Y:
     node = _stop_of(packed, cells)
     if node != SHARED:
         return packed.as_lists[3][node]
-    return cast(Y, packed.decode(verdicts_of(packed.schema, _blend_row(packed, cells)))[0])
+    return cast(Y, _likeliest_labels(packed.schema, _blend_row(packed, cells))[0])
 
 
 def predict_proba(model: Model[Y], row: Row) -> Mapping[Y, float]:
@@ -86,9 +86,7 @@ def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
         return _labels(model, model._encode(rows))
     packed = pack(model)
     stops, shared, blended = _route_rows(packed, rows)
-    labels = _overlay(
-        packed.labels, stops, shared, packed.decode(verdicts_of(packed.schema, blended))
-    )
+    labels = _overlay(packed.labels, stops, shared, _likeliest_labels(packed.schema, blended))
     return tuple(cast("Iterable[Y]", labels.flat))
 
 
@@ -175,9 +173,11 @@ def _check_classes(schema: Schema[object], job: str) -> None:
 
 
 def _labels(model: Ensemble[Y], cells: Floats) -> tuple[Y, ...]:
-    verdicts, classes = verdicts_of(model.schema, model._outputs(cells)), model.schema.classes
-    labels = np.fromiter(classes, object).take(verdicts.astype(np.int64)) if classes else verdicts
-    return tuple(labels.tolist())
+    return tuple(_likeliest_labels(model.schema, model._outputs(cells)).tolist())
+
+
+def _likeliest_labels(schema: Schema[object], outputs: Floats) -> NDArray[np.object_]:
+    return labels_of(schema, verdicts_of(schema, outputs))
 
 
 def _chances(model: Ensemble[Y], cells: Floats, job: str) -> tuple[Mapping[Y, float], ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.schema import Schema
@@ -22,6 +23,13 @@ def verdicts_of(schema: Schema[object], outputs: Floats) -> Floats:
     if schema.task == "regression":
         return outputs[:, 0]
     return _likeliest_of_each(outputs).astype(np.float64)
+
+
+def labels_of(schema: Schema[object], verdicts: Floats) -> NDArray[np.object_]:
+    """Return the labels that verdicts stand for."""
+    if schema.task == "regression":
+        return verdicts.astype(object)
+    return np.fromiter(schema.classes, object).take(verdicts.astype(np.int64))
 
 
 def likeliest(distribution: Sequence[float]) -> int:
