@@ -18,7 +18,7 @@ import melon_fp as mf
 
 
 def on_a_new_tree(grow: Callable, work: Callable, runs: int) -> float:
-    """Time work on a tree whose nodes have not been read yet, as it comes from `grow`."""
+    """Time work on a tree as it comes from `grow`, with nothing remembered from an earlier run."""
     times = []
     for _ in range(runs + 1):
         tree, start = grow(), perf_counter()

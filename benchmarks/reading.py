@@ -19,8 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, export_graphviz, export_text
 from timing import against, best_of, chosen, command_line, duration, machine, print_table
 
 import melon_fp as mf
-from melon_fp.tree.packing import pack
-from melon_fp.tree.unpacking import unpack
+from melon_fp.tree.packing import pack, unpack
 
 JOBS = "text,rules,explain,worksheet,importances,permutation,svg,dot"
 

@@ -29,7 +29,6 @@ def measure(shape: Shape, options: Namespace, path: Path) -> Iterator[str]:
     x, y, depth = shape.x, shape.y, 12 if shape.missing == "share" else None
     grow()  # The first call loads the compiled kernels.
     growing, tree = time(grow)
-    # None of this makes nodes, so the tree is as fresh in every run.
     saving, (loading, loaded) = time(lambda: mf.save(tree, path)), time(lambda: mf.load(path))
     pickling = time(lambda: pickle.loads(pickle.dumps(tree))).seconds
     assert loaded == tree

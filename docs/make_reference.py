@@ -56,7 +56,7 @@ ALIASES = {
 
 def groups() -> Iterator[tuple[str, list[str]]]:
     """Yield the public names under the comments that group them in `__all__`."""
-    listing = Path(mf.__file__).with_suffix(".pyi").read_text("utf-8").partition("__all__")[2]
+    listing = Path(mf.__file__).read_text("utf-8").partition("__all__ = ")[2]
     for group in listing.split("# ")[1:]:
         yield group.partition("\n")[0], re.findall(r'"(\w+)"', group)
 

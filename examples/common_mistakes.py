@@ -12,7 +12,7 @@ import melon_fp as mf
 from examples import homework as right
 from examples.homework import Node, Rows, Values
 from melon_fp import laws
-from melon_fp.growth.recipe import Criterion
+from melon_fp.growth.recipe import Selection
 from melon_fp.pruning.reduced_error import Ties
 
 
@@ -131,7 +131,7 @@ class Mistake(NamedTuple):
     def caught(self, *, shrink: bool = True) -> laws.Result:
         """Try the law on the homework, with the wrong lines in place of the right ones."""
         parts: dict[str, Callable[..., object]] = {"grow": right.grow, "predict": right.predict}
-        criterion: Criterion | None = None
+        criterion: Selection | None = None
         if self.part == "choose":
             parts["grow"], criterion = partial(parts["grow"], choose=self.wrong), "c45"
         parts = {n: f for n, f in (parts | {self.part: self.wrong}).items() if n in self.law.parts}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
-from melon_fp.data.build import table
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
+from melon_fp.readers.build import table
 
 __all__ = ["watermelon", "watermelon_split"]
 

@@ -9,6 +9,7 @@ from typing import Concatenate, Generic, ParamSpec, TypeAlias, TypeVar, cast, ov
 import numpy as np
 from attrs import field, frozen
 
+from melon_fp.data.schema import Y
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.tree.nodes import Tree
@@ -21,7 +22,6 @@ D = TypeVar("D")
 E = TypeVar("E")
 F = TypeVar("F")
 G = TypeVar("G")
-Y = TypeVar("Y")
 
 _Make: TypeAlias = Callable[[A], Tree[Y]]
 _Edit: TypeAlias = Callable[[Tree[Y]], Tree[Y]]

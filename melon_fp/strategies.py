@@ -10,14 +10,14 @@ from typing import NamedTuple, TypeAlias, TypeVar, get_args
 
 from attrs import evolve
 
-from melon_fp.data.build import table
+from melon_fp.checks import check_extra
 from melon_fp.data.schema import Task
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
-from melon_fp.extras import check_extra
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.growth.grower import grow
-from melon_fp.growth.recipe import Branching, ClassWeight, Criterion, Missing, Recipe
+from melon_fp.growth.recipe import Branching, ClassWeight, Missing, Recipe, Selection
+from melon_fp.readers.build import table
 from melon_fp.tree.nodes import Tree
 
 check_extra("laws", "hypothesis")
@@ -48,7 +48,7 @@ Pools: TypeAlias = Sequence[Sequence[Hashable]]
 NAMES = ("色泽", "size", "根蒂", "x 3")
 CATEGORIES = ("青绿", "b", "乌黑", "a", "浅白")
 NUMBERS = (0.0, 1.0, -2.5, 3.0, 0.25, 7.0, 100.0)
-CRITERIA: tuple[Criterion, ...] = ("entropy", "gini", "gain_ratio", "c45")  # The book's.
+CRITERIA: tuple[Selection, ...] = ("entropy", "gini", "gain_ratio", "c45")  # The book's.
 CLASSES = ("是", "否", "maybe", "a")
 LIMITS: Mapping[str, st.SearchStrategy[float]] = FrozenMap(
     {

@@ -5,30 +5,21 @@ moves to the compiled one for good when a large job, or many small ones, use up 
 tiers do the same arithmetic in the same order, so the move never shows in a result.
 """
 
-import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
+import signal
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
-from functools import cache, partial
-from pathlib import Path
-from threading import Lock
-from types import FunctionType
-from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar, cast
-from zlib import crc32
+from contextvars import ContextVar
+from threading import Lock, current_thread, main_thread
+from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
-from melon_fp.errors import OptionError
-
 P = ParamSpec("P")
 R = TypeVar("R")
-T = TypeVar("T")
 Tier: TypeAlias = Literal["plain", "compiled"]
 
 # Work is counted in cells visited, each a few microseconds of plain Python.
 _PLAIN_ALLOWANCE = 40_000
-_WORK_PER_THREAD = 100_000
 
 _plain_work = 0
 _forced: ContextVar[Tier | None] = ContextVar("tier", default=None)
@@ -63,8 +54,10 @@ class Kernel(Generic[P, R]):
         if tier == "plain":
             return self._plain
         if self._compiled is None:
-            with _first_use:
-                self._compiled = self._compiled or _compile(self._function, self._allocates)
+            with _first_use, _uninterrupted():
+                from melon_fp.compiling import jit
+
+                self._compiled = self._compiled or jit(self._function, _helpers, self._allocates)
         return self._compiled
 
 
@@ -84,80 +77,17 @@ def forced(tier: Tier) -> Iterator[None]:
         _forced.reset(token)
 
 
-def thread_count(threads: int | None) -> int:
-    """Return the threads that a job may use: all the cores it may run on for `None`."""
-    if threads is None:
-        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    if isinstance(threads, bool) or not isinstance(threads, int | np.integer) or threads < 1:
-        raise OptionError(f"threads must be a whole number from 1 up, or None; got {threads!r}.")
-    return int(threads)
-
-
-def threads_for(work: int, threads: int) -> int:
-    """Return how many of `threads` this much work can keep busy."""
-    return max(1, min(threads, work // _WORK_PER_THREAD))
-
-
-def in_threads(worker: Callable[[Iterator[T]], object], parts: Sequence[T], threads: int) -> None:
-    """Run `worker` in each thread on the parts, which go in order to whichever is free first."""
-    if threads == 1:
-        worker(iter(parts))
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends. A half-imported numba could never be used again."""
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is None:
+        yield
         return
-    from concurrent.futures import ThreadPoolExecutor
-    from queue import SimpleQueue
-
-    queue: SimpleQueue[T | None] = SimpleQueue()
-    for part in (*parts, *[None] * threads):
-        queue.put(part)
-    turns = [cast("Iterator[T]", iter(queue.get, None)) for _ in range(threads)]
-    # A pool that outlived the call would be broken in a forked child.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = [pool.submit(copy_context().run, worker, turn) for turn in turns[1:]]
-        worker(turns[0])
-        for other in others:
-            other.result()
-
-
-def _compile(kernel: Callable[P, R], allocates: bool) -> Callable[P, R]:
-    from numba import njit
-
-    function = cast(FunctionType, kernel)
-    helpers = _helpers_of(function)
-    for each in helpers:
-        _register(each)
-    # numba's disk cache sees edits only to the kernel's own file: name it after its helpers' too.
-    files = sorted({each.__code__.co_filename for each in helpers})
-    checksum = crc32(b"".join(Path(file).read_bytes() for file in files))
-    renamed = FunctionType(function.__code__, function.__globals__)
-    renamed.__qualname__ = f"{function.__name__}_{checksum:08x}"
-    compiler = partial(
-        cast("Callable[..., Callable[[object], Callable[P, R]]]", njit),
-        nogil=True,
-        error_model="numpy",
-        no_cfunc_wrapper=True,
-        _nrt=allocates,
-    )
+    held: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
     try:
-        return compiler(cache=True)(renamed)
-    except RuntimeError:  # No folder can hold the cache.
-        return compiler()(renamed)
-
-
-def _helpers_of(function: FunctionType) -> list[FunctionType]:
-    """Return the helpers that a function calls, directly or through others."""
-    found = [function]
-    for caller in found:
-        named = map(caller.__globals__.get, caller.__code__.co_names)
-        callees = [each for each in named if isinstance(each, FunctionType) and each in _helpers]
-        found += [each for each in callees if each not in found]
-    return found[1:]
-
-
-@cache
-def _register(function: FunctionType) -> None:
-    """Make a helper callable from compiled code."""
-    from numba.extending import register_jitable
-
-    # Without numba's runtime, passing arrays costs no reference counting.
-    register = cast("Callable[..., Callable[[object], object]]", register_jitable)
-    register(_nrt=False, error_model="numpy", forceinline=True)(function)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            signal.raise_signal(signal.SIGINT)

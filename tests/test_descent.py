@@ -6,7 +6,6 @@ from attrs import evolve
 
 import melon_fp as mf
 from melon_fp.tiers import forced
-from melon_fp.tree import prediction
 
 LEVELS = [f"c{code}" for code in range(600)]
 
@@ -45,10 +44,9 @@ def test_weights_written_by_hand_do_not_stop_a_batch(weight):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_an_array_converted_in_blocks_predicts_as_a_whole(dtype, monkeypatch):
+def test_an_array_converted_in_blocks_predicts_as_a_whole(dtype):
     random = np.random.default_rng(0)
     cells = random.choice([0, 1, 2, 5, np.nan], (80, 3)).astype(dtype)
     tree = mf.grow(mf.table(cells, LABELS[:80], categorical=["x1"]), mf.ID3(max_depth=3))
     whole = mf.predict_proba_many(tree, cells)
-    monkeypatch.setattr(prediction, "_CONVERTED_CELLS", 28)
-    assert mf.predict_proba_many(tree, cells) == whole
+    assert mf.predict_proba_many(tree, np.tile(cells, (1700, 1))) == whole * 1700

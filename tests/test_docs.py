@@ -16,8 +16,10 @@ def test_the_reference_is_current():
     assert make_reference.PAGE.read_text("utf-8") == make_reference.reference()
 
 
-def test_type_checkers_see_the_names_that_programs_do():
-    assert sorted(name for _, names in make_reference.groups() for name in names) == mf.__all__
+def test_every_public_name_is_grouped_and_imports():
+    assert [name for _, names in make_reference.groups() for name in names] == mf.__all__
+    assert all(getattr(mf, name) is not None for name in mf.__all__)
+    assert not hasattr(mf, "pack")
 
 
 def anchors(page):

@@ -15,8 +15,8 @@ from melon_fp.fitting import teaching
 from melon_fp.fitting.budget import best_splits
 from melon_fp.fitting.pooling import pooled
 from melon_fp.fitting.sample import sample_of
+from melon_fp.tree.packed import keep_splits
 from melon_fp.tree.packing import pack
-from melon_fp.tree.trimming import keep_splits
 from tests.trees import assert_alike, close, nodes, outline
 
 

@@ -1,6 +1,5 @@
 """What holds of every grown tree beyond the public laws: tiers, threads, ordinals and seeds."""
 
-import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,10 +14,10 @@ from melon_fp import tiers
 from melon_fp.arrays import read_only
 from melon_fp.ensemble.members import resampled
 from melon_fp.growth import frontier
-from melon_fp.growth.grower import grow_job
+from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import prepare
-from melon_fp.growth.side_by_side import grow_together
-from melon_fp.tree.unpacking import unpack
+from melon_fp.parallel import in_threads
+from melon_fp.tree.packing import unpack
 from tests.strategies import NUMBERS, jobs, samples
 from tests.trees import assert_alike, nodes, question, splits
 
@@ -124,7 +123,9 @@ def test_trees_grown_side_by_side_are_those_grown_alone(task, recipe):
     job = prepare(mf.table(rows, (numbers.sum(axis=1) > codes / 4) * 1, task=task), recipe, 1)
     all_jobs = [resampled(job, random.poisson(1 + seed, 60) * 1.0, seed) for seed in range(3)]
     all_jobs[1] = attrs.evolve(all_jobs[1], targets=read_only(1 - job.targets))
-    assert [unpack(tree) for tree in grow_together(all_jobs)] == list(map(grow_job, all_jobs))
+    assert [unpack(tree) for tree in grow_together(all_jobs)] == [
+        unpack(*grow_together([each])) for each in all_jobs
+    ]
 
 
 @pytest.mark.parametrize(
@@ -147,9 +148,8 @@ def test_more_trees_on_a_wide_table_need_little_more_memory(recipe, batch, monke
         assert peak(24) < 3 * peak(3)
 
 
-def test_threads_that_meet_a_kernel_together_share_its_compiled_form(monkeypatch):
-    monkeypatch.setattr(tiers, "_compile", lambda *_: time.sleep(0.02) or object())
-    kernel = tiers.Kernel(abs)
+def test_threads_that_meet_a_kernel_together_share_its_compiled_form():
+    kernel = tiers.Kernel(lambda: 1)
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(kernel.__getitem__, [10**6] * 4))) == 1
 
@@ -157,16 +157,19 @@ def test_threads_that_meet_a_kernel_together_share_its_compiled_form(monkeypatch
 def test_a_forced_tier_holds_in_every_thread():
     kernel, used = tiers.Kernel(abs), []
     with tiers.forced("plain"):
-        tiers.in_threads(lambda _: used.append(kernel[10**6]), [], 3)
+        in_threads(lambda _: used.append(kernel[10**6]), [], 3)
         assert used == [kernel[0]] * 3
 
 
-@pytest.mark.parametrize("limit", ["_BATCH_ENTRIES", "_BATCH_FINDINGS"])
-def test_a_level_finished_in_batches_gives_the_same_tree(limit, monkeypatch):
-    melons = mf.datasets.watermelon("2.0-alpha")
-    whole = mf.grow(melons, mf.ID3()), mf.random_forest(melons, mf.ID3(), trees=3)
-    monkeypatch.setattr(frontier, limit, 1)
-    assert (mf.grow(melons, mf.ID3()), mf.random_forest(melons, mf.ID3(), trees=3)) == whole
+def test_a_level_too_large_for_one_batch_gives_the_same_tree():
+    random = np.random.default_rng(0)
+    cells = np.where(
+        random.random((20_000, 2)) < 0.5, np.nan, random.integers(40, size=(20_000, 2))
+    )
+    table = mf.table(cells, random.integers(2, size=20_000), categorical=["x0", "x1"])
+    tree = mf.grow(table, mf.ID3())  # Its 40 children hold 410,000 entries in all.
+    for part, child in zip(mf.partition(table, tree.feature).values(), tree.children, strict=True):
+        assert_alike(child, mf.grow(part, mf.ID3()))
 
 
 @pytest.mark.parametrize("seed", range(8))

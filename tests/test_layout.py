@@ -18,9 +18,9 @@ def layers():
 
 
 def imports(node):
-    """Yield the modules of ours that code imports, but for the notebook's display hooks."""
+    """Yield the modules of ours that code imports, but for the notebook's one display hook."""
     match node:
-        case ast.FunctionDef(name=name) if name.startswith("_repr_"):
+        case ast.FunctionDef(name="shown_by"):
             return
         case ast.Import(names):
             yield from (each.name for each in names if each.name.startswith("melon_fp"))

@@ -10,7 +10,6 @@ from hypothesis import given
 import melon_fp as mf
 from examples import oblique_boundaries
 from melon_fp.tiers import forced
-from melon_fp.tree import prediction
 from melon_fp.tree.packing import pack
 from tests.strategies import samples
 from tests.trees import nodes
@@ -224,16 +223,15 @@ def test_exercise_4_5_needs_fewer_leaves_with_indicators():
     assert len(mf.leaves(tree)) < len(mf.leaves(mf.grow(melons, mf.Oblique())))
 
 
-def test_blocks_bound_the_memory_of_prediction(monkeypatch):
+def test_blocks_bound_the_memory_of_prediction():
     tree = mf.grow(mf.table(*cloud(1500, gaps=0.01)), mf.Oblique(missing="share"))
-    rows = mf.table(*cloud(20_000, gaps=0.01, seed=1))
-    expected = mf.predict_many(tree, rows)
-    monkeypatch.setattr(prediction, "_BLOCK_CELLS", 50_000)
-    assert mf.predict_many(tree, rows) == expected
+    rows = mf.table(*cloud(2000, gaps=0.01, seed=1))
+    expected, rows = mf.predict_many(tree, rows), rows.take(np.arange(400_000) % 2000)
     tracemalloc.start()
-    mf.predict_many(tree, rows)
+    said = mf.predict_many(tree, rows)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    assert said == expected * 200
     assert peak < 8 * len(rows) * len(sums(tree)) / 2
 
 

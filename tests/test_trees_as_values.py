@@ -8,9 +8,7 @@ import pytest
 from hypothesis import given
 
 import melon_fp as mf
-from melon_fp.tree.packing import pack
-from melon_fp.tree.unpacking import unpack
-from tests.strategies import jobs
+from tests.strategies import jobs, samples
 from tests.trees import close, nodes
 
 YES, NO = mf.Leaf("yes"), mf.Leaf("no")
@@ -106,26 +104,85 @@ def test_pickling_and_rebuilding_give_an_equal_tree(job):
 MELONS = mf.datasets.watermelon("3.0")
 
 
-def test_a_grown_tree_is_a_value_without_making_its_nodes(monkeypatch):
-    one, other = (mf.grow(MELONS, mf.ID3()) for _ in range(2))
-    monkeypatch.setattr(type(one._origin), "read", lambda *_: pytest.fail("A node was read."))
-    assert (pickle.loads(pickle.dumps(one)) == other, mf.depth(one)) == (True, 2)
+def test_a_node_is_all_data():
+    tree = mf.grow(mf.datasets.watermelon("2.0"), mf.ID3())
+    before = attrs.asdict(tree)
+    mf.predict(tree, MELONS.rows[0][:6])
+    assert attrs.asdict(tree) == before
+    common = ["label", "weight", "distribution", "counts", "impurity", "schema", "purpose"]
+    assert list(before) == [*common, "feature", "groups", "children", "shares"]
+    assert {type(node) for node in nodes(tree)} == {mf.Leaf, mf.Split}
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda p: {"share": p.share[::-1]},
-        lambda p: {"between": p.between + 1e-9},
-        lambda p: {"tests": p.tests._replace(threshold=p.tests.threshold + 1e-9)},
-        lambda p: {"tests": p.tests._replace(branches=p.tests.branches[::-1])},
-        lambda p: {"statistics": p.statistics._replace(counts=2 * p.statistics.counts)},
-        lambda p: {"schema": attrs.evolve(p.schema, classes=("yes", "no"))},
+        {"shares": (0.5, 0.5)},
+        {"between": (0.38, 0.39)},
+        {"threshold": 0.3816},
+        {"counts": {"是": 7, "否": 3}},
+        {"schema": attrs.evolve(MELONS.schema, columns=MELONS.schema.columns[1:])},
+        {"purpose": mf.Purpose(criterion="gini")},
     ],
 )
-def test_grown_trees_that_differ_in_one_field_are_unequal(change):
+def test_trees_that_differ_in_one_field_of_one_node_are_unequal(change):
     tree = mf.grow(MELONS, mf.ID3())
-    assert tree != unpack(attrs.evolve(pack(tree), **change(pack(tree))))
+    for edit in change, {}:
+        children = attrs.evolve(tree.children[0], **edit), *tree.children[1:]
+        assert (mf.with_children(tree, children) == tree) == (not edit)
+
+
+def test_no_node_keeps_a_callers_list():
+    given = {"shares": [0.5, 0.5], "between": [0, 1], "counts": {"yes": 1}, "children": [YES, NO]}
+    node = mf.ThresholdSplit("x", 0.5, **given)
+    twin = pickle.loads(pickle.dumps(node))
+    for value in given.values():
+        value.clear()
+    assert node == twin
+    assert node.between == (0, 1)
+
+
+def test_a_label_outside_the_classes_is_refused():
+    tree = mf.grow(MELONS, mf.ID3())
+    for node in tree, tree.children[2], YES:
+        with pytest.raises(mf.TreeError, match="map_labels"):
+            attrs.evolve(node, label="good")
+    assert attrs.evolve(tree, label="是").label == "是"
+
+
+@given(jobs(samples(task="classification")))
+def test_mapping_labels_commutes_with_predicting(job):
+    sample, recipe = job
+    tree = mf.relabel(mf.grow(sample.table(), recipe), positive=sample.labels[0], cutoff=0.3)
+    rows, mapped = (
+        [*sample.rows, (None,) * len(sample.columns)],
+        mf.map_labels(tree, lambda y: (y,)),
+    )
+    assert mf.predict_many(mapped, rows) == tuple(zip(mf.predict_many(tree, rows)))
+    assert mf.map_labels(mapped, lambda label: label[0]) == tree
+
+
+def test_mapping_labels_adds_up_the_classes_that_it_merges():
+    table = mf.table([(0,), (0,), (0,), (1,)], [*"abcc"])
+    merged = mf.map_labels(mf.grow(table, mf.CART()), lambda label: label == "c")
+    assert (merged.counts, merged.schema.classes) == ({False: 2, True: 2}, (False, True))
+    with pytest.raises(mf.TreeError, match="cannot be merged"):
+        mf.map_labels(mf.grow(table, mf.CART(class_weight={"a": 2})), lambda label: label == "c")
+
+
+def test_mapping_regression_values():
+    tree = mf.grow(mf.table([(0,), (1,)], [1.0, 3.0], task="regression"), mf.CART())
+    assert mf.predict_many(mf.map_labels(tree, lambda y: 10 * y), [(1,), (None,)]) == (30, 20)
+    with pytest.raises(mf.TreeError, match="numbers"):
+        mf.map_labels(tree, str)
+
+
+def test_with_children_keeps_what_did_not_change_and_checks_the_rest():
+    assert mf.fold_tree(BY_HAND, mf.with_children) is BY_HAND
+    assert mf.with_children(DENSE, [YES, YES]).weight == DENSE.weight
+    for node, children in (DENSE, [YES]), (DENSE, [YES, "no"]), (YES, [NO]):
+        with pytest.raises(mf.TreeError, match="branches"):
+            mf.with_children(node, children)
 
 
 @pytest.mark.parametrize("walk", [mf.leaves, mf.depth, lambda model: mf.fold_tree(model, print)])

@@ -6,11 +6,11 @@ from typing import Any, NoReturn, get_args
 
 from melon_fp.cli.console import write
 from melon_fp.cli.learning import DEFAULT_METHOD, METHODS
-from melon_fp.data.csv_columns import CellOptions
-from melon_fp.data.csv_file import LayoutOptions
 from melon_fp.data.schema import Task
-from melon_fp.data.written_dates import DATE_ORDERS
 from melon_fp.export.sql_dialects import DialectName
+from melon_fp.readers.csv_columns import CellOptions
+from melon_fp.readers.csv_file import LayoutOptions
+from melon_fp.readers.written_dates import DATE_ORDERS
 from melon_fp.report.wording import Language
 
 # Where a file's cells are, how they are spelled, and what the columns of a training file mean.

@@ -13,11 +13,11 @@ from melon_fp.cli.arguments import CELLS, LAYOUT, MEANING, UsageError, given
 from melon_fp.cli.console import write
 from melon_fp.cli.learning import learn
 from melon_fp.cli.spreadsheet import csv_bytes, csv_text
-from melon_fp.data.csv_columns import CellOptions
-from melon_fp.data.csv_file import rows_of
-from melon_fp.data.sheet import read_sheet
-from melon_fp.evaluation.tabulated import figure
-from melon_fp.export.files import replace_file
+from melon_fp.readers.csv_columns import CellOptions
+from melon_fp.readers.csv_file import rows_of
+from melon_fp.readers.sheet import read_sheet
+from melon_fp.report.markdown import figure
+from melon_fp.saving.files import replace_file
 from melon_fp.tree.packing import pack
 
 

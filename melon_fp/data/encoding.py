@@ -9,16 +9,13 @@ import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import UNSEEN, CellError, Codebook
-from melon_fp.data.fold import UNREAD, fold_cells
 from melon_fp.data.rows import Row, absent, access_of, as_dict, not_a_row
 from melon_fp.data.schema import Schema, derived
-from melon_fp.data.sources import Rows, source_of
-from melon_fp.data.table import Table, arrays, as_vector, label_column, places_of
+from melon_fp.data.sources import UNREAD, Rows, fold_cells, source_of
+from melon_fp.data.table import Table, arrays, as_vector, checked_table, label_column, places_of
 from melon_fp.data.unlabelled import Unlabelled, stand_in
-from melon_fp.data.values import decode, show
+from melon_fp.data.values import show
 from melon_fp.errors import DataError, KindError
-
-__all__ = ["UNSEEN", "Row", "Rows", "decode", "encode_rows", "encode_targets", "row_encoder"]
 
 _FLOAT64 = np.dtype(np.float64)
 _FLOATS = (_FLOAT64, np.dtype(np.float32))
@@ -140,6 +137,13 @@ def encode_targets(schema: Schema[object], table: Table[object]) -> Floats:
     if len(encoded) and encoded.max() == UNSEEN:
         _refuse_other_classes(schema.classes, table)
     return encoded
+
+
+def truth_of(schema: Schema[object], table: Table[object]) -> tuple[Floats, Floats]:
+    """Check a table that a model is scored on, and return its targets and its weights."""
+    if not arrays(checked_table(table)).weights.any():
+        raise DataError("The table has no rows to judge by. Give it one with a weight above 0.")
+    return encode_targets(schema, table), arrays(table).weights
 
 
 def _refuse_other_classes(known: tuple[object, ...], table: Table[object]) -> None:

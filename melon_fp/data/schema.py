@@ -9,6 +9,7 @@ from typing import Generic, Literal, TypeAlias, TypeVar, cast
 from attrs import field, frozen
 
 T = TypeVar("T")
+Y = TypeVar("Y")  # The type of a label.
 Y_co = TypeVar("Y_co", covariant=True)
 
 Kind: TypeAlias = Literal["numeric", "categorical", "ordinal", "date", "datetime", "empty"]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Generic, NamedTuple, SupportsIndex, TypeVar, cast, overload
+from typing import Generic, NamedTuple, SupportsIndex, cast, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import Codebook
-from melon_fp.data.schema import Column, Schema, Y_co
+from melon_fp.data.schema import Column, Schema, Y, Y_co
 from melon_fp.data.values import decode, show
 from melon_fp.data.vectors import Coded, Vector
+from melon_fp.display import shown_by
 from melon_fp.errors import DataError, KindError, OptionError, unknown_column
-
-Y = TypeVar("Y")
 
 _HASHED_ROWS = 64
 _SHOWN_NAMES = 8
@@ -155,10 +154,7 @@ class Table(Generic[Y_co]):
     def __reduce__(self) -> tuple[object, ...]:
         return Table, (self.schema, self._arrays, {}, self.set_aside)
 
-    def _repr_html_(self) -> str:
-        from melon_fp.drawing.notebook import table_html
-
-        return table_html(self)
+    _repr_html_ = shown_by("table_html")
 
     def __repr__(self) -> str:
         names, classes = self.columns, self.schema.classes
@@ -166,6 +162,16 @@ class Table(Generic[Y_co]):
         labels = "regression" if self.schema.task == "regression" else f"classes {show([*classes])}"
         ids = f", row ids set aside: {', '.join(self.set_aside)}" if self.set_aside else ""
         return f"<Table: {len(self)} × {len(names)} ({listed}), {labels}{ids}>"
+
+
+def checked_table(table: Table[Y]) -> Table[Y]:
+    """Return the argument if it is a table."""
+    if not isinstance(table, Table):
+        raise DataError(
+            f"Expected a Table, got {type(table).__name__}. "
+            "Make one with table(), and check the order of the arguments."
+        )
+    return table
 
 
 def arrays(table: Table[object]) -> Arrays:

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from melon_fp.data.rows import Row
+from melon_fp.display import Text
 from melon_fp.drawing.lettering import wrapped
 from melon_fp.drawing.scene import scene_of
-from melon_fp.report.display import Text
 from melon_fp.report.wording import Language
 from melon_fp.tree.nodes import Tree
 

@@ -1,15 +1,19 @@
-"""How trees and tables show themselves in a notebook."""
+"""How trees, tables and pruning traces show themselves in a notebook."""
 
+from collections.abc import Iterator
 from html import escape
 
 from melon_fp.data.table import Table, arrays
+from melon_fp.display import framed
 from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.svg import Picture, to_svg
-from melon_fp.report.display import framed
-from melon_fp.report.wording import name_of
-from melon_fp.tree.nodes import Tree
+from melon_fp.report.markdown import escaped, grid
+from melon_fp.report.wording import feature_text, name_of, number, percent
+from melon_fp.tree.nodes import Leaf, Split, Tree
+from melon_fp.tree.packing import pack
+from melon_fp.tree.trace import Decision, Trace
 
-_MOST_NODES = 32
+_MOST_NODES, _MOST_DECISIONS = 32, 50
 _MOST_ROWS, _ROWS_AT_AN_END = 30, 5
 _MOST_COLUMNS = 40
 _MOST_LETTERS = 60
@@ -61,3 +65,31 @@ def _html(value: object) -> str:
         return '<i style="opacity:0.6">missing</i>'
     text = f"{value:.15g}" if isinstance(value, float) else name_of(value)
     return escape(text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…")
+
+
+def trace_table(trace: Trace) -> str:
+    """Return the first decisions as Markdown."""
+    score = percent if pack(trace.tree).schema.classes else number
+
+    def row(decision: Decision) -> list[str]:
+        path = " → ".join(_steps(trace.tree, decision.path)) or "(top)"
+        scores = score(decision.before), score(decision.after)
+        made = "yes" if decision.made else "no"
+        return [escaped(path), escaped(name_of(decision.feature)), *scores, made]
+
+    header = ["node", "tests", "before", f"if {trace.change}", trace.change]
+    table, more = (
+        grid(header, list(map(row, trace[:_MOST_DECISIONS]))),
+        len(trace) - _MOST_DECISIONS,
+    )
+    return f"{table}\n\n… and {more:,} more" if more > 0 else table
+
+
+def _steps(node: Tree[object], path: tuple[int, ...]) -> Iterator[str]:
+    for branch in path:
+        if isinstance(node, Split):
+            group = node.groups[branch]
+            yield name_of(group[0]) + ", …" * (len(group) > 1) if group else "missing"
+        elif not isinstance(node, Leaf):
+            yield f"{feature_text(node.feature)} {'≤>'[branch]}"
+        node = node.children[branch]

@@ -1,15 +1,73 @@
-"""The figures of a node, as words and colours."""
+"""What a node's figures look like, in colours that colour-blind readers can tell apart."""
 
 import math
-from typing import NamedTuple, SupportsFloat, TypeAlias, cast
+from functools import lru_cache
+from typing import Literal, NamedTuple, SupportsFloat, TypeAlias, cast
 
 import numpy as np
 
-from melon_fp.drawing.palette import N_COLOURS, class_colour, tint, value_colour
 from melon_fp.drawing.phrases import Phrases, count
 from melon_fp.report.counting import Rarity
 from melon_fp.report.wording import name_of, number, percent
 from melon_fp.tree.packed import Packed
+
+Mark: TypeAlias = Literal["plain", "path", "aside", "cut"]
+
+# Okabe and Ito's set.
+_HUES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
+# No larger set is safe, so further classes differ in lightness, and words name them as well.
+_SHADES = (("#000000", 0.0), ("#000000", 0.42), ("#ffffff", 0.55), ("#000000", 0.68))
+N_COLOURS = len(_HUES) * len(_SHADES)
+SCALE = ("#e69f00", "#c9c9b8", "#0072b2")
+WHITE = "#ffffff"
+INK = "#1c2128"
+_ACCENT = "#d81b60"
+
+
+class Style(NamedTuple):
+    """How a node, its edge and the edge's label are painted."""
+
+    fill: str
+    outline: str
+    pen: float
+    ink: str
+    edge: str
+    plate: str
+    vividness: float
+
+
+@lru_cache(maxsize=1024)
+def style_of(mark: Mark, colour: str | None = None, fill: str = WHITE) -> Style:
+    """Return the style of a node, which has a colour if it predicts."""
+    if mark == "plain":
+        return Style(fill, colour or "#6e7885", 1.4, INK, "#98a2ae", "#eef1f4", 1)
+    if mark == "path":
+        return Style(fill, _ACCENT, 2.6, INK, _ACCENT, tint(_ACCENT), 1)
+    return Style("#f3f4f6", "#a9b1bb", 1, "#636c77", "#b4bbc4", "#f3f4f6", 0.4)
+
+
+def class_colour(position: int) -> str:
+    """Return the colour of the class at a position in the class order."""
+    shade, hue = divmod(position % N_COLOURS, len(_HUES))
+    return _mixed(_HUES[hue], *_SHADES[shade])
+
+
+def value_colour(part: float) -> str:
+    """Return the colour of a regression value, from 0 for the lowest to 1 for the highest."""
+    low, middle, high = SCALE
+    return _mixed(middle, low if part < 0.5 else high, round(abs(2 * part - 1), 2))
+
+
+def tint(colour: str, strength: float = 1.0) -> str:
+    """Return a pale form of a colour, on which dark text is easy to read up to a strength of 3."""
+    return _mixed(colour, WHITE, round(1 - 0.22 * strength, 2))
+
+
+@lru_cache(maxsize=1024)
+def _mixed(colour: str, other: str, part: float) -> str:
+    channels = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * part) for a, b in channels).hex()
+
 
 # A colour, and the part of a node's bar that it fills.
 Mix: TypeAlias = list[tuple[str, float]]
@@ -17,7 +75,7 @@ Mix: TypeAlias = list[tuple[str, float]]
 _MOST_ADDED_UP = 3
 
 
-class Figures(NamedTuple):
+class Caption(NamedTuple):
     """What a box shows of the rows that reached it."""
 
     details: list[str]  # the lines under its title
@@ -25,7 +83,7 @@ class Figures(NamedTuple):
     tally: str  # the mix in words
 
 
-NO_FIGURES = Figures([], [], "")
+NO_FIGURES = Caption([], [], "")
 
 
 class Paint:
@@ -51,14 +109,14 @@ class ClassPaint(Paint):
         self.hues = list(map(class_colour, range(len(classes))))
         self.position = {label: i for i, label in enumerate(classes)}
         # Most nodes of a large tree are small, and many have the same counts.
-        self.described: dict[tuple[object, ...], Figures] = {}
+        self.described: dict[tuple[object, ...], Caption] = {}
 
     def colour(self, label: object) -> str:
         return self.hues[self.position[label]]
 
     def fill(self, index: int, label: object) -> str:
         """Shade a leaf by how pure it is, or by how a rare class's odds compare with the root's."""
-        counts, own = self.statistics.counts[index].tolist(), self.position[label]
+        counts, own = self.statistics.counts.row(index).tolist(), self.position[label]
         if not (total := sum(counts)):
             return tint(self.hues[own])
         if self.rarity is None:
@@ -70,16 +128,16 @@ class ClassPaint(Paint):
             return tint(self.hues[rare], min(3.0, doublings * 0.6))
         return tint(self.hues[1 - rare], min(1.0, -doublings * 0.4))
 
-    def figures(self, index: int, is_leaf: bool) -> Figures:
-        counts, weight = self.statistics.counts[index], self.statistics.weight.item(index)
+    def figures(self, index: int, is_leaf: bool) -> Caption:
+        counts, weight = self.statistics.counts.row(index), self.statistics.weight.item(index)
         if (key := (is_leaf, weight, counts.tobytes())) not in self.described:
             self.described[key] = self._figures(counts.tolist(), weight, is_leaf)
         return self.described[key]
 
-    def _figures(self, counts: list[float], weight: float, is_leaf: bool) -> Figures:
+    def _figures(self, counts: list[float], weight: float, is_leaf: bool) -> Caption:
         present = {place: n for place, n in enumerate(counts) if n > 0}
         if not present:
-            return Figures([self.rows(weight)], [], "")
+            return Caption([self.rows(weight)], [], "")
         total, is_mixed = sum(counts), len(present) > _MOST_ADDED_UP
         details = [self.rows(total) if is_mixed else self.rows(*present.values())]
         if self.rarity or is_mixed or (len(counts) > _MOST_ADDED_UP and not is_leaf):
@@ -87,7 +145,7 @@ class ClassPaint(Paint):
             details.append(f"{percent(counts[named] / total)} {self.names[named]}")
         tally = ", ".join([f"{self.names[place]} {count(n)}" for place, n in present.items()])
         mix = [(self.hues[place], n / total) for place, n in present.items()]
-        return Figures(details, mix, tally)
+        return Caption(details, mix, tally)
 
     def legend(self) -> list[tuple[str | None, str]]:
         keys, rest = list(zip(self.hues, self.names, strict=True)), len(self.hues) - N_COLOURS
@@ -114,12 +172,12 @@ class ValuePaint(Paint):
     def fill(self, index: int, label: object) -> str:
         return tint(self.colour(label))
 
-    def figures(self, index: int, is_leaf: bool) -> Figures:
+    def figures(self, index: int, is_leaf: bool) -> Caption:
         value = self.statistics.target.item(index)
         details = [self.rows(self.statistics.weight.item(index))]
         if not is_leaf:
             details.append(self.words.mean.format(number(value)))
-        return Figures(details, [(self.colour(value), max(0.04, self.part(value)))], "")
+        return Caption(details, [(self.colour(value), max(0.04, self.part(value)))], "")
 
     def legend(self) -> list[tuple[str | None, str]]:
         values = dict.fromkeys((self.low, self.low / 2 + self.high / 2, self.high))

@@ -28,6 +28,7 @@ class Phrases(NamedTuple):
     n_leaves: str = "leaves"
     accuracy: str = "accuracy"
     error: str = "root mean squared error"
+    deviance: str = "mean Poisson deviance"
     training: str = "training"
     validation: str = "validation"
     unpruned: str = "unpruned"
@@ -59,6 +60,7 @@ _PHRASES = {
         n_leaves="叶结点数",
         accuracy="精度",
         error="均方根误差",
+        deviance="平均泊松偏差",
         training="训练集",
         validation="验证集",
         unpruned="未剪枝",

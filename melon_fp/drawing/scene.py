@@ -5,13 +5,21 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from melon_fp.data.rows import Row
-from melon_fp.drawing.paint import NO_FIGURES, ClassPaint, Mix, ValuePaint
-from melon_fp.drawing.palette import WHITE, Mark, Style, style_of, tint
+from melon_fp.drawing.paint import (
+    NO_FIGURES,
+    WHITE,
+    ClassPaint,
+    Mark,
+    Mix,
+    Style,
+    ValuePaint,
+    style_of,
+    tint,
+)
 from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.selection import shares_of_row, shown_branches, survivors
-from melon_fp.report.branches import answers_of
 from melon_fp.report.counting import counted_nodes, rarity_of
-from melon_fp.report.questions import questions
+from melon_fp.report.questions import answers_of, question_of
 from melon_fp.report.wording import (
     Language,
     feature_text,
@@ -59,12 +67,12 @@ def scene_of(
     language: Language,
 ) -> Scene:
     """Return the cards for a tree, under the options of `to_svg`."""
-    packed, counted = pack(tree), counted_nodes(tree)
+    counted = counted_nodes(packed := pack(tree))
     words = phrases(language)
     path: Mapping[int, float] = {} if row is None else shares_of_row(tree, row)
     kept = None if pruned is None else survivors(tree, pruned)
     opened, depth = shown_branches(packed, max_depth, max_nodes, path)
-    is_class, rarity = bool(packed.schema.classes), rarity_of(tree, counted)
+    is_class, rarity = bool(packed.schema.classes), rarity_of(packed, counted)
     paint = ClassPaint(packed, words, rarity) if is_class else ValuePaint(packed, words)
     n_leaves = packed.leaf_counts
 
@@ -81,19 +89,17 @@ def scene_of(
     def hiding(leaves: int) -> str:
         return words.one_leaf if leaves == 1 else words.leaves.format(f"{leaves:,}")
 
-    # The arrays are read directly, since making the nodes would double the time.
-    asked = dict(zip(opened, questions(packed, list(opened)), strict=True))
-    tested, weights = packed.tests.column.item, packed.statistics.weight
+    weights = packed.statistics.weight
     cards: list[Card] = []
     others: list[Card] = []
-    queue = [(0, -1, "")]
-    for here, (index, parent, answer) in enumerate(queue):
-        is_leaf, label = tested(index) < 0, packed.labels[index]
+    queue = [(tree, 0, -1, "")]
+    for here, (node, index, parent, answer) in enumerate(queue):
+        is_leaf, label = not node.children, node.label
         details, mix, tally = paint.figures(index, is_leaf) if counted.item(index) else NO_FIGURES
-        if is_leaf:
+        if isinstance(node, Leaf):
             title = outcome_text(label, is_class)
         else:
-            title = feature_text(packed.features[tested(index)])
+            title = feature_text(node.feature)
         predicts, after, mark = is_leaf, kept.get(index) if kept else None, mark_of(index)
         if isinstance(after, Leaf) and not (is_leaf and after.label == label):
             details = [*details, words.cut.format(label_text(after))]
@@ -110,10 +116,11 @@ def scene_of(
         cards.append(
             Card(parent, answer, flow, title, details, mix, tally, predicts, style, mark, hides)
         )
-        if index not in opened:
+        if index not in opened or isinstance(node, Leaf):
             continue
-        answers, first = answers_of(asked[index], language), packed.first.item(index)
-        queue += [(first + branch, here, answers[branch]) for branch in opened[index]]
+        answers = answers_of(question_of(node, packed.schema), language)
+        first = packed.first.item(index)
+        queue += [(node.children[b], first + b, here, answers[b]) for b in opened[index]]
         if len(opened[index]) < len(answers):
             rest = [first + b for b in sorted(set(range(len(answers))).difference(opened[index]))]
             weight, title = float(weights[rest].sum()), words.branches.format(f"{len(rest):,}")
@@ -128,7 +135,7 @@ def scene_of(
     if rarity and any(card.predicts for card in cards):
         rare = name_of(packed.schema.classes[rarity.position])
         captions.append(words.shading.format(rare, percent(rarity.rate)))
-    if hidden := n_leaves[0] - sum(tested(index) < 0 for index, _, _ in queue):
+    if hidden := n_leaves[0] - sum(not node.children for node, *_ in queue):
         captions.append(words.hidden.format(depth, f"{hidden:,}", f"{n_leaves[0]:,}"))
     if kept is not None:
         left = sum(isinstance(node, Leaf) for node in kept.values())

@@ -3,13 +3,15 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
-from melon_fp.checks import check_whole
+import numpy as np
+
+from melon_fp.checks import NONE, whole
 from melon_fp.data.rows import Row
 from melon_fp.errors import TreeError
-from melon_fp.report.explanation import explain
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
+from melon_fp.tree.routing import route, visits
 
 # Of a split that is too wide to show whole.
 _MOST_BRANCHES = 20
@@ -22,9 +24,8 @@ def shown_branches(
 
     Whole levels are taken while they fit. Past them only `path` goes on, for as many nodes again.
     """
-    for name, limit, least in ("max_depth", max_depth, 0), ("max_nodes", max_nodes, 1):
-        if limit is not None:
-            check_whole(name, limit, least)
+    (whole(0) | NONE).check(max_depth=max_depth)
+    (whole(1) | NONE).check(max_nodes=max_nodes)
     first, width = packed.first.item, packed.tests.width.item
     weight = packed.statistics.weight.item
 
@@ -60,13 +61,9 @@ def shown_branches(
 
 def shares_of_row(tree: Tree[object], row: Row) -> Mapping[int, float]:
     """Return the part of a row that reaches each node on its way."""
-    first, shares = pack(tree).first.item, {0: 1.0}
-    for stop in explain(tree, row).stops:
-        node = 0
-        for branch in stop.path:
-            node = first(node) + branch
-            shares[node] = shares.get(node, 0.0) + stop.share
-    return shares
+    cells = (packed := pack(tree)).with_combinations(np.array([packed.encode_row(row)], float))
+    _, nodes, shares = visits(route(packed.wiring, cells, passing=True))
+    return dict(zip(nodes.tolist(), shares.tolist(), strict=True))
 
 
 class _Place(NamedTuple):

@@ -8,6 +8,7 @@ from html import escape
 from typing import Literal, NamedTuple
 
 from melon_fp.data.rows import Row
+from melon_fp.display import Printer, framed
 from melon_fp.drawing.geometry import (
     BAR,
     PAD,
@@ -20,9 +21,8 @@ from melon_fp.drawing.geometry import (
     arranged,
 )
 from melon_fp.drawing.lettering import width_of, wrapped
-from melon_fp.drawing.palette import INK, Style, style_of
+from melon_fp.drawing.paint import INK, Style, style_of
 from melon_fp.drawing.scene import Card, Scene, scene_of
-from melon_fp.report.display import Printer, framed
 from melon_fp.report.wording import Language
 from melon_fp.tree.nodes import Tree
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic
 
 import numpy as np
 from attrs import field, frozen
 
 from melon_fp.arrays import Floats
-from melon_fp.checks import check_share, check_whole
-from melon_fp.data.schema import Y_co
+from melon_fp.checks import SHARE, whole
+from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import (
     as_figures,
@@ -19,16 +19,12 @@ from melon_fp.ensemble.members import (
     without_class_weights,
 )
 from melon_fp.errors import DataError, TreeError
+from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.growth.side_by_side import grow_together
-from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.ensemble import Ensemble
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import member_verdicts
-from melon_fp.tree.unpacking import unpack
-
-Y = TypeVar("Y")
+from melon_fp.tree.packing import unpack
 
 _STUMP = CART(max_depth=1)
 # A smaller vote is no better than chance, but for rounding.
@@ -46,24 +42,29 @@ class AdaBoost(Ensemble[Y_co]):
     The probabilities are the softmax of the classes' votes.
     """
 
-    if TYPE_CHECKING:  # Its trees predict its own labels.
-        trees: tuple[Tree[Y_co], ...]
     votes: tuple[float, ...] = field(converter=as_figures)
     errors: tuple[float, ...] = field(converter=as_figures)
 
     method = "adaboost"
 
+    if TYPE_CHECKING:  # Its trees predict its own labels.
+
+        @property
+        def trees(self) -> tuple[Tree[Y_co], ...]: ...
+
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
-        if not (self.schema.classes and len(self.trees) == len(self.votes) == len(self.errors)):
+        if not (
+            self.schema.classes and len(self._trees.packed) == len(self.votes) == len(self.errors)
+        ):
             raise TreeError("AdaBoost needs classes, and one vote and one error for each tree.")
         if min(self.votes) <= 0:
             raise TreeError(f"Every vote must be above 0; got {min(self.votes)}.")
 
     def _outputs(self, cells: Floats) -> Floats:
         scores, every = np.zeros((len(self.schema.classes), len(cells))), np.arange(len(cells))
-        for tree, vote in zip(self.trees, self.votes, strict=True):
-            scores[member_verdicts(pack(tree), cells).astype(np.int64), every] += vote
+        for tree, vote in zip(self._trees.packed, self.votes, strict=True):
+            scores[tree.verdicts(cells).astype(np.int64), every] += vote
         return softmax(scores).T
 
     def _influence(self) -> tuple[float, ...]:
@@ -105,7 +106,9 @@ def adaboost(
         table, recipe, rounds=rounds, learning_rate=learning_rate, seed=seed, threads=threads
     )
     trees, votes, errors = zip(*((one.tree, one.vote, one.error) for one in played), strict=True)
-    return AdaBoost(table.schema, trees, votes, errors)
+    return AdaBoost(
+        table.schema, trees, votes, errors, purpose=prepare(table, recipe, threads).purpose
+    )
 
 
 def adaboost_rounds(
@@ -127,9 +130,9 @@ def adaboost_rounds(
     >>> first.error, [round(weight, 3) for weight in second.weights]
     (0.25, [0.167, 0.167, 0.5, 0.167])
     """
-    check_whole("rounds", rounds, 1)
-    check_whole("seed", seed, 0)
-    check_share("learning_rate", learning_rate)
+    whole(1).check(rounds=rounds)
+    whole(0).check(seed=seed)
+    SHARE.check(learning_rate=learning_rate)
     job = prepare(*without_class_weights(table, recipe, threads), threads)
     if not job.schema.classes:
         raise DataError("adaboost needs classes. For regression, use gradient_boost.")
@@ -145,7 +148,7 @@ def _played(job: Job[Y], rounds: int, rate: float, seed: int) -> Iterator[Round[
         # At the table's own scale, a recipe's limits on weight keep their meaning.
         sample = resampled(job, weights * job.total_weight, seed_of(job.recipe, seed, position))
         [tree] = grow_together([sample])
-        wrong = member_verdicts(tree, cells) != job.targets
+        wrong = tree.verdicts(cells) != job.targets
         error = float((weights * wrong).sum())
         odds = max(1 - error, _LEAST_WEIGHT) * rivals / error if error else math.inf
         vote = max(rate * math.log(odds), rate * _LEAST_VOTE) if error else votes + _DECISIVE

@@ -2,34 +2,27 @@
 
 import math
 from concurrent.futures import Executor
-from contextlib import ExitStack
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats
-from melon_fp.checks import check_whole
-from melon_fp.data.schema import Y_co
+from melon_fp.checks import FLAG, whole
+from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import OutOfBag, resampled, seed_of
-from melon_fp.errors import OptionError
 from melon_fp.evaluation.running import OnTable, run_all
+from melon_fp.growth.grower import company, grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.growth.side_by_side import company, grow_together
-from melon_fp.tiers import threads_for
-from melon_fp.tree.combined import Ensemble
+from melon_fp.parallel import thread_pool, threads_for
+from melon_fp.tree.ensemble import Ensemble, Members
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import member_outputs
-from melon_fp.tree.unpacking import unpack
-
-Y = TypeVar("Y")
 
 _FULL_TREE = CART()
 # A pool of processes receives the table with every job, so trees go out in batches.
@@ -44,17 +37,20 @@ class Forest(Ensemble[Y_co]):
     only to the trees that did not draw it. It is None if every tree drew every row.
     """
 
-    if TYPE_CHECKING:  # Its trees predict its own labels.
-        trees: tuple[Tree[Y_co], ...]
     out_of_bag: float | None = None
 
     method = "random_forest"
 
+    if TYPE_CHECKING:  # Its trees predict its own labels.
+
+        @property
+        def trees(self) -> tuple[Tree[Y_co], ...]: ...
+
     def _outputs(self, cells: Floats) -> Floats:
         total = np.zeros((len(cells), len(self.schema.classes) or 1))
-        for tree in self.trees:
-            total += member_outputs(pack(tree), cells)
-        return total / len(self.trees)
+        for tree in self._trees.packed:
+            total += tree.outputs(cells)
+        return total / len(self._trees.packed)
 
 
 def random_forest(
@@ -78,10 +74,9 @@ def random_forest(
     >>> accuracy(random_forest(melons, trees=25), melons)
     1.0
     """
-    check_whole("trees", trees, 1)
-    check_whole("seed", seed, 0)
-    if not isinstance(bootstrap, bool):
-        raise OptionError(f"bootstrap must be True or False; got {bootstrap!r}.")
+    whole(1).check(trees=trees)
+    whole(0).check(seed=seed)
+    FLAG.check(bootstrap=bootstrap)
     job = prepare(table, recipe, threads)
     if max_features == "auto":
         max_features = recipe.max_features or ("sqrt" if job.schema.classes else 1 / 3)
@@ -89,17 +84,14 @@ def random_forest(
     workers = threads_for(job.cells.size * trees, job.threads)
     size = max(math.ceil(trees / _MOST_JOBS), min(company(job), math.ceil(trees / workers)))
     batches = [range(trees)[start : start + size] for start in range(0, trees, size)]
-    with ExitStack() as stack:
-        if executor is None and workers > 1:
-            from concurrent.futures import ThreadPoolExecutor
-
-            executor = stack.enter_context(ThreadPoolExecutor(workers))
+    with thread_pool(workers if executor is None else 1) as pool:
         jobs = (OnTable(partial(grow_some, batch), table) for batch in batches)
-        results = run_all(jobs, len(batches), "random_forest", executor)
+        results = run_all(jobs, len(batches), "random_forest", pool or executor)
     members = list(chain.from_iterable(results))
     # Another process sends back copies of the schema.
-    grown = tuple(unpack(evolve(member.tree, schema=job.schema)) for member in members)
-    return Forest(job.schema, grown, _out_of_bag(job, members) if bootstrap else None)
+    grown = Members(evolve(member.tree, schema=job.schema) for member in members)
+    score = _out_of_bag(job, members) if bootstrap else None
+    return Forest(job.schema, grown, score, purpose=job.purpose)
 
 
 class _Member(NamedTuple):

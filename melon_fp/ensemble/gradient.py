@@ -3,35 +3,30 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from attrs import evolve, field, frozen
 
 from melon_fp.arrays import Floats, read_only
-from melon_fp.checks import check_share, check_whole, is_finite
-from melon_fp.data.encoding import encode_rows
-from melon_fp.data.schema import Schema, Y_co
+from melon_fp.checks import AMOUNT, SHARE, whole
+from melon_fp.data.encoding import encode_rows, truth_of
+from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.data.table import Table, arrays, memo
-from melon_fp.ensemble import losses
+from melon_fp.ensemble.losses import Loss, ideal_outputs, loss_for, mean_loss, newton_steps
 from melon_fp.ensemble.members import (
     as_figures,
     resampled,
     seed_of,
     without_class_weights,
 )
-from melon_fp.errors import OptionError, TreeError
-from melon_fp.growth.job import Job, prepare
+from melon_fp.errors import TreeError
+from melon_fp.growth.grower import grow_together
+from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.growth.side_by_side import grow_together
-from melon_fp.tree.combined import Ensemble
-from melon_fp.tree.judge import validation_rows
-from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import member_verdicts
-from melon_fp.tree.unpacking import unpack
-
-Y = TypeVar("Y")
+from melon_fp.tree.ensemble import Ensemble, Members
+from melon_fp.tree.packed import Packed, with_figures
+from melon_fp.tree.purpose import Purpose, class_weights_of
 
 _Round: TypeAlias = Sequence[Packed[object]]
 
@@ -53,25 +48,25 @@ class GradientBoost(Ensemble[Y_co]):
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
-        width = losses.score_columns(self.schema)
-        if len(self.start) != width or len(self.trees) % width:
+        width = len(self.schema.classes) if len(self.schema.classes) > 2 else 1
+        if len(self.start) != width or len(self._trees.packed) % width:
             raise TreeError(f"This model needs {width} starting scores, and as many trees a round.")
 
     @property
     def rounds(self) -> int:
         """The number of rounds that were kept."""
-        return len(self.trees) // len(self.start)
+        return len(self._trees.packed) // len(self.start)
 
     def _tree_schema(self) -> Schema[object]:
         return _for_regression(self.schema)
 
     def _outputs(self, cells: Floats) -> Floats:
-        scores = _added(_repeated(self.start, len(cells)), map(pack, self.trees), cells)
-        return losses.outputs_of(self.schema, scores).T
+        scores = _added(_repeated(self.start, len(cells)), self._trees.packed, cells)
+        return loss_for(self.schema, self.purpose).outputs(scores).T
 
     def _influence(self) -> tuple[float, ...]:
         # Late trees mend little, so each counts by the squared error that it removes.
-        trees = [pack(tree) for tree in self.trees]
+        trees = self._trees.packed
         moves = [t.statistics.target[1:] - t.statistics.target[t.parent[1:]] for t in trees]
         unit = max(np.abs(move).max(initial=0) for move in moves) or 1
         return tuple(
@@ -93,7 +88,7 @@ def gradient_boost(
     seed: int = 0,
     threads: int | None = None,
 ) -> GradientBoost[Y]:
-    """Return trees that each take a Newton step on the log loss, or on the squared error.
+    """Return trees that each take a Newton step on the log loss, or on the regression criterion.
 
     Each round sees a `subsample` of the rows, and `l2` draws the values of light nodes towards 0.
     With `validation`, it stops after `patience` rounds without a new least loss on those rows, and
@@ -104,18 +99,17 @@ def gradient_boost(
     >>> accuracy(gradient_boost(melons, rounds=30), melons)
     1.0
     """
-    check_whole("rounds", rounds, 1)
-    check_whole("patience", patience, 1)
-    check_whole("seed", seed, 0)
-    check_share("learning_rate", learning_rate)
-    check_share("subsample", subsample)
-    if not is_finite(l2) or l2 < 0:
-        raise OptionError(f"l2 must be a finite number from 0 up; got {l2!r}.")
-    table, recipe = without_class_weights(table, recipe, threads)
-    schema = table.schema
+    whole(1).check(rounds=rounds, patience=patience)
+    whole(0).check(seed=seed)
+    SHARE.check(learning_rate=learning_rate)
+    SHARE.check(subsample=subsample)
+    AMOUNT.check(l2=l2)
+    purpose, schema = prepare(table, recipe, threads).purpose, table.schema
+    table, recipe = without_class_weights(table, evolve(recipe, criterion="gini"), threads)
+    loss = loss_for(schema, purpose)
     job = prepare(Table(_for_regression(schema), arrays(table), memo(table)), recipe, threads)
-    ideal = losses.ideal_outputs(schema, job.targets)
-    start = tuple(losses.best_constant(schema, ideal, job.weights).tolist())
+    ideal = ideal_outputs(schema, job.targets)
+    start = tuple(loss.scores((ideal * (job.weights / job.total_weight)).sum(axis=1)).tolist())
 
     def endless_rounds() -> Iterator[_Round]:
         cells, scores = job.cells.T, _repeated(start, len(table))
@@ -123,18 +117,20 @@ def gradient_boost(
         for weights in _samples(job, subsample, seed):
             grown = grow_together(
                 resampled(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
-                for steps, bends in zip(*losses.newton_steps(schema, scores, ideal), strict=True)
+                for steps, bends in zip(*newton_steps(loss, scores, ideal), strict=True)
             )
-            trees = [_shrunk(tree, float(learning_rate), l2 * job.rules.case) for tree in grown]
+            trees = [
+                _shrunk(tree, loss, float(learning_rate), l2 * job.settings.case) for tree in grown
+            ]
             yield trees
             scores = _added(scores, trees, cells)
 
     played: Iterable[_Round] = islice(endless_rounds(), rounds)
     history: list[float] = []
     if validation is not None:
-        played, history = _until_no_better(played, schema, start, validation, patience)
-    trees = tuple(map(unpack, chain.from_iterable(played)))
-    return GradientBoost(schema, trees, start, tuple(history))
+        played, history = _until_no_better(played, schema, purpose, start, validation, patience)
+    trees = Members(chain.from_iterable(played))
+    return GradientBoost(schema, trees, start, tuple(history), purpose=purpose)
 
 
 def _samples(job: Job[object], share: float, seed: int) -> Iterator[Floats]:
@@ -151,36 +147,39 @@ def _samples(job: Job[object], share: float, seed: int) -> Iterator[Floats]:
 def _until_no_better(
     rounds: Iterable[_Round],
     schema: Schema[object],
+    purpose: Purpose,
     start: Sequence[float],
     validation: Table[object],
     patience: int,
 ) -> tuple[list[_Round], list[float]]:
     """Return the rounds up to the one with the least loss, and the loss of each that was tried."""
-    targets, weights = validation_rows(schema, validation)
+    targets, weights = truth_of(schema, validation)
+    weights = with_class_weights(
+        weights, targets, np.append(class_weights_of(purpose, schema.classes), 1)
+    )
     cells = encode_rows(schema, validation, frozenset(schema.names), by_position=True)
     scores, tried, history, best = _repeated(start, len(cells)), [], [], 0
     for position, trees in enumerate(rounds):
         scores = _added(scores, trees, cells)
         tried.append(trees)
-        history.append(losses.mean_loss(schema, scores, targets, weights))
+        history.append(mean_loss(schema, purpose, scores, targets, weights))
         best = position if history[position] < history[best] else best
         if position - best >= patience:
             break
     return tried[: best + 1], history
 
 
-def _shrunk(tree: Packed[object], rate: float, l2: float) -> Packed[object]:
+def _shrunk(tree: Packed[object], loss: Loss, rate: float, l2: float) -> Packed[object]:
     values, weight = tree.statistics.target, tree.statistics.weight
     while not weight.all():  # A branch that no row reached has its parent's value.
         weight = np.where(weight > 0, weight, weight[tree.parent])
-    values = values * (rate * weight / (weight + l2))
-    return evolve(tree, statistics=tree.statistics._replace(target=values))
+    return with_figures(tree, target=rate * loss.step(values * (weight / (weight + l2))))
 
 
 def _added(scores: Floats, trees: Iterable[Packed[object]], cells: Floats) -> Floats:
     scores = scores.copy()
     for position, tree in enumerate(trees):
-        scores[position % len(scores)] += member_verdicts(tree, cells)
+        scores[position % len(scores)] += tree.verdicts(cells)
     return scores
 
 

@@ -1,20 +1,17 @@
 """What all ensembles do with one tree: reweight its rows, and apply it."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats, read_only
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, reweighted
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.prediction import member_outputs
-from melon_fp.tree.voting import verdicts_of
-
-Y = TypeVar("Y")
+from melon_fp.tree.purpose import decide
 
 
 def resampled(job: Job[Y], weights: Floats, seed: int) -> Job[Y]:
@@ -56,7 +53,7 @@ class OutOfBag:
     def ask(self, tree: Packed[object], left_out: Flags) -> None:
         """Put to a tree the rows that it did not draw."""
         unseen = left_out.nonzero()[0]
-        outputs = member_outputs(tree, self._job.cells.take(unseen, axis=1).T)
+        outputs = tree.outputs(self._job.cells.take(unseen, axis=1).T)
         for totals, column in zip(self._totals, outputs.T, strict=True):
             totals[unseen] += column
         self._asked += left_out
@@ -64,7 +61,9 @@ class OutOfBag:
     def misses(self) -> tuple[Floats, Floats]:
         """Return each row's verdict less its target, and its weight: 0 if no tree was asked."""
         job, means = self._job, (self._totals / np.maximum(self._asked, 1)).T
-        return verdicts_of(job.schema, means) - job.targets, job.weights * (self._asked > 0)
+        return decide(job.purpose, job.schema.classes, means) - job.targets, job.weights * (
+            self._asked > 0
+        )
 
 
 def softmax(scores: Floats) -> Floats:

@@ -11,12 +11,13 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats
-from melon_fp.data.table import Table
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table, checked_table
 from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation import significance
 from melon_fp.evaluation.folds import FoldRows, Folds, dealt, rows_of_folds
-from melon_fp.evaluation.models import Learner, checked_table, outcomes
+from melon_fp.evaluation.metrics import outcomes
 from melon_fp.evaluation.scoring import (
     Better,
     Metric,
@@ -25,13 +26,11 @@ from melon_fp.evaluation.scoring import (
     name_of_metric,
     sign_of,
 )
-from melon_fp.evaluation.significance import Significance
-from melon_fp.evaluation.validation import on_folds, scores_of
-from melon_fp.evaluation.verdicts import Comparison, PairTest, Ranking
+from melon_fp.evaluation.significance import Comparison, PairTest, Ranking, Significance
+from melon_fp.evaluation.validation import Learner, on_folds, scores_of
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.prediction import Model
 
-Y = TypeVar("Y")
 T = TypeVar("T")
 
 
@@ -175,7 +174,7 @@ def _score_and_hits(metric: Metric[Y], model: Model[Y], test: Table[Y]) -> tuple
     if test.schema.task == "regression":
         return metric(model, test), np.empty(0, bool)
     found = outcomes(model, test, "classification", "compare")
-    return metric(model, test), (found.truth == found.verdicts)[found.weights > 0]
+    return metric(model, test), (found.truth == found.verdicts())[found.weights > 0]
 
 
 def _five_by_two(table: Table[object], folds: Folds | None, seed: int) -> Sequence[FoldRows]:

@@ -3,21 +3,19 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from heapq import heapreplace
 from numbers import Real
-from typing import NamedTuple, SupportsIndex, TypeAlias, TypeVar
+from typing import NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
-from melon_fp.checks import check_whole
-from melon_fp.data.table import Table, arrays, row_indices
+from melon_fp.checks import whole
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table, arrays, checked_table, row_indices
 from melon_fp.data.values import plain, show
 from melon_fp.data.vectors import Array, factorize, factorize_array
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation.isolation import divide
-from melon_fp.evaluation.models import checked_table
 from melon_fp.evaluation.row_numbers import RowNumbers
-
-Y = TypeVar("Y")
 
 Folds: TypeAlias = int | Iterable[tuple[Iterable[SupportsIndex], Iterable[SupportsIndex]]]
 # A fold inside the library: its training and its test rows.
@@ -76,7 +74,7 @@ def time_folds(times: Iterable[object], k: int = 5) -> tuple[Fold, ...]:
     >>> time_folds([2021, 2023, 2022, 2022], 2)
     (Fold(train=(0,), test=(2, 3)), Fold(train=(0, 2, 3), test=(1,)))
     """
-    check_whole("k", k, 1)
+    whole(1).check(k=k)
     moments = _codes(times, "times", ordered=True)
     if (count := int(moments.max(initial=-1)) + 1) <= k:
         raise DataError(f"{k} folds need {k + 1} different times, but there are {count}. Lower k.")
@@ -90,8 +88,8 @@ def dealt(
     table: Table[object], k: int, repeats: int, seed: int, groups: Iterable[Hashable] | None = None
 ) -> list[FoldRows]:
     """Return what `k_folds` does, as arrays."""
-    check_whole("The number of folds", k, 2)
-    check_whole("repeats", repeats, 1)
+    whole(2).check(**{"The number of folds": k})
+    whole(1).check(repeats=repeats)
     random, codes = _random(seed), None if groups is None else _codes(groups, "groups")
     if codes is not None and len(codes) != len(table):
         raise DataError(f"There are {len(table)} rows but {len(codes)} groups. Give one per row.")
@@ -142,7 +140,7 @@ def _checked(
 
 
 def _random(seed: int) -> "np.random.Generator":
-    check_whole("seed", seed, 0)
+    whole(0).check(seed=seed)
     return np.random.default_rng(seed)
 
 

@@ -4,18 +4,14 @@
 rows have would get a branch, and the class that a test row brought in first would win the ties.
 """
 
-from typing import TypeVar
-
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
-from melon_fp.data.schema import Column, Schema
+from melon_fp.data.schema import Column, Schema, Y
 from melon_fp.data.table import Arrays, Table, arrays
 from melon_fp.growth.ranks import MISSING, ranks_of
-from melon_fp.tiers import thread_count
-
-Y = TypeVar("Y")
+from melon_fp.parallel import thread_count
 
 _FIRST_LOOK = 512
 

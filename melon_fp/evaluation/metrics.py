@@ -1,26 +1,60 @@
 """How well a model predicts a table. Rows count by their weights, as in scikit-learn."""
 
 from collections.abc import Hashable
-from typing import Generic, Literal, TypeAlias, TypeVar, cast, get_args
+from typing import Generic, Literal, NamedTuple, TypeAlias, cast, get_args
 
 import numpy as np
 from attrs import frozen
 
 from melon_fp.arrays import Floats
-from melon_fp.data.table import Table
+from melon_fp.data.encoding import truth_of
+from melon_fp.data.schema import Task, Y
+from melon_fp.data.table import Table, arrays
 from melon_fp.data.values import show
-from melon_fp.errors import DataError, OptionError
-from melon_fp.evaluation.models import Outcomes, outcomes
-from melon_fp.evaluation.tabulated import Tabulated, tabulate
+from melon_fp.errors import DataError, OptionError, TreeError
+from melon_fp.report.markdown import Tabulated, tabulate
 from melon_fp.report.wording import number
-from melon_fp.tree.prediction import Model
+from melon_fp.tree.judge import LEAST_PROBABILITY
+from melon_fp.tree.prediction import Model, predictor_of
+from melon_fp.tree.predictor import Predictor
 
-Y = TypeVar("Y")
+
+class Outcomes(NamedTuple):
+    """What a model says of a table's rows, beside the truth. A label is a place in `classes`."""
+
+    classes: tuple[Hashable, ...]  # the model's, then those that only the table has
+    truth: Floats
+    weights: Floats
+    predictor: Predictor[object]
+    cells: Floats
+
+    def verdicts(self) -> Floats:
+        """Return each row's predicted value or class."""
+        return self.predictor.verdicts(self.cells)
+
+    def chances(self) -> Floats:
+        """Return rows × classes of probabilities."""
+        own = self.predictor.outputs(self.cells)
+        strangers = len(self.classes) - own.shape[1]
+        return np.pad(own, ((0, 0), (0, strangers))) if strangers else own
+
+
+def outcomes(model: Model[object], table: Table[object], task: Task, job: str) -> Outcomes:
+    """Apply a model to a table, for a `job` that makes sense only for one task."""
+    schema = (predictor := predictor_of(model)).schema
+    truth, weights = truth_of(schema, table)
+    if schema.task != task:
+        others = "rmse or r2" if schema.task == "regression" else "accuracy or log_loss"
+        raise TreeError(f"{job} is for {task}, but the model is for {schema.task}. Use {others}.")
+    classes = tuple(dict.fromkeys((*schema.classes, *table.schema.classes)))
+    if len(classes) > len(schema.classes):
+        place_of = {label: place for place, label in enumerate(classes)}
+        places = np.array([place_of[label] for label in table.schema.classes], np.float64)
+        truth = places[arrays(table).targets.astype(np.int64)]
+    return Outcomes(classes, truth, weights, predictor, predictor.encode(table))
+
 
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
-
-# What log loss takes a probability of 0 to be.
-LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 @frozen
@@ -52,7 +86,7 @@ def confusion_matrix(model: Model[Y], table: Table[Y]) -> ConfusionMatrix[Y]:
     """
     found = outcomes(model, table, "classification", "confusion_matrix")
     size = len(found.classes)
-    cells = (found.truth * size + found.verdicts).astype(np.int64)
+    cells = (found.truth * size + found.verdicts()).astype(np.int64)
     counts = np.bincount(cells, found.weights, size * size).reshape(size, size)
     return ConfusionMatrix(cast("tuple[Y, ...]", found.classes), tuple(map(tuple, counts.tolist())))
 
@@ -130,7 +164,8 @@ def auc(model: Model[object], table: Table[object], *, positive: Hashable = None
             "In cross-validation, use no more folds than the rarest class has rows."
         )
     places = places[:1] if len(found.classes) == 2 else places
-    return sum(_area(found, place) for place in places) / len(places)
+    chances = found.chances()
+    return sum(_area(found, chances[:, place], place) for place in places) / len(places)
 
 
 def log_loss(model: Model[object], table: Table[object]) -> float:
@@ -142,7 +177,7 @@ def log_loss(model: Model[object], table: Table[object]) -> float:
     0.693
     """
     found = outcomes(model, table, "classification", "log_loss")
-    chances = found.outputs[np.arange(len(table)), found.truth.astype(np.int64)]
+    chances = found.chances()[np.arange(len(table)), found.truth.astype(np.int64)]
     return _mean(-np.log(chances.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)), found.weights)
 
 
@@ -155,7 +190,7 @@ def rmse(model: Model[object], table: Table[object]) -> float:
     2.0
     """
     found = outcomes(model, table, "regression", "rmse")
-    return float(_mean((found.verdicts - found.truth) ** 2, found.weights) ** 0.5)
+    return float(_mean((found.verdicts() - found.truth) ** 2, found.weights) ** 0.5)
 
 
 def r2(model: Model[object], table: Table[object]) -> float:
@@ -169,7 +204,7 @@ def r2(model: Model[object], table: Table[object]) -> float:
     0.5
     """
     found = outcomes(model, table, "regression", "r2")
-    return explained(found.truth, found.verdicts, found.weights)
+    return explained(found.truth, found.verdicts(), found.weights)
 
 
 def explained(truth: Floats, said: Floats, weights: Floats) -> float:
@@ -201,8 +236,9 @@ def _hit_rate(
     def by_class(labels: Floats, weights: Floats = found.weights) -> Floats:
         return np.asarray(np.bincount(labels.astype(np.int64), weights, len(found.classes)), float)
 
-    hits = by_class(found.truth, found.weights * (found.truth == found.verdicts))
-    actual, predicted = by_class(found.truth), by_class(found.verdicts)
+    said = found.verdicts()
+    hits = by_class(found.truth, found.weights * (found.truth == said))
+    actual, predicted = by_class(found.truth), by_class(said)
     whole = recall_share * actual + (1 - recall_share) * predicted
     rates = hits / np.where(whole > 0, whole, 1.0)
     if average is None:
@@ -211,8 +247,8 @@ def _hit_rate(
     return float(np.average(rates, weights=np.asarray(votes, np.float64)))
 
 
-def _area(found: Outcomes, place: int) -> float:
-    _, levels = np.unique(found.outputs[:, place], return_inverse=True)
+def _area(found: Outcomes, chances: Floats, place: int) -> float:
+    _, levels = np.unique(chances, return_inverse=True)
     positives = np.bincount(levels, found.weights * (found.truth == place))
     negatives = np.bincount(levels, found.weights * (found.truth != place))
     beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()

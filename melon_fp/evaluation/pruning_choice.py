@@ -2,37 +2,36 @@
 
 from concurrent.futures import Executor
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
+from attrs import evolve
 
 from melon_fp.arrays import Floats
-from melon_fp.data.encoding import encode_targets
-from melon_fp.data.table import Table, arrays
-from melon_fp.errors import DataError, OptionError
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table
+from melon_fp.errors import OptionError
 from melon_fp.evaluation.folds import Folds, rows_of_folds
-from melon_fp.evaluation.path_losses import Loss, path_losses
 from melon_fp.evaluation.scoring import SAME_SCORE
 from melon_fp.evaluation.tuning import Trial, Tuning
 from melon_fp.evaluation.validation import Scores, on_folds
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.growth.grower import grow_job
-from melon_fp.growth.job import prepare, with_class_weights
+from melon_fp.growth.grower import grow_jobs
+from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART, Recipe
-from melon_fp.pruning.cost_complexity import cutting_alphas, leaf_costs, pruning_path
+from melon_fp.pruning.cost_complexity import (
+    cutting_alphas,
+    leaf_costs,
+    prune_cost_complexity,
+    pruning_path,
+)
+from melon_fp.tree.judge import ALWAYS, Loss, judge_cuts
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packing import pack
+from melon_fp.tree.packing import pack, unpack
 from melon_fp.tree.prediction import Model
-from melon_fp.tree.trimming import keep_splits
-from melon_fp.tree.unpacking import unpack
-
-Y = TypeVar("Y")
+from melon_fp.tree.purpose import Purpose
 
 _CART = CART()
-_LOSSES: dict[str, tuple[Loss, ...]] = {
-    "classification": ("error", "brier", "log_loss"),
-    "regression": ("squared_error",),
-}
 
 
 def tune_pruning(
@@ -58,14 +57,14 @@ def tune_pruning(
     (14, 2)
     """
     job = prepare(table, recipe, None)
-    loss, rows = _checked_loss(table, loss), rows_of_folds(table, folds, seed)
+    loss, rows = _checked_loss(job, loss), rows_of_folds(table, folds, seed)
     if one_standard_error and len(rows) < 2:
         raise OptionError("One fold has no standard error. Give at least two.")
-    whole = grow_job(job)
+    whole = unpack(*grow_jobs([job]))
     path = pruning_path(whole)
     # A step is best over a range of alphas, and is tried at the geometric middle of that range.
     roots = np.sqrt([step.alpha for step in path])
-    measure = partial(_losses, np.append(roots[:-1] * roots[1:], np.inf), job.class_weights, loss)
+    measure = partial(_losses, np.append(roots[:-1] * roots[1:], np.inf), job.purpose, loss)
     [[by_fold]] = on_folds([recipe], [(table, rows)], measure, "tune_pruning", executor)
     losses = np.transpose(by_fold)
     trials = tuple(
@@ -82,26 +81,27 @@ def tune_pruning(
     best = smallest_within(0.0)
     if one_standard_error:
         best = smallest_within(trials[best].scores.standard_error)
-    packed = pack(whole)
-    kept = cutting_alphas(packed, leaf_costs(packed)) > path[best].alpha
-    return Tuning(unpack(keep_splits(packed, kept)), trials[best], trials)
+    return Tuning(prune_cost_complexity(whole, path[best].alpha), trials[best], trials)
 
 
-def _checked_loss(table: Table[object], loss: Loss | None) -> Loss:
-    allowed = _LOSSES[table.schema.task]
+def _checked_loss(job: Job[object], loss: Loss | None) -> Loss:
+    allowed: list[Loss] = (
+        ["error", "brier", "log_loss"] if job.schema.classes else ["squared_error"]
+    )
+    if job.purpose.criterion == "poisson":
+        allowed.insert(0, "poisson")
     if loss not in (None, *allowed):
-        raise OptionError(f"For {table.schema.task}, loss is one of {list(allowed)}; got {loss!r}.")
+        raise OptionError(f"For {job.schema.task}, loss is one of {allowed}; got {loss!r}.")
     return loss or allowed[0]
 
 
 def _losses(
-    alphas: Floats, class_weights: Floats, loss: Loss, tree: Model[object], test: Table[object]
+    alphas: Floats, purpose: Purpose, loss: Loss, tree: Model[object], test: Table[object]
 ) -> Floats:
-    """Return the loss of a fold's tree when it is pruned by each of the rising alphas."""
-    packed, (_, targets, weights) = pack(cast("Tree[object]", tree)), arrays(test)
-    weights = with_class_weights(weights, targets, class_weights)
-    if not weights.any():
-        raise DataError("class_weight leaves a fold's test rows no weight. Use fewer folds.")
-    truth = np.array(encode_targets(packed.schema, test))
-    lifetimes = alphas.searchsorted(cutting_alphas(packed, leaf_costs(packed)))
-    return path_losses(packed, lifetimes, len(alphas), packed.encode(test), truth, weights, loss)
+    """Return the loss of a fold's tree at each of the rising alphas, without making those trees."""
+    packed = evolve(pack(cast("Tree[object]", tree)), purpose=purpose)
+    steps = alphas.searchsorted(cutting_alphas(packed, leaf_costs(packed)))  # When each is cut.
+    splits = packed.tests.width.nonzero()[0]
+    order = splits[np.lexsort((-splits, steps[splits]))]
+    _, unpruned, _, changes = judge_cuts(packed, test, order, ALWAYS, loss)
+    return np.asarray((unpruned + np.bincount(steps, changes, len(alphas)).cumsum()).clip(min=0.0))

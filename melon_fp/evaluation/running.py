@@ -2,11 +2,11 @@
 
 import os
 import sys
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import closing
 from contextvars import ContextVar
+from itertools import islice
+from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from attrs import frozen
@@ -14,7 +14,7 @@ from attrs import frozen
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-from melon_fp.evaluation.progress import collect
+from melon_fp.parallel import results_of
 
 T = TypeVar("T")
 
@@ -45,8 +45,9 @@ def run_all(
     jobs: Iterable[Callable[[], T]], count: int, title: str, executor: Executor | None
 ) -> list[T]:
     """Return the results of `count` jobs. An error or Ctrl-C cancels those not yet started."""
-    results = (_run(job) for job in jobs) if executor is None else _handed_out(jobs, executor)
-    with closing(results):
+    submit = None if executor is None else _submitter(executor)
+    with results_of(jobs, submit, _MOST_WAITING) as calls:
+        results = map(_run, calls)
         return list(results) if _inside_a_job.get() else collect(results, count, title)
 
 
@@ -58,12 +59,11 @@ def _run(job: Callable[..., T], *arguments: object) -> T:
         _inside_a_job.reset(token)
 
 
-def _handed_out(jobs: Iterable[Callable[[], T]], executor: Executor) -> Generator[T, None, None]:
+def _submitter(executor: Executor) -> Callable[[Callable[[], Any]], "Future[Any]"]:
     if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise OptionError(
             f"executor must be an Executor, such as ThreadPoolExecutor(); got {show(executor)}."
         )
-    waiting: deque[Future[T]] = deque()
     client, sent = dask_client(executor), dict[int, tuple[object, object]]()
     if client is not None and not hasattr(executor, "_client"):
         executor = client.get_executor()
@@ -76,17 +76,7 @@ def _handed_out(jobs: Iterable[Callable[[], T]], executor: Executor) -> Generato
             sent[id(job.table)] = handle, job.table  # While it lives, its id is its own.
         return executor.submit(_run, job.work, sent[id(job.table)][0])
 
-    try:
-        for job in jobs:
-            waiting.append(submit(job))
-            if len(waiting) >= _MOST_WAITING:
-                yield waiting[0].result()
-                waiting.popleft()
-        for future in waiting:
-            yield future.result()
-    finally:
-        for future in waiting:
-            future.cancel()
+    return submit
 
 
 def check_portable(functions: Iterable[object], executor: Executor | None) -> None:
@@ -103,3 +93,59 @@ def check_portable(functions: Iterable[object], executor: Executor | None) -> No
             f"A learner or metric cannot be sent to another process: {error}. "
             "Use step, partial or a function at the top of a module, or use threads."
         ) from error
+
+
+_QUIET_SECONDS = 1.0
+
+
+def collect(results: Iterator[T], count: int, title: str) -> list[T]:
+    """Return the `count` results, showing progress in a terminal or a notebook."""
+    in_notebook = _in_notebook()
+    if not (in_notebook or all(map(_is_terminal, (sys.stdout, sys.stderr)))):
+        return list(results)
+    from tqdm import tqdm
+
+    # The first job may compile the kernels, so it is left out of the estimate of the rest.
+    start, first = monotonic(), list(islice(results, 1))
+    with tqdm(
+        results,
+        desc=title,
+        total=count,
+        initial=len(first),
+        delay=max(0.0, _QUIET_SECONDS - (monotonic() - start)),
+        leave=False,
+        file=_NotebookLine() if in_notebook else sys.stderr,
+    ) as shown:
+        return [*first, *shown]
+
+
+def _in_notebook() -> bool:
+    """Say whether a Jupyter kernel runs this code. A script may import IPython without one."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _is_terminal(stream: object) -> bool:
+    """A program may have put any object with `write` in a stream's place, or None."""
+    return hasattr(stream, "isatty") and bool(stream.isatty())
+
+
+class _NotebookLine:
+    """A stream whose last line is one output of the cell. Lines on `stderr` would all be saved."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._output: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        line = {"text/plain": text.strip()}
+        if self._output is not None:
+            self._output.update(line, raw=True)
+        elif text.strip():
+            self._output = display(line, raw=True, display_id=True)
+
+    def flush(self) -> None:
+        pass

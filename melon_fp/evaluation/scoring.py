@@ -4,16 +4,14 @@ import math
 from collections.abc import Callable
 from functools import partial
 from numbers import Real
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias
 
-from melon_fp.data.table import Table
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table, checked_table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.metrics import auc, f1, log_loss, precision, r2, recall, rmse
-from melon_fp.evaluation.models import checked_table
 from melon_fp.tree.prediction import Model, accuracy
-
-Y = TypeVar("Y")
 
 Metric: TypeAlias = Callable[[Model[Y], Table[Y]], float]
 Better: TypeAlias = Literal["higher", "lower"]

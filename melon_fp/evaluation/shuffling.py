@@ -1,31 +1,22 @@
 """How much each feature matters, by the harm of shuffling it."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
-from melon_fp.arrays import Flags, Floats, Ints
-from melon_fp.checks import check_whole
-from melon_fp.data.schema import Schema
-from melon_fp.data.table import Arrays, Table, arrays, places_of
+from melon_fp.arrays import Floats
+from melon_fp.checks import whole
+from melon_fp.data.encoding import truth_of
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table, arrays, places_of
 from melon_fp.evaluation.scoring import Better, Metric, checked_score, metric_for, sign_of
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.tree.combined import Ensemble
-from melon_fp.tree.descent import find_stops
-from melon_fp.tree.judge import validation_rows
+from melon_fp.tree.ensemble import Ensemble
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import Model, predict_targets
-from melon_fp.tree.routing import SHARED
-from melon_fp.tree.voting import verdicts_of
+from melon_fp.tree.prediction import Model, predictor_of
 
-Y = TypeVar("Y")
 M = TypeVar("M", bound=Tree[object] | Ensemble[object])
-
-# From a column's name and some orders of the rows, to the rise in the loss under each order.
-_Harms: TypeAlias = Callable[[str, list[Ints]], list[float]]
 
 
 def permutation_importances(
@@ -48,84 +39,36 @@ def permutation_importances(
     >>> max(harm, key=harm.get), harm["color"]
     ('texture', 0.0)
     """
-    check_whole("repeats", repeats, 1)
-    check_whole("seed", seed, 0)
-    whole = cast("Model[Y]", model)
-    if isinstance(whole, Ensemble):
-        schema, needed = whole.schema, whole._needed
+    whole(1).check(repeats=repeats)
+    whole(0).check(seed=seed)
+    predictor = predictor_of(given := cast("Model[Y]", model))
+    schema, (truth, weights) = predictor.schema, truth_of(predictor.schema, table)
+    loss: Callable[[Floats], float]
+    if metric is None and better is None:
+        names, cells = schema.names, predictor.encode(table).T.copy()
+
+        def loss(cells: Floats) -> float:
+            errors = predictor.verdicts(cells.T) - truth
+            return float(np.average(errors != 0 if schema.classes else errors**2, weights=weights))
     else:
-        schema, needed = pack(whole).schema, pack(whole).needed
-    truth, weights = validation_rows(schema, table)
-    if metric is not None or better is not None:
+        names, cells = table.columns, arrays(table).cells.copy()
         score = metric_for(table, cast("Metric[Y] | None", metric))
         sign = sign_of(score, better)
-        harms = _rescoring(table, lambda rows: -sign * checked_score(score(whole, rows)))
-    elif isinstance(whole, Ensemble):
 
-        def loss(rows: Table[Y]) -> float:
-            verdicts = verdicts_of(schema, whole._outputs(whole._encode(rows)))
-            return _loss(schema, verdicts, truth, weights)
+        def loss(cells: Floats) -> float:
+            shuffled = Table(table.schema, arrays(table)._replace(cells=cells.copy()))
+            return -sign * checked_score(score(given, shuffled))
 
-        harms = _rescoring(table, loss)
-    else:
-        harms = _rerouting(pack(whole), table, truth, weights)
-    random = np.random.default_rng(seed)
+    random, unshuffled = np.random.default_rng(seed), loss(cells)
     orders = [random.permutation(len(table)) for _ in range(repeats)]
-    return FrozenMap(
-        (name, sum(harms(name, orders)) / repeats if name in needed else 0.0)
-        for name in schema.names
-    )
 
+    def harm(name: str) -> float:
+        column, total = cells[places_of([name], names)[0]], 0.0
+        own = column.copy()
+        for order in orders:
+            column[:] = own.take(order)
+            total += loss(cells) - unshuffled
+        column[:] = own
+        return total / repeats
 
-def _loss(schema: Schema[object], verdicts: Floats, truth: Floats, weights: Floats) -> float:
-    errors = verdicts - truth
-    return float((weights * (errors != 0 if schema.classes else errors * errors)).sum())
-
-
-def _rescoring(table: Table[Y], loss: Callable[[Table[Y]], float]) -> _Harms:
-    """Score the whole table anew, which suits any model and any metric."""
-    own, unshuffled = arrays(table), loss(table)
-
-    def shuffled(name: str, order: Ints) -> Table[Y]:
-        [place], cells = places_of([name], table.columns), own.cells.copy()
-        cells[place] = cells[place].take(order)
-        return Table(table.schema, own._replace(cells=cells))
-
-    return lambda name, orders: [loss(shuffled(name, order)) - unshuffled for order in orders]
-
-
-def _rerouting(
-    packed: Packed[object], table: Table[object], truth: Floats, weights: Floats
-) -> _Harms:
-    """Predict again only the rows that meet a test of the column."""
-    schema, encoded = packed.schema, packed.encode(table)
-    stops, columns = find_stops(packed, encoded), encoded.T[: len(schema.columns)]
-    by_stop = stops.argsort(kind="stable")  # Rows that go alike go faster together.
-    verdicts = predict_targets(packed, table)
-
-    def harms(name: str, orders: list[Ints]) -> list[float]:
-        rows = by_stop[((stops == SHARED) | _below_a_test_of(packed, name)[stops])[by_stop]]
-        place, cells = packed.features.index(name), columns.take(rows, axis=1)
-        # A table in the tree's own encoding, through which changes to `cells` show.
-        part = Table(schema, Arrays(cells.view(), targets := truth[rows], shares := weights[rows]))
-
-        def loss(order: Ints) -> float:
-            cells[place] = columns[place].take(order[rows])
-            return _loss(schema, predict_targets(packed, part), targets, shares)
-
-        unshuffled = _loss(schema, verdicts[rows], targets, shares)
-        return [loss(order) - unshuffled for order in orders]
-
-    return harms
-
-
-def _below_a_test_of(packed: Packed[object], name: str) -> Flags:
-    """Return for each node whether it, or one above it, tests a column."""
-    uses = np.zeros(len(packed.features) + 1, bool)  # The last is for leaves.
-    uses[packed.features.index(name)] = True
-    uses[len(packed.schema.columns) : -1] = [name in sum_.columns for sum_ in packed.combinations]
-    below: Flags = uses[packed.tests.column]
-    above = np.maximum(packed.parent, 0)
-    while above.any():  # Each round looks twice as far up.
-        below, above = below | below[above], above[above]
-    return below | below.item(0)
+    return FrozenMap((n, harm(n) if n in predictor.needed else 0.0) for n in schema.names)

@@ -9,21 +9,27 @@ from typing import Any, Concatenate, Generic, TypeVar, overload
 import numpy as np
 from attrs import evolve, frozen
 
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.folds import Folds, rows_of_folds
-from melon_fp.evaluation.models import Learner, as_function
 from melon_fp.evaluation.scoring import SAME_SCORE, Better, metric_for, sign_of
-from melon_fp.evaluation.tabulated import Tabulated, tabulate
-from melon_fp.evaluation.validation import Scores, estimate, on_folds, scores_of
+from melon_fp.evaluation.validation import (
+    Learner,
+    Scores,
+    as_function,
+    estimate,
+    on_folds,
+    scores_of,
+)
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.growth.recipe import Recipe
 from melon_fp.pipeline import step
+from melon_fp.report.markdown import Tabulated, tabulate
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.prediction import Model
 
-Y = TypeVar("Y")
 M = TypeVar("M", bound=Model[object])
 M_co = TypeVar("M_co", bound=Model[object], covariant=True)
 

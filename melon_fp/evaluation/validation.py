@@ -5,24 +5,28 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 from attrs import frozen
 
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
+from melon_fp.data.values import show
+from melon_fp.errors import OptionError
 from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
 from melon_fp.evaluation.isolation import divide_sorted
-from melon_fp.evaluation.models import Learner, as_function
 from melon_fp.evaluation.running import OnTable, check_portable, dask_client, run_all
 from melon_fp.evaluation.scoring import Metric, checked_score, metric_for, name_of_metric
-from melon_fp.evaluation.tabulated import figure
+from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import Recipe
+from melon_fp.report.markdown import figure
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.prediction import Model
 
-Y = TypeVar("Y")
 T = TypeVar("T")
 M = TypeVar("M", bound=Model[object])
+
+Learner: TypeAlias = Callable[[Table[Y]], Model[Y]] | Recipe
 
 
 @frozen
@@ -151,3 +155,15 @@ def _trial(
     test: Table[Y],
 ) -> T:
     return measure(learn(train), test)
+
+
+def as_function(learner: Learner[Y]) -> Callable[[Table[Y]], Model[Y]]:
+    """Return a learner as a function. A recipe stands for growing by it."""
+    if isinstance(learner, Recipe):
+        return partial(grow, recipe=learner)
+    if not callable(learner) or isinstance(learner, type):
+        raise OptionError(
+            "A learner is a function from a table to a model, or a recipe such as CART(); "
+            f"got {show(learner)}."
+        )
+    return learner

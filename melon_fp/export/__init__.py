@@ -1,1 +1,1 @@
-"""Trees for use elsewhere: as JSON and files, as SQL, and as Python source."""
+"""Trees as SQL and as Python."""

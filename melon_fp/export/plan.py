@@ -1,21 +1,23 @@
 """A tree as the flat lists of tests and ends that generated code is written from."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import Enum
+from itertools import pairwise
 from math import inf
-from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Generic, Literal, NamedTuple, TypeAlias, cast
 
+import numpy as np
 from attrs import frozen
 
 from melon_fp.data.codebook import UNSEEN
-from melon_fp.data.schema import Column, Schema, Y_co
+from melon_fp.data.schema import Column, Schema, Y, Y_co
 from melon_fp.data.values import plain, show
-from melon_fp.errors import OptionError, TreeError
+from melon_fp.errors import FormatError, OptionError, TreeError
+from melon_fp.frozen_map import positions_of
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
-from melon_fp.tree.packing import pack
-
-Y = TypeVar("Y")
+from melon_fp.tree.packing import nodes_of, pack
 
 
 @frozen
@@ -50,7 +52,7 @@ class End(NamedTuple):
     """A leaf, or a split at which a category with no branch stops."""
 
     answer: object  # for a row that ends here whole
-    parts: tuple[tuple[int, float], ...]  # what is blended: each class's share, or one value at 0
+    parts: tuple[tuple[int, float], ...]  # what is blended: each class's merit, or one value at 0
 
 
 class Plan(NamedTuple):
@@ -79,12 +81,12 @@ class Plan(NamedTuple):
 
 def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
     """Return the plan that gives `output` for any row."""
-    schema = pack(tree).schema
+    schema = (packed := pack(tree)).schema
     _check_output(schema, output)
     columns = {column.name: column for column in schema.columns}
-    codes = {c.name: _positions(c.categories) for c in schema.columns if is_coded(c)}
+    codes = {c.name: positions_of(c.categories) for c in schema.columns if is_coded(c)}
     votes = output == "label" and schema.task == "classification"
-    classes = _positions(schema.classes if votes else ())
+    classes = schema.classes if votes else ()
     features: dict[str | Linear, int] = {}
     splits, branches, ends = _numbered(tree)
 
@@ -94,32 +96,35 @@ def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
         if split.feature in codes:
             stop = ~len(ends)
             ends.append(split)
-            limits, targets = _ranges(split, codes[split.feature], children, stop)
+            limits, ways = _ranges(split, codes[split.feature], children, stop)
         else:
-            limits, targets = (cast("ThresholdSplit[Y]", split).threshold, inf), tuple(children)
+            limits, ways = (cast("ThresholdSplit[Y]", split).threshold, inf), tuple(children)
         shares = tuple((c, float(s)) for c, s in zip(children, split.shares, strict=True) if s > 0)
         gap = children[split.shares.index(1)] if 1 in split.shares else None
         feature = features.setdefault(split.feature, len(features))
-        tests.append(Fork(feature, limits, targets, shares, gap))
+        tests.append(Fork(feature, limits, ways, shares, gap))
 
-    def end(position: int, node: Tree[Y]) -> End:
-        if output == "leaf":
-            return End(position if isinstance(node, Leaf) else None, ())
-        if schema.task == "regression":
-            value = float(cast(float, node.label))
-        else:
-            distribution = _known_classes(node)
-            if not isinstance(output, Probability):
-                parts = tuple((classes[y], float(p)) for y, p in distribution.items())
-                return End(schema.classes[classes[node.label]], parts)
-            value = float(distribution.get(output.label, 0.0))
-        return End(value, ((0, value),))
+    index_of = {id(node): index for index, node in enumerate(nodes_of(tree))}
+    reached = np.array([index_of[id(node)] for node in ends])
+    targets, distribution = packed.statistics.target[reached], packed.statistics.distribution
+    if output == "leaf":
+        answers = [End(i if isinstance(node, Leaf) else None, ()) for i, node in enumerate(ends)]
+    elif votes:
+        bounds, places, merits, _ = packed.node_merits.take(reached)
+        parts = list(zip(places.tolist(), merits.tolist(), strict=True))
+        spans = zip(packed.labels_of(targets), pairwise(bounds.tolist()), strict=True)
+        answers = [End(label, tuple(parts[start:stop])) for label, (start, stop) in spans]
+    else:
+        if isinstance(output, Probability):
+            wanted = np.full(len(ends), schema.classes.index(output.label), np.float64)
+            targets = distribution.take(reached).sums(wanted)
+        answers = [End(value, ((0, value),)) for value in targets.tolist()]
 
     return Plan(
         schema,
         [columns[feature] if isinstance(feature, str) else feature for feature in features],
         tests,
-        [end(position, node) for position, node in enumerate(ends)],
+        answers,
         list(classes),
         blends=output != "leaf" and any(test.gap is None for test in tests),
     )
@@ -148,21 +153,6 @@ def _check_output(schema: Schema[object], output: object) -> None:
         raise OptionError(
             f"There is no class {show(output.label)}. Choose from {show(list(schema.classes))}."
         )
-
-
-def _known_classes(node: Tree[Y]) -> dict[object, float]:
-    """Return the shares that are above 0. Of many classes, a leaf has few."""
-    if origin := node._origin:
-        shares, classes = (
-            origin.packed.statistics.distribution[node._index],
-            origin.packed.schema.classes,
-        )
-        return {classes[k]: shares.item(k) for k in shares.nonzero()[0].tolist()}
-    return {y: p for y, p in (node.distribution or {node.label: 1.0}).items() if p}
-
-
-def _positions(values: Sequence[object]) -> dict[object, int]:
-    return {value: position for position, value in enumerate(values)}
 
 
 def _numbered(
@@ -210,3 +200,21 @@ def _ranges(
         extend(float(code), child)
     extend(inf, stop)
     return tuple(limits), tuple(targets)
+
+
+@contextmanager
+def in_column(name: str) -> Iterator[None]:
+    """Add the name of a column to a refusal of one of its categories."""
+    try:
+        yield
+    except (FormatError, TreeError) as error:
+        raise type(error)(f"Column {show(name)}: {error}") from None
+
+
+def check_distinct(stand_ins: Sequence[object], title: str) -> None:
+    """Refuse values that generated code could not tell apart."""
+    if len(set(stand_ins)) < len(stand_ins):
+        raise TreeError(
+            f"The {title} would not all be distinct once exported: {show(list(stand_ins))}. "
+            "Convert them to one kind, and grow the tree again."
+        )

@@ -3,18 +3,22 @@
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import TypeVar
 
-from melon_fp.data.schema import Column
+from melon_fp.data.schema import Column, Y
 from melon_fp.data.values import show
 from melon_fp.errors import TreeError
-from melon_fp.export.plan import Output, Probability, is_coded, plan_of, stand_in
-from melon_fp.export.refusing import check_distinct, in_column
+from melon_fp.export.plan import (
+    Output,
+    Probability,
+    check_distinct,
+    in_column,
+    is_coded,
+    plan_of,
+    stand_in,
+)
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.voting import PROBABILITY_TOLERANCE
-
-Y = TypeVar("Y")
+from melon_fp.tree.purpose import PROBABILITY_TOLERANCE
 
 _MODULE = '''\
 """A decision tree, written by melon_fp. Call predict with a mapping from column name to value."""
@@ -109,7 +113,8 @@ CLASSES = {classes}
 TESTS = (
 {tests})
 
-# The answer; and what a row that is shared among ends blends, by class.
+# The answer; and what a row that is shared among ends blends: by class, its probability, or
+# under a cut-off or costs its merit, of which the greatest wins.
 ENDS = (
 {ends})
 '''

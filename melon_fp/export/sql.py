@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from math import floor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from melon_fp.data.schema import Y
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-from melon_fp.export.plan import Fork, Output, Plan, plan_of, stand_in
-from melon_fp.export.refusing import check_distinct
+from melon_fp.export.plan import Fork, Output, Plan, check_distinct, plan_of, stand_in
 from melon_fp.export.sql_blend import blend
 from melon_fp.export.sql_cells import Cell, cells_of, guard, one_kind
 from melon_fp.export.sql_dialects import DIALECTS, Dialect, DialectName
 from melon_fp.tree.nodes import Tree
-
-Y = TypeVar("Y")
 
 # Before 3.46, SQLite's parser holds 100 symbols, and each nested CASE takes six.
 _MOST_NESTING = 8

@@ -10,7 +10,7 @@ from itertools import count
 from melon_fp.export.plan import Plan, stand_in
 from melon_fp.export.sql_cells import Cell
 from melon_fp.export.sql_dialects import Dialect
-from melon_fp.tree.voting import PROBABILITY_TOLERANCE
+from melon_fp.tree.purpose import PROBABILITY_TOLERANCE
 
 # PostgreSQL raises an error where a product underflows, so the walk drops parts below this.
 _NEGLIGIBLE = "1e-150"

@@ -8,8 +8,7 @@ from typing import NamedTuple, cast
 from melon_fp.data.codebook import UNSEEN
 from melon_fp.data.schema import Column
 from melon_fp.data.values import Family, family_of, seconds, show
-from melon_fp.export.plan import Plan, is_coded, stand_in
-from melon_fp.export.refusing import check_distinct, in_column
+from melon_fp.export.plan import Plan, check_distinct, in_column, is_coded, stand_in
 from melon_fp.export.sql_dialects import Dialect
 from melon_fp.tree.linear import Linear, Term
 

@@ -1,12 +1,13 @@
 """Grow one tree on a forest's lesson, and keep the leaves that pay for themselves."""
 
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 from attrs import evolve
 
-from melon_fp.arrays import Floats
-from melon_fp.checks import check_whole
+from melon_fp.arrays import Floats, Sparse
+from melon_fp.checks import whole
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.errors import DataError
 from melon_fp.fitting.budget import best_splits
@@ -18,17 +19,20 @@ from melon_fp.fitting.sample import sample_of
 from melon_fp.fitting.teaching import lesson_for
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job, prepare
-from melon_fp.growth.recipe import CART, ClassWeights
-from melon_fp.pruning.deciding import Costs, cost_matrix, with_labels
+from melon_fp.growth.recipe import CART
 from melon_fp.pruning.recounting import recounted
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
-from melon_fp.tree.trimming import keep_splits
-from melon_fp.tree.unpacking import unpack
-from melon_fp.tree.voting import verdicts_of
-
-Y = TypeVar("Y")
+from melon_fp.tree.packed import Packed, keep_splits
+from melon_fp.tree.packing import pack, unpack
+from melon_fp.tree.purpose import (
+    ClassWeights,
+    Costs,
+    Purpose,
+    check_classes,
+    cost_matrix,
+    decide,
+    with_rule,
+)
 
 # Under a budget, size has its limit already.
 _DISCOUNT = 0.3
@@ -53,19 +57,20 @@ def fit(
     (('clear',), ('slightly blurry', 'blurry'))
     """
     if max_leaves is not None:
-        check_whole("max_leaves", max_leaves, 1)
+        whole(1).check(max_leaves=max_leaves)
     job = prepare(table, CART(criterion="entropy", class_weight=class_weight, seed=seed), threads)
-    mistakes = cost_matrix(table.schema, costs)
+    purpose = with_rule(job.purpose, Purpose(costs=costs))
+    check_classes(purpose, table.schema.classes)
+    mistakes = cost_matrix(purpose, table.schema.classes)
     spread = job.targets.max() / 2 - job.targets.min() / 2
     if spread and not 1e-140 < spread < 1e140:
         raise DataError(f"The targets span {spread:.0e}, too far from 1 to square. Rescale them.")
 
     taught, prices = _taught(table, job, mistakes, max_leaves)
-    tree = _with_real_counts(taught, recounted(taught, table, job), mistakes)
+    tree = _with_real_counts(
+        taught, recounted(taught, evolve(job, purpose=purpose), job.cells.T), mistakes
+    )
     tree = keep_splits(tree, best_splits(tree, prices.losses(taught), prices.leaf, max_leaves))
-    if costs is not None:
-        savings = -tree.statistics.distribution @ (mistakes / mistakes.max())
-        tree = with_labels(tree, verdicts_of(tree.schema, savings))
     return unpack(tree)
 
 
@@ -94,12 +99,13 @@ def _taught(
 
 def _with_real_counts(taught: Packed[Y], real: Packed[Y], mistakes: Floats) -> Packed[Y]:
     """Return the tree with the table's own figures, but the lesson's predictions below the root."""
-    outputs = taught.outputs.copy()
+    outputs = taught.node_outputs.dense()
     if classes := len(taught.schema.classes):
         outputs /= stakes(mistakes)
         outputs /= outputs.sum(axis=1, keepdims=True)
-    outputs[0] = real.outputs[0]
+    outputs[0] = real.node_outputs.row(0)
     statistics = real.statistics._replace(
-        target=verdicts_of(real.schema, outputs), distribution=outputs[:, :classes]
+        target=decide(real.purpose, real.schema.classes, outputs),
+        distribution=Sparse.of(outputs[:, :classes]),
     )
     return evolve(real, between=taught.between, statistics=statistics)

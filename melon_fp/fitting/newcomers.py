@@ -5,25 +5,21 @@ keeps getting new ones, so its tests are better asked last.
 """
 
 from collections.abc import Callable
-from functools import partial
 from itertools import compress
-from typing import TypeVar
 
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Flags, Ints
-from melon_fp.data.table import Table, arrays
+from melon_fp.arrays import Flags
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table
 from melon_fp.fitting.pooling import Pooling
 from melon_fp.fitting.pricing import Prices
-from melon_fp.tree.nodes import Tree, with_children
+from melon_fp.pruning.cutting import replaced
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
-from melon_fp.tree.routing import branches_at, parts_in
-from melon_fp.tree.traversal import Pending, refold
-from melon_fp.tree.unpacking import unpack
-
-Y = TypeVar("Y")
+from melon_fp.tree.packing import pack, unpack
+from melon_fp.tree.routing import route, visits
 
 # The share of rows expected to bring a new category, beyond what the table itself foretells.
 _DRIFT = 0.1
@@ -57,20 +53,12 @@ def best_for_newcomers(
 def _extended(top: Tree[Y], table: Table[Y], learn: Callable[[Table[Y]], Tree[Y]]) -> Tree[Y]:
     """Return `top`, which has learnt its gaps from some of the columns, regrown at each leaf."""
     packed = pack(top)
-    cells = arrays(table.select(packed.schema.names)).cells.T.copy()
-
-    def expand(visit: tuple[Tree[Y], int, Ints]) -> Pending[Tree[Y], tuple[Tree[Y], int, Ints]]:
-        node, at, rows = visit
-        if not node.children:
-            return lambda _: learn(table.take(rows)), ()
-        taken = branches_at[len(rows)](packed.tests, np.full(len(rows), at), cells, rows)
-        places = enumerate(node.children, packed.first.item(at))
-        return partial(with_children, node), [
-            (child, i, rows[parts_in(taken, branch, packed.share[i]) > 0])
-            for branch, (i, child) in enumerate(places)
-        ]
-
-    return evolve(refold((top, 0, np.arange(len(table))), expand), schema=table.schema)
+    rows, nodes, _ = visits(route(packed.wiring, packed.features_of(table)))
+    is_leaf = packed.tests.width == 0
+    regrown = replaced(
+        top, is_leaf, lambda leaf, _: learn(table.take(np.sort(rows[nodes == leaf])))
+    )
+    return evolve(regrown, schema=table.schema)
 
 
 def _asks_for_bands(tree: Packed[Y], pooling: Pooling[Y]) -> Flags:

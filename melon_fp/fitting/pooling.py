@@ -2,13 +2,13 @@
 
 import math
 from itertools import compress
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats, Ints
-from melon_fp.data.schema import Column, Schema
+from melon_fp.data.schema import Column, Schema, Y
 from melon_fp.data.table import Table, arrays
 from melon_fp.fitting.bands import Bands, Observations, effects_on, share_foretold
 from melon_fp.fitting.sample import Sample, tells_rows_apart
@@ -16,9 +16,6 @@ from melon_fp.growth.grower import grow
 from melon_fp.growth.ranks import ranks_of
 from melon_fp.growth.recipe import CART
 from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import member_outputs
-
-Y = TypeVar("Y")
 
 # With no more categories than this, a split gains little by chance.
 _FEW_CATEGORIES = 16
@@ -100,7 +97,7 @@ def _residuals(others: Table[object], threads: int) -> Floats:
     """
     cells, targets, weights = arrays(others)
     recipe = CART(min_samples_leaf=math.isqrt(len(others)))
-    said = member_outputs(pack(grow(others, recipe, threads=threads)), cells.T.copy()).T
+    said = pack(grow(others, recipe, threads=threads)).outputs(cells.T.copy()).T
     if not others.schema.classes:
         return np.asarray((targets - said) / (np.ptp(targets) or 1))
     totals = np.bincount(targets.astype(np.int64), weights)

@@ -1,17 +1,15 @@
 """What a node loses and what a leaf costs, both in mistakes on real rows."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from melon_fp.arrays import Floats
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, arrays, reweighted
 from melon_fp.fitting.budget import best_splits
 from melon_fp.fitting.teaching import Lesson
-from melon_fp.tree.packed import Packed
-from melon_fp.tree.trimming import keep_splits
-
-Y = TypeVar("Y")
+from melon_fp.tree.packed import Packed, keep_splits
 
 # The mistakes that a leaf must save: so many, and more where noise gives chance more to work with.
 _PRICE, _PRICE_OF_NOISE = 0.8, 0.6
@@ -35,7 +33,7 @@ class Prices(NamedTuple):
         size = weight * self.cases_per_weight
         if not tree.schema.classes:
             return size * impurity
-        error = (distribution / stakes(self.mistakes) @ self.mistakes).min(axis=1)
+        error = (distribution.dense() / stakes(self.mistakes) @ self.mistakes).min(axis=1)
         return np.asarray(size * (error + _PER_BIT * impurity))
 
     def pruned(self, tree: Packed[Y], budget: int | None = None) -> Packed[Y]:
@@ -47,7 +45,7 @@ def prices_for(grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats) -> Prices:
     """Return the prices, given any tree that was grown on the whole lesson."""
     _, weight, impurity, distribution, counts = grown.statistics
     if grown.schema.classes:
-        rows = counts[0] / stakes(mistakes)
+        rows = counts.row(0) / stakes(mistakes)
         blind = 1 - rows.max() / rows.sum()
         noise = np.array([lesson.noise, blind])
         # Noise matters as far as the forest does no better than naming the commonest class.
@@ -57,7 +55,7 @@ def prices_for(grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats) -> Prices:
         prices *= min(1.0, impurity[0]) ** 0.5
         # A row of a boosted class saves many mistakes by itself (Kish's design effect).
         held = rows > 0
-        prices *= (distribution[0, held] ** 2 @ (rows.sum() / rows[held])) ** 0.5
+        prices *= (distribution.row(0)[held] ** 2 @ (rows.sum() / rows[held])) ** 0.5
     else:
         prices = _REGRESSION_PRICE * np.array([lesson.noise, impurity[0]]) * lesson.cases**0.25
     leaf, blind_leaf = prices.tolist()

@@ -3,20 +3,18 @@
 from collections.abc import Hashable, Mapping
 from functools import partial
 from itertools import compress
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from attrs import evolve
 
-from melon_fp.data.schema import Schema
+from melon_fp.data.schema import Schema, Y
 from melon_fp.fitting.pooling import Source
 from melon_fp.tree.nodes import Leaf, Split, Tree
 from melon_fp.tree.traversal import Pending, refold
 
-Y = TypeVar("Y")
-
 # A node, and by column the categories that can reach it, where some cannot.
 _Visit: TypeAlias = tuple[Tree[Y], Mapping[int, tuple[Hashable, ...]]]
-_FIGURES = ("label", "weight", "distribution", "counts", "impurity")
+_FIGURES = ("label", "weight", "distribution", "counts", "impurity", "purpose")
 
 
 def regrouped(tree: Tree[Y], sources: tuple[Source, ...], schema: Schema[Y]) -> Tree[Y]:

@@ -1,15 +1,14 @@
 """A table as evidence: its distinct rows, and how many observations each stands for."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, reweighted
 from melon_fp.growth.job import prepare
 from melon_fp.growth.recipe import CART
-
-Y = TypeVar("Y")
 
 # Among so many rows, what this share of them shows is no accident.
 _ROWS_TO_JUDGE, _TELLING_SHARE = 100, 0.1

@@ -7,22 +7,20 @@ forest's opinion is there at any depth (Breiman and Shang, "Born again trees", 1
 from __future__ import annotations  # Naming `np.random` would import it.
 
 import math
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Arrays, Table
 from melon_fp.ensemble.members import OutOfBag, resampled
 from melon_fp.fitting.neighbours import neighbours
 from melon_fp.fitting.sample import Sample
+from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import CART
-from melon_fp.growth.side_by_side import grow_together
-from melon_fp.tree.prediction import member_outputs
-
-Y = TypeVar("Y")
 
 # The forest has about this many rows in all its trees, within the bounds on their number.
 _FOREST_ROWS, _FEWEST_TREES, _MOST_TREES = 400_000, 12, 60
@@ -88,7 +86,7 @@ def _ask_forest(
     # Every tree draws a row that has many copies. A new copy would fare as those do.
     in_every_bag = np.all([sample.weights > 0 for sample in samples], axis=0)
     for sample, tree in zip(samples, grow_together(samples), strict=True):
-        opinions += member_outputs(tree, cells)
+        opinions += tree.outputs(cells)
         left_out.ask(tree, (sample.weights == 0) | in_every_bag)
     misses, weights = left_out.misses()
     errors = misses != 0 if job.schema.classes else misses**2

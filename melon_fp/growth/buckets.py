@@ -8,48 +8,196 @@ by one. The result is that of trying every cut.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import Floats, Ints
-from melon_fp.growth.cuts import (
-    ENTRY,
-    HALF,
-    MOST_BUCKETS,
-    Best,
-    Desk,
-    Rows,
-    Task,
-    crowded_rank,
-    cut_around,
-    offer,
-    try_each,
-)
-from melon_fp.growth.gain import (
-    CLASSES,
-    COUNT,
-    MASS,
-    leaves_enough,
-    quick_term,
-)
+from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.growth.gain import CLASSES, COUNT, MASS, Scoring, leaves_enough, two_way_gain
 from melon_fp.growth.ranks import MISSING
+from melon_fp.growth.summary import Loads
 from melon_fp.tiers import helper
+from melon_fp.tree.criteria import bound
+from melon_fp.tree.routing import Entries
+
+# An item is an entry with its rank in the high half, so items are in the order of their values.
+HALF = 32
+ENTRY = (1 << HALF) - 1
+
+# Entries are fetched this many at a time, at least.
+AHEAD = 96
+MOST_BUCKETS = 1030
+# Opening a bucket divides a span of 32-bit ranks by at least 8.
+_MOST_ROUNDS = 12
+# This many items are looked at to see whether most have one value, as in a sparse column.
+_PROBES = 8
+
+
+class Workspace(NamedTuple):
+    """Working space, reused for every node and column."""
+
+    items: Ints
+    spare: Ints
+    sums: Floats  # tally rows × buckets: all that lies left of each bucket
+    score: Floats  # by bucket
+    fill: Ints  # by bucket
+    spans: Ints  # a stack of the runs of items still to search
+    bases: Floats  # and for each, the tally of all that lies left of it
+    left: Floats  # the tally of all that lies left of the cut in hand
+    end: Floats  # and of the cut after every rank
+    gaps: Floats  # the tally of the entries with no value
+    total: Floats  # the tally of the entries that the gain is taken over
+    share: Floats  # and each class's share of it
+
+
+class Addends(NamedTuple):
+    """What each entry adds to a tally. Helpers compile faster with no more than they need."""
+
+    fractions: Floats
+    mass: Floats
+    amount: Floats
+    slot: Indices
+
+
+class Best(NamedTuple):
+    """The best cut so far."""
+
+    gain: float
+    cut: int
+    left_mass: float
+    bar: float  # a cut that gains no more than this does not matter
+
+
+def blank_workspace(entries: Entries, loads: Loads) -> Workspace:
+    """Return the working space of one thread."""
+    size, height = len(entries.rows), loads.totals.shape[1]
+    stack = min(size, _MOST_ROUNDS * 2 * (math.isqrt(size) + 1))  # See `_bucket_bits`.
+    buckets = min(size, MOST_BUCKETS) + 1
+    items, tallies = np.empty((2, size + AHEAD), np.int64), np.zeros((5, height))
+    return Workspace(
+        items=items[0],
+        spare=items[1],
+        sums=np.zeros((height, buckets)),
+        score=np.empty(buckets),
+        fill=np.empty(buckets, np.int64),
+        spans=np.empty((stack, 2), np.int64),
+        bases=np.empty((stack, height)),
+        left=tallies[0],
+        end=tallies[1],
+        gaps=tallies[2],
+        total=tallies[3],
+        share=tallies[4],
+    )
+
+
+@helper
+def add_item(tally: Floats, addends: Addends, item: int) -> None:
+    """Add an item's entry to a tally."""
+    entry = np.uint32(item & ENTRY)
+    tally[COUNT] += addends.fractions[entry]
+    tally[MASS] += addends.mass[entry]
+    tally[CLASSES + addends.slot[entry]] += addends.amount[entry]
+
+
+@helper
+def offer(left: Floats, total: Floats, scoring: Scoring, cut: int, best: Best) -> Best:
+    """Return the better of `best` and the cut that `left` describes; the lower if equal."""
+    if not leaves_enough(left, left, total, scoring.least):
+        return best
+    gain = two_way_gain(scoring.criterion, left, total, scoring.height)
+    if gain > best.bar and (gain > best.gain + scoring.tolerance or cut < best.cut):
+        return Best(gain, cut, left[MASS], max(best.bar, gain - scoring.tolerance))
+    return best
+
+
+@helper
+def try_each(
+    work: Workspace, addends: Addends, scoring: Scoring, items: Ints, base: Floats, best: Best
+) -> Best:
+    """Put a few items in order, and try the cut after each value."""
+    ordered, left = work.spare, work.left
+    for i in range(len(items)):
+        below = 0  # Counting has no branch to mispredict, so it beats a sort.
+        for j in range(len(items)):
+            below += int(items[j] < items[i])
+        ordered[np.uint64(below)] = items[i]
+    for k in range(scoring.height):
+        left[k] = base[k]
+    for i in range(len(items) - 1):
+        add_item(left, addends, ordered[i])
+        score, k = 0.0, CLASSES
+        while k < scoring.bounded:
+            score += bound(scoring.criterion, left[k], left[MASS], work.total[MASS], work.share[k])
+            k += 1
+        if scoring.repeats * score > best.bar and ordered[i] >> HALF != ordered[i + 1] >> HALF:
+            best = offer(work.left, work.total, scoring, ordered[i] >> HALF, best)
+    return best
+
+
+@helper
+def crowded_rank(items: Ints) -> int:
+    """Return the rank that most of many items seem to have, or `MISSING`."""
+    rank, votes = int(items[len(items) // 2] >> HALF), 0
+    for i in range(_PROBES if len(items) > 2 * _PROBES else 0):
+        votes += int(items[i * len(items) // _PROBES] >> HALF == rank)
+    return rank if 4 * votes >= 3 * _PROBES else MISSING
+
+
+@helper
+def cut_around(
+    work: Workspace,
+    addends: Addends,
+    scoring: Scoring,
+    start: int,
+    known: int,
+    rank: int,
+    best: Best,
+) -> tuple[Best, int]:
+    """Try the cuts on both sides of a crowded rank, whose own items are never added up.
+
+    Leave the items below and above it on the stack, and return its height too.
+    """
+    items, left = work.items[start : start + known], work.left
+    others = below = pending = 0
+    for i in range(known):
+        work.spare[np.uint64(others)] = items[i]
+        others += int(items[i] >> HALF != rank)
+    for i in range(others):
+        items[np.uint64(below)] = items[np.uint64(others - 1 - i + below)] = work.spare[i]
+        below += int(work.spare[i] >> HALF < rank)
+    for above in range(2):
+        low, high = (below, others) if above else (0, below)
+        if low == high:
+            continue
+        for k in range(scoring.height):
+            left[k] = 0.0
+        for i in range(low, high):
+            add_item(left, addends, items[i])
+        for k in range(scoring.height):
+            left[k] = work.end[k] - left[k] if above else work.bases[0, k] + left[k]
+            work.bases[pending, k] = left[k] if above else work.bases[0, k]
+        work.spans[pending, 0], work.spans[pending, 1] = start + low, start + high
+        best, pending = offer(left, work.total, scoring, rank - 1 + above, best), pending + 1
+    return best, pending
+
 
 # Up to this many items are tried one by one.
 _FEW = 64
 
 
 @helper
-def best_cut(desk: Desk, rows: Rows, task: Task, start: int, known: int, best: Best) -> Best:
+def best_cut(
+    work: Workspace, addends: Addends, scoring: Scoring, start: int, known: int, best: Best
+) -> Best:
     """Return the best cut between the items, or `best` if that is no worse."""
-    desk.spans[0, 0], desk.spans[0, 1], pending = start, start + known, 1
-    crowded = crowded_rank(desk.items[start : start + known])
+    work.spans[0, 0], work.spans[0, 1], pending = start, start + known, 1
+    crowded = crowded_rank(work.items[start : start + known])
     if crowded != MISSING:
-        best, pending = cut_around(desk, rows, task, start, known, crowded, best)
+        best, pending = cut_around(work, addends, scoring, start, known, crowded, best)
     while pending:
         pending -= 1
-        first = desk.spans[pending, 0]
-        items, base = desk.items[first : desk.spans[pending, 1]], desk.bases[pending]
+        first = work.spans[pending, 0]
+        items, base = work.items[first : work.spans[pending, 1]], work.bases[pending]
         low = high = items[0]
         for i in range(len(items)):
             low, high = min(low, items[i]), max(high, items[i])
@@ -57,14 +205,14 @@ def best_cut(desk: Desk, rows: Rows, task: Task, start: int, known: int, best: B
         if span == 0:
             continue
         if len(items) <= _FEW and 2 * span >= len(items):
-            best = try_each(desk, rows, task, items, base, best)
+            best = try_each(work, addends, scoring, items, base, best)
             continue
         shift = _bucket_bits(span, len(items))
         buckets = (span >> shift) + 1
-        _tally(desk, rows, task, items, base, low, shift, buckets)
-        best = _try_edges(desk, task, low, shift, buckets, best)
-        if shift and _mark_promising(desk, task, buckets, best.bar):
-            pending = _open_marked(desk, task, items, first, low, shift, buckets, pending)
+        _tally(work, addends, scoring, items, base, low, shift, buckets)
+        best = _try_edges(work, scoring, low, shift, buckets, best)
+        if shift and _mark_promising(work, scoring, buckets, best.bar):
+            pending = _open_marked(work, scoring, items, first, low, shift, buckets, pending)
     return best
 
 
@@ -82,9 +230,9 @@ def _bucket_bits(span: int, size: int) -> int:
 
 @helper
 def _tally(
-    desk: Desk,
-    rows: Rows,
-    task: Task,
+    work: Workspace,
+    addends: Addends,
+    scoring: Scoring,
     items: Ints,
     base: Floats,
     low: int,
@@ -92,19 +240,19 @@ def _tally(
     buckets: int,
 ) -> None:
     """Sum the items by bucket, then from left to right."""
-    sums, tallied = desk.sums, range(COUNT if task.rules.min_leaf else MASS, task.height)
-    regression = task.height == CLASSES + 1
+    sums, tallied = work.sums, range(COUNT if scoring.least.rows else MASS, scoring.height)
+    regression = scoring.height == CLASSES + 1
     for k in tallied:
         for b in range(buckets):
             sums[np.uint64(k), b + 1] = 0.0
     for i in range(len(items)):
         entry, edge = np.uint32(items[i] & ENTRY), _bucket(items[i], low, shift) + np.uint64(1)
-        sums[CLASSES + rows.slot[entry], edge] += rows.amount[entry]
+        sums[CLASSES + addends.slot[entry], edge] += addends.amount[entry]
         if regression:
-            sums[MASS, edge] += rows.mass[entry]
-        if task.rules.min_leaf:
-            sums[COUNT, edge] += rows.fractions[entry]
-    for k in range(CLASSES, CLASSES if regression else task.height):
+            sums[MASS, edge] += addends.mass[entry]
+        if scoring.least.rows:
+            sums[COUNT, edge] += addends.fractions[entry]
+    for k in range(CLASSES, CLASSES if regression else scoring.height):
         for b in range(buckets):
             sums[MASS, b + 1] += sums[k, b + 1]
     for k in tallied:
@@ -120,15 +268,17 @@ def _bucket(item: int, low: int, shift: int) -> np.uint64:
 
 
 @helper
-def _try_edges(desk: Desk, task: Task, low: int, shift: int, buckets: int, best: Best) -> Best:
+def _try_edges(
+    work: Workspace, scoring: Scoring, low: int, shift: int, buckets: int, best: Best
+) -> Best:
     """Try the cuts between the buckets."""
-    sums, score, mass, entropy = desk.sums, desk.score, desk.total[MASS], task.rules.entropy
+    sums, score, mass, criterion = work.sums, work.score, work.total[MASS], scoring.criterion
     for b in range(buckets):
         score[b] = 0.0
-    for k in range(CLASSES, task.scored):
-        share = desk.share[k]
+    for k in range(CLASSES, scoring.bounded):
+        share = work.share[k]
         for b in range(buckets):
-            score[b] += task.times * quick_term(sums[k, b], sums[MASS, b], mass, share, entropy)
+            score[b] += scoring.repeats * bound(criterion, sums[k, b], sums[MASS, b], mass, share)
     # The likely winner goes first, to raise the bar for the others.
     top, highest = 0, best.bar
     for b in range(1, buckets):
@@ -137,44 +287,44 @@ def _try_edges(desk: Desk, task: Task, low: int, shift: int, buckets: int, best:
     for turn in range(buckets if top else 0):
         b = turn if turn else top
         if score[b] > best.bar and turn != top:
-            for k in range(task.height):
-                desk.left[k] = sums[k, b]
-            best = offer(desk.left, desk.total, task, low + (b << shift) - 1, best)
+            for k in range(scoring.height):
+                work.left[k] = sums[k, b]
+            best = offer(work.left, work.total, scoring, low + (b << shift) - 1, best)
     return best
 
 
 @helper
-def _mark_promising(desk: Desk, task: Task, buckets: int, bar: float) -> bool:
+def _mark_promising(work: Workspace, scoring: Scoring, buckets: int, bar: float) -> bool:
     """Set `fill` to 0 for the buckets that may hide a cut over the bar, and -1 for the others."""
-    sums, score, mass, entropy = desk.sums, desk.score, desk.total[MASS], task.rules.entropy
+    sums, score, mass, criterion = work.sums, work.score, work.total[MASS], scoring.criterion
     for b in range(buckets):
         score[b] = 0.0
-    for k in range(CLASSES, task.scored):
-        share = desk.share[k]
+    for k in range(CLASSES, scoring.bounded):
+        share = work.share[k]
         for b in range(buckets):
             before, after = sums[k, b], sums[k, b + 1]
             low, high = sums[MASS, b], sums[MASS, b + 1]
-            score[b] += task.times * max(
-                quick_term(before, low, mass, share, entropy),
-                quick_term(after, high, mass, share, entropy),
-                quick_term(after, low + (after - before), mass, share, entropy),
-                quick_term(before, high - (after - before), mass, share, entropy),
+            score[b] += scoring.repeats * max(
+                bound(criterion, before, low, mass, share),
+                bound(criterion, after, high, mass, share),
+                bound(criterion, after, low + (after - before), mass, share),
+                bound(criterion, before, high - (after - before), mass, share),
             )
     over = 0
     for b in range(buckets):
         over += int(score[b] > bar)
     promising = False
     for b in range(buckets if over else 0):
-        desk.fill[b] = -1
-        if score[b] > bar and leaves_enough(sums[:, b + 1], sums[:, b], desk.total, task.least):
-            desk.fill[b], promising = 0, True
+        work.fill[b] = -1
+        if score[b] > bar and leaves_enough(sums[:, b + 1], sums[:, b], work.total, scoring.least):
+            work.fill[b], promising = 0, True
     return promising
 
 
 @helper
 def _open_marked(
-    desk: Desk,
-    task: Task,
+    work: Workspace,
+    scoring: Scoring,
     items: Ints,
     start: int,
     low: int,
@@ -183,23 +333,23 @@ def _open_marked(
     pending: int,
 ) -> int:
     """Regroup the items of the marked buckets, push those runs, and return the stack's height."""
-    fill, kept, at = desk.fill, 0, 0
+    fill, kept, at = work.fill, 0, 0
     for i in range(len(items)):
         bucket = _bucket(items[i], low, shift)
         if fill[bucket] >= 0:
             fill[bucket] += 1
-            desk.spare[np.uint64(kept)] = items[i]
+            work.spare[np.uint64(kept)] = items[i]
             kept += 1
     for b in range(buckets):
         size, fill[b] = max(fill[b], 0), at
         if size > 1:
-            desk.spans[pending, 0], desk.spans[pending, 1] = start + at, start + at + size
-            for k in range(task.height):
-                desk.bases[pending, k] = desk.sums[k, b]
+            work.spans[pending, 0], work.spans[pending, 1] = start + at, start + at + size
+            for k in range(scoring.height):
+                work.bases[pending, k] = work.sums[k, b]
             pending += 1
         at += size
     for i in range(kept):
-        bucket = _bucket(desk.spare[i], low, shift)
-        items[np.uint64(fill[bucket])] = desk.spare[i]
+        bucket = _bucket(work.spare[i], low, shift)
+        items[np.uint64(fill[bucket])] = work.spare[i]
         fill[bucket] += 1
     return pending

@@ -9,19 +9,20 @@ from numpy.typing import NDArray
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
 from melon_fp.growth.findings import Choice
-from melon_fp.growth.frontier import Entries, root
+from melon_fp.growth.frontier import root
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.search import best_features, search
 from melon_fp.growth.splitting import split
-from melon_fp.growth.summary import summarize
-from melon_fp.tree.routing import GAP
-from melon_fp.tree.unpacking import code_groups
+from melon_fp.growth.summary import summarize, summary_of
+from melon_fp.tree.criteria import GINI
+from melon_fp.tree.packing import groups_of
+from melon_fp.tree.routing import GAP, Entries
 
 
 @frozen
 class Candidate:
-    """A feature's best split. For regression, squared error stands in for the Gini value."""
+    """A feature's best split. For regression, its impurity stands in for the Gini value."""
 
     feature: str
     threshold: float | None
@@ -51,7 +52,7 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
     frontier = root(job)
     _, loads = summarize(job, frontier)
     nodes = loads.cost.nonzero()[0]
-    with_ratios = evolve(job, rules=job.rules._replace(by_ratio=True))
+    with_ratios = evolve(job, settings=job.settings._replace(by_ratio=True))
     found, lists = search(with_ratios, frontier, loads, nodes, winner_only=False)
     tied = best_features(job, frontier, loads, nodes, found).nonzero()[0].tolist()
 
@@ -62,16 +63,13 @@ def candidates(table: Table[object], recipe: Recipe) -> tuple[Candidate, ...]:
             return Candidate(column.name, None, None, 0.0, 0.0, 0.0, unsplit, False, False, False)
         choice = Choice(nodes, np.array([position]), found, lists)
         tests, _, routes = split(job, frontier.entries, loads, choice)
-        ordered, every = not job.levels[position], range(len(column.categories))
-        groups = (
-            tuple(column.categories[c] for c in codes) for codes in code_groups(tests, 0, every)
-        )
+        groups = groups_of(job.schema, tests, routes.first + 1, np.zeros(1, np.int64))
         gain, spread = found.gain.item(position, 0), found.intrinsic_value.item(position, 0)
         gain = gain * loads.unit.item(0) if gain > loads.tolerance[0] else 0.0
         return Candidate(
             feature=column.name,
-            threshold=tests.threshold.item(0) if ordered else None,
-            groups=None if ordered else tuple(groups),
+            threshold=tests.threshold.item(0) if not job.levels[position] else None,
+            groups=next(groups, None),
             gain=gain,
             intrinsic_value=spread,
             gain_ratio=gain / spread if spread else 0.0,
@@ -88,7 +86,7 @@ def _gini_index(job: Job[object], branch: NDArray[np.integer]) -> float:
     """Return the weighted mean of the branches' Gini values (equation 4.6)."""
     rows = job.rows[branch.argsort(kind="stable")][np.count_nonzero(branch == GAP) :]
     bounds = np.bincount(branch[branch != GAP] + 1, minlength=2).cumsum()
-    by_gini = evolve(job, rules=job.rules._replace(entropy=False))
-    entries, trees = Entries(rows, np.ones(len(rows)), bounds), np.zeros(len(bounds) - 1, np.int64)
-    summary, _ = summarize(by_gini, root(job)._replace(entries=entries, trees=trees))
+    criterion = GINI if job.schema.classes else job.settings.criterion
+    by_gini = evolve(job, settings=job.settings._replace(criterion=criterion))
+    summary = summary_of(by_gini, Entries(rows, np.ones(len(rows)), bounds))
     return float(np.average(summary.impurity, weights=summary.weight)) if len(rows) else 0.0

@@ -9,24 +9,25 @@ import numpy as np
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.by_key import sort_by
 from melon_fp.growth.findings import Findings, Groups, Query, Scan, blank_floor, first_member
-from melon_fp.growth.frontier import Entries
 from melon_fp.growth.gain import (
     CLASSES,
     COUNT,
     MASS,
     Least,
+    Scoring,
     child_gain,
     holds_enough,
-    information,
+    least_amount,
     leaves_enough,
     two_way_gain,
 )
-from melon_fp.growth.job import Job, Rules
+from melon_fp.growth.job import Job, Settings
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import least_branch
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.routing import GAP
+from melon_fp.tree.criteria import information
+from melon_fp.tree.routing import GAP, Entries
 
 # Every grouping is tried for this many categories, and the gaps.
 _FEW_LEVELS = 10
@@ -36,7 +37,7 @@ _STARTS, _REFINEMENTS = 8, 4
 _GRID = 2.0**36
 
 
-class _Desk(NamedTuple):
+class _Levels(NamedTuple):
     """Working space. A level is a rank that the node holds; the gaps, if they learn, come last."""
 
     fetched: Indices  # the ranks of the node's entries
@@ -56,17 +57,17 @@ class _Desk(NamedTuple):
 def category_scanner(job: Job[object], scan: Scan, groups: Groups) -> Callable[[Ints], None]:
     """Return what one thread calls with each run of categorical columns, in rising order."""
     kernel = _scan_categories[len(scan.entries.rows) * len(job.categorical)]
-    floor, desk = blank_floor(scan.query), _blank_desk(scan.entries, scan.loads, job.levels)
-    branching = (groups, None) if job.rules.binary else (None, True)
-    return partial(kernel, *scan, floor, desk, job.levels, *branching)
+    floor, work = blank_floor(scan.query), _blank_levels(scan.entries, scan.loads, job.levels)
+    branching = (groups, None) if job.settings.binary else (None, True)
+    return partial(kernel, *scan, floor, work, job.levels, *branching)
 
 
-def _blank_desk(entries: Entries, loads: Loads, levels: Ints) -> _Desk:
+def _blank_levels(entries: Entries, loads: Loads, levels: Ints) -> _Levels:
     ranks, height = levels.item(levels.argmax()) + 1, loads.totals.shape[1]
     size = min(len(entries.rows) + 1, ranks)
     marks, sums = np.empty((4, ranks), np.int64), np.zeros((2 * size + 4, height))
     marks[0], marks[0, MISSING] = -1, 0
-    return _Desk(
+    return _Levels(
         fetched=np.empty(len(entries.rows), np.uint32),
         heap_of=marks[0],
         heaps=sums[size + 4 :],
@@ -87,11 +88,11 @@ def _scan_categories(
     ranks: Indices,
     entries: Entries,
     loads: Loads,
-    rules: Rules,
+    settings: Settings,
     query: Query,
     found: Findings,
     floor: Floats,
-    desk: _Desk,
+    work: _Levels,
     levels: Ints,
     groups: Groups | None,
     multiway: bool | None,
@@ -107,37 +108,39 @@ def _scan_categories(
             height, tolerance = CLASSES + loads.slots[node], loads.tolerance[node]
             if not (query.wanted[column, i] and floor[i] < loads.cost[node] - tolerance / 2):
                 continue
-            known = _tally(desk, ranks[column], entries, loads, node, rules.min_leaf > 0)
-            learning = rules.learn and desk.sums[known, MASS] > 0
-            count, shared = known + int(learning), 0.0 if learning else desk.sums[known, COUNT]
+            known = _tally(work, ranks[column], entries, loads, node, settings.min_leaf > 0)
+            learning = settings.learn and work.sums[known, MASS] > 0
+            count, shared = known + int(learning), 0.0 if learning else work.sums[known, COUNT]
             if count < 2:
                 continue
             for k in range(height):
-                desk.total[k] = 0.0
+                work.total[k] = 0.0
             for level in range(count):
-                _add(desk.total, desk.sums[level], 1.0, height)
-            least = Least(rules.min_leaf, shared, least_branch(rules, loads.scale[node]))
+                _add(work.total, work.sums[level], 1.0, height)
+            mass, criterion = least_branch(settings, loads.scale[node]), settings.criterion
+            least = Least(settings.min_leaf, shared, mass, least_amount(criterion, work.total))
+            scoring = Scoring(criterion, height, tolerance, least, height, 1.0)
             if groups is not None:
-                gain, listed = _two_groups(desk, rules, height, count, least, tolerance), known
+                gain, listed = _two_groups(work, scoring, count), known
             if multiway is not None:
-                gain, apart = _every_category(desk, rules, height, known, count, least, tolerance)
+                gain, apart = _every_category(work, scoring, known, count)
                 listed = 0 if apart else levels[column]
             if gain == -np.inf:
                 continue
             found.gain[column, i], found.cut[column, i] = gain, listed
-            gap_branch = desk.branch[known]
+            gap_branch = work.branch[known]
             if multiway is not None and listed and learning:
-                gap_branch = desk.rank[gap_branch] - 1
+                gap_branch = work.rank[gap_branch] - 1
             found.gap_branch[column, i] = gap_branch if learning else GAP
-            if rules.by_ratio:
-                whole = loads.totals[node, MASS] if rules.release8 else desk.total[MASS]
-                found.intrinsic_value[column, i] = _intrinsic_value(desk, count, whole)
+            if settings.by_ratio:
+                whole = loads.totals[node, MASS] if settings.release8 else work.total[MASS]
+                found.intrinsic_value[column, i] = _intrinsic_value(work, count, whole)
             if query.winner_only:
                 floor[i] = max(floor[i], gain)
             if groups is not None:
                 at = first_member(groups, entries.bounds, levels[column], column, node)
                 for level in range(known):
-                    groups.members[at + level] = 2 * (desk.rank[level] - 1) + desk.branch[level]
+                    groups.members[at + level] = 2 * (work.rank[level] - 1) + work.branch[level]
 
 
 @helper
@@ -148,62 +151,61 @@ def _add(tally: Floats, other: Floats, sign: float, height: int) -> None:
 
 @helper
 def _tally(
-    desk: _Desk, ranks: Indices, entries: Entries, loads: Loads, node: int, counting: bool
+    work: _Levels, ranks: Indices, entries: Entries, loads: Loads, node: int, counting: bool
 ) -> int:
     """Sum a node's entries by level, with the gaps last, and return the number of known levels."""
     span = slice(entries.bounds[node], entries.bounds[node + 1])
     rows, fractions = entries.rows[span], entries.fractions[span]
     mass, amount, slot = loads.mass[span], loads.amount[span], loads.slot[span]
-    known, heap_of, heaps = 0, desk.heap_of, desk.heaps
+    known, heap_of, heaps = 0, work.heap_of, work.heaps
     for i in range(len(rows)):  # In a loop of their own, the reads from memory overlap.
-        desk.fetched[i] = ranks[rows[i]]
+        work.fetched[i] = ranks[rows[i]]
     for i in range(len(rows)):
-        rank = desk.fetched[i]
+        rank = work.fetched[i]
         if heap_of[rank] < 0:
-            desk.order[known], desk.key[known] = known, rank
+            work.order[known], work.key[known] = known, rank
             known = heap_of[rank] = known + 1
         heap = np.uint64(heap_of[rank])
         if counting:
             heaps[heap, COUNT] += fractions[i]
         heaps[heap, MASS] += mass[i]
         heaps[heap, CLASSES + slot[i]] += amount[i]
-    sort_by(desk.order[:known], desk.key)
+    sort_by(work.order[:known], work.key)
     for level in range(known + 1):
-        desk.rank[level] = desk.key[desk.order[level]] if level < known else MISSING
-        heap = np.uint64(heap_of[desk.rank[level]])
-        heap_of[desk.rank[level]] = -1 if level < known else 0
+        work.rank[level] = work.key[work.order[level]] if level < known else MISSING
+        heap = np.uint64(heap_of[work.rank[level]])
+        heap_of[work.rank[level]] = -1 if level < known else 0
         for k in range(CLASSES + loads.slots[node]):
-            desk.sums[level, k], heaps[heap, k] = heaps[heap, k], 0.0
+            work.sums[level, k], heaps[heap, k] = heaps[heap, k], 0.0
     return known
 
 
 @helper
-def _intrinsic_value(desk: _Desk, count: int, whole: float) -> float:
+def _intrinsic_value(work: _Levels, count: int, whole: float) -> float:
     """Return the entropy of the branches' masses (equation 4.4) and of the rest of `whole`."""
     for level in range(count):
-        desk.key[level] = 0.0
+        work.key[level] = 0.0
     for level in range(count):
-        desk.key[desk.branch[level]] += desk.sums[level, MASS]
-    value = information(whole - desk.total[MASS], whole)
+        work.key[work.branch[level]] += work.sums[level, MASS]
+    value = information(whole - work.total[MASS], whole)
     for branch in range(count):
-        value += information(desk.key[branch], whole)
+        value += information(work.key[branch], whole)
     return value
 
 
 @helper
-def _every_category(
-    desk: _Desk, rules: Rules, height: int, known: int, count: int, least: Least, tolerance: float
-) -> tuple[float, bool]:
+def _every_category(work: _Levels, scoring: Scoring, known: int, count: int) -> tuple[float, bool]:
     """Score a branch per category, with learning gaps in the best of them.
 
     Also say whether it is better still to part just the gaps from the known values.
     """
-    sums, total, joined = desk.sums, desk.total, desk.left
+    sums, total, joined = work.sums, work.total, work.left
+    criterion, height, tolerance, least, _, _ = scoring
     gain, small, heavy = 0.0, 0, 0  # No branch may be small, and two must be heavy.
     for level in range(known):
-        desk.branch[level] = level
-        desk.key[level] = child_gain(sums[level], total, height, rules.entropy)
-        gain += desk.key[level]
+        work.branch[level] = level
+        work.key[level] = child_gain(criterion, sums[level], total, height)
+        gain += work.key[level]
         small += int(not _is_large(total, sums[level], least))
         heavy += int(sums[level, MASS] >= least.mass)
     if count == known:
@@ -216,43 +218,41 @@ def _every_category(
         others_small = small - int(not _is_large(total, sums[level], least))
         made_heavy = int(sums[level, MASS] < least.mass <= joined[MASS])
         if not others_small and heavy + made_heavy > 1 and _is_large(total, joined, least):
-            with_gaps = gain - desk.key[level] + child_gain(joined, total, height, rules.entropy)
+            with_gaps = gain - work.key[level] + child_gain(criterion, joined, total, height)
             if with_gaps > best + tolerance:
-                best, desk.branch[known] = with_gaps, level
-    apart = _score(desk.total, sums[known], rules, height, least)
+                best, work.branch[known] = with_gaps, level
+    apart = _score(work.total, sums[known], scoring)
     if apart <= best + tolerance:
         return best, False
     for level in range(count):
-        desk.branch[level] = int(level == known)
+        work.branch[level] = int(level == known)
     return apart, True
 
 
 @helper
 def _is_large(total: Floats, child: Floats, least: Least) -> bool:
-    return holds_enough(child[COUNT], child[MASS], total, least)
+    return child[CLASSES] >= least.amount and holds_enough(child[COUNT], child[MASS], total, least)
 
 
 @helper
-def _score(total: Floats, left: Floats, rules: Rules, height: int, least: Least) -> float:
+def _score(total: Floats, left: Floats, scoring: Scoring) -> float:
     """Return the gain of parting `left` from the rest, or -inf if either side is too small."""
-    if not leaves_enough(left, left, total, least):
+    if not leaves_enough(left, left, total, scoring.least):
         return -np.inf
-    return two_way_gain(left, total, height, rules.entropy)
+    return two_way_gain(scoring.criterion, left, total, scoring.height)
 
 
 @helper
-def _two_groups(
-    desk: _Desk, rules: Rules, height: int, count: int, least: Least, tolerance: float
-) -> float:
+def _two_groups(work: _Levels, scoring: Scoring, count: int) -> float:
     """Put the levels in two groups, the first level in the first, and return the gain.
 
     With two classes or a regression target, the best groups are a cut in the order of the levels'
     means (Breiman et al., 1984), unless a size limit forbids that cut.
     """
-    classes = height - CLASSES
-    if count <= _FEW_LEVELS + 1 and (classes > 2 or least.rows or least.mass):
-        return _try_every_grouping(desk, rules, height, count, least, tolerance)
-    best, total, direction = -np.inf, desk.total, desk.direction
+    height, least, classes = scoring.height, scoring.least, scoring.height - CLASSES
+    if count <= _FEW_LEVELS + 1 and (classes > 2 or least.rows or least.mass or least.amount):
+        return _try_every_grouping(work, scoring, count)
+    best, total, direction = -np.inf, work.total, work.direction
     starts, previous = 1 if classes <= 2 else min(classes, _STARTS), -1
     for attempt in range(starts + (_REFINEMENTS if classes > 2 else 0)):
         if attempt < starts:  # One class against the rest, the heaviest first.
@@ -261,8 +261,8 @@ def _two_groups(
             if attempt < starts:
                 direction[k] = k == previous
             else:  # What tells the two best groups so far apart.
-                direction[k] = desk.best_left[k] / desk.best_left[MASS] - total[k] / total[MASS]
-        gain = _cut_along(desk, rules, height, count, least, best + tolerance, tolerance)
+                direction[k] = work.best_left[k] / work.best_left[MASS] - total[k] / total[MASS]
+        gain = _cut_along(work, scoring, count, best + scoring.tolerance)
         best = max(best, gain)
         if attempt >= starts - 1 and (best == -np.inf or (attempt >= starts and gain < best)):
             break
@@ -281,51 +281,49 @@ def _next_heaviest(total: Floats, height: int, previous: int) -> int:
 
 
 @helper
-def _cut_along(
-    desk: _Desk, rules: Rules, height: int, count: int, least: Least, bar: float, tolerance: float
-) -> float:
+def _cut_along(work: _Levels, scoring: Scoring, count: int, bar: float) -> float:
     """Order the levels along `direction` and keep the best cut, if it gets over the bar."""
+    height, tolerance = scoring.height, scoring.tolerance
     for level in range(count):
         along = 0.0
         for k in range(CLASSES, height):
-            along += desk.direction[k] * desk.sums[level, k]
-        desk.order[level], desk.key[level] = level, np.rint(along / desk.sums[level, MASS] * _GRID)
-    sort_by(desk.order[:count], desk.key)
+            along += work.direction[k] * work.sums[level, k]
+        work.order[level], work.key[level] = level, np.rint(along / work.sums[level, MASS] * _GRID)
+    sort_by(work.order[:count], work.key)
     for k in range(height):
-        desk.left[k] = 0.0
+        work.left[k] = 0.0
     best, cut = -np.inf, 0
     for i in range(count - 1):
-        _add(desk.left, desk.sums[desk.order[i]], 1.0, height)
-        gain = _score(desk.total, desk.left, rules, height, least)
+        _add(work.left, work.sums[work.order[i]], 1.0, height)
+        gain = _score(work.total, work.left, scoring)
         if gain > bar:
             best, cut, bar = gain, i + 1, gain + tolerance
             for k in range(height):
-                desk.best_left[k] = desk.left[k]
+                work.best_left[k] = work.left[k]
     if cut:
         for i in range(count):
-            desk.branch[desk.order[i]] = int(i >= cut)
+            work.branch[work.order[i]] = int(i >= cut)
         for level in range(count - 1, -1, -1):
-            desk.branch[level] ^= desk.branch[0]
+            work.branch[level] ^= work.branch[0]
     return best
 
 
 @helper
-def _try_every_grouping(
-    desk: _Desk, rules: Rules, height: int, count: int, least: Least, tolerance: float
-) -> float:
+def _try_every_grouping(work: _Levels, scoring: Scoring, count: int) -> float:
     """Walk through the groupings in Gray code order, which moves one level at each step."""
+    height, tolerance = scoring.height, scoring.tolerance
     for k in range(height):
-        desk.left[k] = 0.0
+        work.left[k] = 0.0
     best, best_members, members = -np.inf, 0, 0
     for step in range(1, 1 << (count - 1)):
         level = 1
         while not step >> (level - 1) & 1:
             level += 1
         members ^= 1 << level
-        _add(desk.left, desk.sums[level], 1.0 if members >> level & 1 else -1.0, height)
-        gain = _score(desk.total, desk.left, rules, height, least)
+        _add(work.left, work.sums[level], 1.0 if members >> level & 1 else -1.0, height)
+        gain = _score(work.total, work.left, scoring)
         if gain > best + tolerance:
             best, best_members = gain, members
     for level in range(count):
-        desk.branch[level] = best_members >> level & 1
+        work.branch[level] = best_members >> level & 1
     return best

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
-from melon_fp.growth.frontier import Entries
-from melon_fp.growth.job import Rules
+from melon_fp.growth.job import Settings
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import helper
+from melon_fp.tree.routing import Entries
 
 
 class Query(NamedTuple):
@@ -43,7 +43,7 @@ class Scan(NamedTuple):
     ranks: Indices
     entries: Entries
     loads: Loads
-    rules: Rules
+    settings: Settings
     query: Query
     found: Findings
 
@@ -57,12 +57,12 @@ class Choice(NamedTuple):
     groups: Groups
 
 
-def blank_findings(query: Query, rules: Rules) -> Findings:
+def blank_findings(query: Query, settings: Settings) -> Findings:
     """Return findings that hold no split."""
     shape = query.wanted.shape
     return Findings(
         gain=np.full(shape, -np.inf),
-        intrinsic_value=np.ones(shape) if rules.by_ratio else np.empty(shape),
+        intrinsic_value=np.ones(shape) if settings.by_ratio else np.empty(shape),
         cut=np.empty(shape, np.int64),
         gap_branch=np.empty(shape, np.int64),
     )

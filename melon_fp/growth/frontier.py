@@ -8,26 +8,19 @@ from typing import Concatenate, NamedTuple, ParamSpec
 import numpy as np
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Indices, Ints, read_only
+from melon_fp.arrays import Floats, Ints, bounds_of, read_only
 from melon_fp.growth.job import Job
 from melon_fp.growth.sampling import Seeds, child_seeds, root_seeds
-from melon_fp.tiers import InPlaceKernel, Kernel, helper, in_threads, threads_for
-from melon_fp.tree.routing import GAP
+from melon_fp.parallel import in_threads, threads_for
+from melon_fp.tiers import InPlaceKernel, Kernel, helper
+from melon_fp.tree.routing import GAP, Entries
 
 P = ParamSpec("P")
 
 # Shared rows multiply, so a level with more entries than this is finished in batches.
 _BATCH_ENTRIES = 1 << 18
-# The search keeps a few numbers for each node and column.
+# The search keeps a few numbers for each node and column, and one for each node and class.
 _BATCH_FINDINGS = 1 << 20
-
-
-class Entries(NamedTuple):
-    """The rows at each node. A row with a gap may be at several, with a fraction at each."""
-
-    rows: Indices
-    fractions: Floats
-    bounds: Ints  # node i holds the entries from bounds[i] up to bounds[i + 1]
 
 
 class Samples(NamedTuple):
@@ -119,7 +112,7 @@ def total_weights(frontier: Frontier) -> Floats:
 
 def most_nodes(job: Job[object]) -> int:
     """Return how many nodes a frontier may hold."""
-    return 1 + _BATCH_FINDINGS // (1 + len(job.cells))
+    return 1 + _BATCH_FINDINGS // (1 + len(job.cells) + job.settings.classes // 4)
 
 
 def children(
@@ -130,8 +123,7 @@ def children(
     `offset` nodes were made before this frontier.
     """
     start, stop = routes.first.item(nodes.start), routes.first.item(nodes.stop)
-    bounds = np.zeros(stop - start + 1, np.int64)
-    routes.size[start:stop].cumsum(out=bounds[1:])
+    bounds = bounds_of(routes.size[start:stop])
     most_entries = max(len(job.targets), _BATCH_ENTRIES)  # Any one node of any tree fits.
     batches: list[Callable[[], Frontier]] = []
     while len(bounds) > 1:

@@ -1,24 +1,26 @@
 """Growing a tree: one step, repeated over the frontiers in one of two orders."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
-from typing import TypeAlias, TypeVar
+from itertools import islice
+from typing import TypeAlias
 
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
-from melon_fp.growth.assembly import Batch, assemble
-from melon_fp.growth.collapsing import collapse
-from melon_fp.growth.frontier import Frontier, Routes, children, root
+from melon_fp.growth.assembly import Batch, Figures, assemble
+from melon_fp.growth.frontier import Frontier, Routes, children, most_nodes, root
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.pre_pruning import Gate
 from melon_fp.growth.recipe import Recipe
+from melon_fp.growth.release8 import collapse
 from melon_fp.growth.step import Level, step
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed
+from melon_fp.tree.packed import MOST_NODES, Packed
+from melon_fp.tree.packing import unpack
 from melon_fp.tree.trace import Decision, Trace
-from melon_fp.tree.unpacking import unpack
 
-Y = TypeVar("Y")
+_ROWS_TOGETHER = 200_000
 
 # A frontier that takes up memory only once it is asked for.
 _Later: TypeAlias = Callable[[], Frontier]
@@ -36,7 +38,7 @@ def grow(
     """Return the tree that a recipe grows on a table.
 
     Of equally good splits, the earliest column wins, then the lowest threshold. With `validation`,
-    a split is made only if it raises the accuracy on those rows, or lowers their squared error.
+    a split is made only if it lowers the loss on those rows: their mistakes, or their impurity.
     Large jobs use all cores unless `threads` says otherwise; the tree is the same.
 
     >>> from melon_fp import ID3, datasets
@@ -52,43 +54,44 @@ def grow_jobs(jobs: Sequence[Job[Y]], gate: Gate | None = None) -> list[Packed[Y
     """Return a tree for each job, all grown in one frontier. A gate may refuse splits."""
     job, admit = jobs[0], gate.admit if gate else _admit_all
     order = _level_by_level if job.recipe.max_leaf_nodes is None else _best_first
-    trees = assemble(job, order(job, partial(root, *jobs), admit))
-    return [collapse(tree, job.rules.case) for tree in trees] if job.recipe.collapse else trees
+    room = max(MOST_NODES, 2 * len(job.targets)) * len(jobs)
+    trees = assemble(job, order(job, partial(root, *jobs), admit, room))
+    return [collapse(tree, job.settings.case) for tree in trees] if job.recipe.collapse else trees
 
 
-def _level_by_level(job: Job[object], start: _Later, admit: _Admit) -> Iterator[Batch]:
+def _level_by_level(job: Job[object], start: _Later, admit: _Admit, room: int) -> Iterator[Batch]:
     """Split every node that can be split. A level too large for one batch goes depth first."""
     pending, made = [start], 0
     while pending:
         frontier = pending.pop()()
-        level, nodes = step(job, frontier), range(len(frontier.parents))
+        level, nodes = step(job, frontier, room), range(len(frontier.parents))
         yield _batch(frontier, level)
         routes = admit(frontier, level, made, nodes)
         pending += reversed(children(job, frontier, routes, made, nodes))
-        made += len(nodes)
+        made, room = made + len(nodes), room - len(routes.parent)
 
 
-def _best_first(job: Job[object], start: _Later, admit: _Admit) -> Iterator[Batch]:
+def _best_first(job: Job[object], start: _Later, admit: _Admit, room: int) -> Iterator[Batch]:
     """Make the split that lowers impurity most, among those that fit the budget of leaves."""
     waiting: list[tuple[float, int, int, Frontier, Level]] = []
-    pending, made, room = [start], 0, (job.recipe.max_leaf_nodes or 1) - 1
+    pending, made, budget = [start], 0, (job.recipe.max_leaf_nodes or 1) - 1
     while True:
         while pending:
             frontier = pending.pop(0)()
-            level = step(job, frontier)
+            level = step(job, frontier, room)
             yield _batch(frontier, level)
             for node in level.splits.tests.width.nonzero()[0].tolist():
                 # Rounded, so that of equal decreases the earliest node wins.
                 priority = -float(f"{level.decrease[node]:.10e}")
                 heappush(waiting, (priority, made, node, frontier, level))
             made += len(frontier.parents)
-        if not (waiting and room):
+        if not (waiting and budget):
             return
         _, offset, node, frontier, level = heappop(waiting)
-        if (added := level.splits.tests.width.item(node) - 1) <= room:
+        if (added := level.splits.tests.width.item(node) - 1) <= budget:
             nodes = range(node, node + 1)
             pending = children(job, frontier, admit(frontier, level, offset, nodes), offset, nodes)
-            room -= added if pending else 0
+            budget -= added if pending else 0
 
 
 def _admit_all(frontier: Frontier, level: Level, offset: int, nodes: range) -> Routes:
@@ -98,12 +101,26 @@ def _admit_all(frontier: Frontier, level: Level, offset: int, nodes: range) -> R
 def _batch(frontier: Frontier, level: Level) -> Batch:
     tests, between, _ = level.splits
     places = frontier.trees, frontier.parents, frontier.share
-    return Batch(*places, level.summary, tests, between, level.combinations)
+    return Batch(*places, Figures.of(level.summary), tests, between, level.combinations)
 
 
-def grow_job(job: Job[Y]) -> Tree[Y]:
-    """Grow on a job that is already prepared, perhaps on only some of its table's rows."""
-    return unpack(*grow_jobs([job]))
+def grow_together(jobs: Iterable[Job[Y]]) -> Iterator[Packed[Y]]:
+    """Yield the trees of jobs that differ only in their rows, weights, targets and seeds.
+
+    Small trees grow side by side in one frontier, where they share the cost of each step.
+    """
+    pending = iter(jobs)
+    for job in pending:
+        yield from grow_jobs([job, *islice(pending, company(job) - 1)])
+
+
+def company(job: Job[object]) -> int:
+    """Return how many trees like this job's are best grown side by side."""
+    # A budget of leaves is one tree's, and sums of columns need a copy of every entry's cells.
+    if job.recipe.max_leaf_nodes or job.recipe.max_terms > 1:
+        return 1
+    size = len(job.targets) * (1 + job.settings.classes // 8)  # Each node counts every class.
+    return max(1, min(_ROWS_TOGETHER // size, most_nodes(job)))
 
 
 def pre_pruning_trace(

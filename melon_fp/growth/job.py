@@ -3,29 +3,30 @@
 import math
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 import numpy as np
 from attrs import frozen
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
-from melon_fp.data.schema import Schema, Y_co
-from melon_fp.data.table import Table, arrays
+from melon_fp.data.schema import Schema, Y, Y_co
+from melon_fp.data.table import Table, arrays, checked_table
 from melon_fp.errors import DataError, OptionError
 from melon_fp.growth.ranks import ranks_of
-from melon_fp.growth.recipe import Recipe
-from melon_fp.tiers import thread_count
-
-Y = TypeVar("Y")
+from melon_fp.growth.recipe import Recipe, criterion_name
+from melon_fp.parallel import thread_count
+from melon_fp.tree.criteria import CRITERIA, Criterion
+from melon_fp.tree.judge import check_counts
+from melon_fp.tree.purpose import Purpose, check_classes
 
 # Fractions of rows that should sum to a whole number may miss it by rounding.
 ROW_TOLERANCE = 1e-9
 
 
-class Rules(NamedTuple):
+class Settings(NamedTuple):
     """The part of a recipe that the search kernels need."""
 
-    entropy: bool  # otherwise Gini or squared error, which have one formula
+    criterion: Criterion
     by_ratio: bool
     release8: bool  # whether gains and ratios are those of the "j48" criterion
     binary: bool
@@ -43,7 +44,8 @@ class Job(Generic[Y_co]):
 
     schema: Schema[Y_co]
     recipe: Recipe
-    rules: Rules
+    purpose: Purpose
+    settings: Settings
     cells: Floats  # columns × rows
     ranks: Indices  # columns × rows
     observed: Floats | None  # columns × sorted values, if thresholds must be among them
@@ -65,9 +67,9 @@ class Job(Generic[Y_co]):
 
 def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     """Check the arguments of a grower, and rank the table if that is not yet done."""
-    if not isinstance(table, Table):
-        cure = "The table comes first." if isinstance(recipe, Table) else "Make one with table()."
-        raise DataError(f"Expected a Table, got {type(table).__name__}. {cure}")
+    if isinstance(recipe, Table):
+        raise DataError(f"Expected a Table, got {type(table).__name__}. The table comes first.")
+    checked_table(table)
     if isinstance(recipe, type) and issubclass(recipe, Recipe):
         raise OptionError(f"Expected a recipe, got its class. Write {recipe.__name__}().")
     if not isinstance(recipe, Recipe):
@@ -90,12 +92,18 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         )
     levels = np.array([len(c.categories) * (c.kind == "categorical") for c in schema.columns], int)
     ranks = ranks_of(table, threads)
-    classifying = schema.task == "classification"
+    classifying, name = bool(schema.classes), criterion_name(recipe, schema.task)
+    boosts = dict(zip(schema.classes, class_weights.tolist(), strict=True))
+    purpose = Purpose(criterion=name, class_weights=boosts)
+    check_classes(purpose, schema.classes)
+    if CRITERIA[name].positive:
+        check_counts(targets)
     return Job(
         schema=schema,
         recipe=recipe,
-        rules=Rules(
-            entropy=classifying and recipe.criterion != "gini",
+        purpose=purpose,
+        settings=Settings(
+            criterion=CRITERIA[name],
             by_ratio=classifying and recipe.criterion in ("gain_ratio", "c45", "j48"),
             release8=classifying and recipe.criterion == "j48",
             binary=recipe.branching == "binary",

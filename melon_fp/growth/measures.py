@@ -3,17 +3,16 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Real
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 
 from melon_fp.arrays import Floats
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, arrays, reweighted
 from melon_fp.errors import DataError, OptionError, unknown_column
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.growth.gain import impurity_of
-
-Y = TypeVar("Y")
+from melon_fp.tree.criteria import ENTROPY, GINI, impurity_of
 
 # A mapping gives the weight of each class, as a node's `counts` do.
 Labels: TypeAlias = Iterable[Hashable] | Table[object]
@@ -29,7 +28,7 @@ def entropy(labels: Labels, weights: Iterable[float] | None = None) -> float:
     >>> round(entropy(["是"] * 8 + ["否"] * 9), 3)
     0.998
     """
-    return float(impurity_of(_class_weights(labels, weights), True))
+    return float(impurity_of(ENTROPY, _class_weights(labels, weights)))
 
 
 def gini(labels: Labels, weights: Iterable[float] | None = None) -> float:
@@ -38,7 +37,7 @@ def gini(labels: Labels, weights: Iterable[float] | None = None) -> float:
     >>> gini(["是", "否"], weights=[3, 1])
     0.375
     """
-    return float(impurity_of(_class_weights(labels, weights), False))
+    return float(impurity_of(GINI, _class_weights(labels, weights)))
 
 
 def partition(

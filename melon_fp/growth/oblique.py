@@ -13,13 +13,14 @@ from melon_fp.arrays import Floats, Indices, Ints, read_only
 from melon_fp.data.schema import Column
 from melon_fp.growth.directions import Direction, directions
 from melon_fp.growth.findings import Choice, Findings
-from melon_fp.growth.frontier import Entries, Frontier
+from melon_fp.growth.frontier import Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.sampling import feature_orders
 from melon_fp.growth.search import search
 from melon_fp.growth.summary import Loads, Summary
 from melon_fp.tree.linear import Linear, Term, term_value, value_of
+from melon_fp.tree.routing import Entries
 
 # Each term after the first costs this share of the gain, and the impurity of so many cases.
 _PRICE_SHARE, _PRICE_CASES = 0.03, 1.0
@@ -53,7 +54,7 @@ def with_combinations(
     """Return the choice with a sum of columns wherever one pays for its terms."""
     entries, (nodes, columns, found, groups) = frontier.entries, single
     spans = [slice(*entries.bounds[node : node + 2]) for node in nodes]
-    cases, tolerance = summary.weight[nodes] / job.rules.case, loads.tolerance[nodes]
+    cases, tolerance = summary.weight[nodes] / job.settings.case, loads.tolerance[nodes]
     bar = np.maximum(found.gain[columns, np.arange(len(nodes))], 0) + tolerance
 
     def worth(i: int, gain: float, terms: int) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 from melon_fp.arrays import Flags, Floats, Indices, Ints, read_only
 from melon_fp.data.table import Table, arrays, memo
 from melon_fp.growth.by_key import sort_by
-from melon_fp.tiers import InPlaceKernel, helper, in_threads, threads_for
+from melon_fp.parallel import in_threads, threads_for
+from melon_fp.tiers import InPlaceKernel, helper
 
 MISSING = 0
 

@@ -1,26 +1,29 @@
 """The choices that shape a tree, and the classic learners as presets."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from math import inf
-from numbers import Integral, Real
-from typing import Literal, Protocol, TypeAlias, cast, get_args
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from typing import Literal, TypeAlias, cast, get_args
 
 from attrs import field, fields, frozen
 from pyrsistent import pmap
 
+from melon_fp.checks import AMOUNT, FLAG, NONE, SHARE, one_of, whole
+from melon_fp.data.schema import Task
 from melon_fp.errors import OptionError
+from melon_fp.tree.criteria import CRITERIA, CriterionName
+from melon_fp.tree.purpose import WEIGHTS, ClassWeights
 
-Criterion: TypeAlias = Literal["entropy", "gain_ratio", "c45", "j48", "gini"]
+# How a split is selected: by the fall in an impurity, or by a ratio.
+Selection: TypeAlias = Literal[CriterionName, "gain_ratio", "c45", "j48"]
 Branching: TypeAlias = Literal["multiway", "binary"]
 Missing: TypeAlias = Literal["share", "learn"]
 Thresholds: TypeAlias = Literal["midpoint", "observed"]
 ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
-
-class ClassWeights(Protocol):
-    """Any mapping from classes to weights. `Mapping` would insist on one type of key."""
-
-    def items(self) -> Iterable[tuple[Hashable, float]]: ...
+SIZE = whole(1) | SHARE
+_SELECTION, _BRANCHING, _MISSING, _THRESHOLDS = (
+    one_of(get_args(choices)) for choices in (Selection, Branching, Missing, Thresholds)
+)
 
 
 def _frozen_weights(weights: ClassWeights | Literal["balanced"] | None) -> ClassWeight:
@@ -45,31 +48,32 @@ class Recipe:
     True
     """
 
-    criterion: Criterion = "gini"
-    branching: Branching = "binary"
-    missing: Missing = "learn"
-    thresholds: Thresholds = "midpoint"
-    collapse: bool = False
-    min_cases: float = 0
-    max_depth: int | None = None
-    min_samples_split: float | None = None
-    min_samples_leaf: float | None = None
-    max_leaf_nodes: int | None = None
-    min_impurity_decrease: float = 0.0
-    class_weight: ClassWeight = field(default=None, converter=_frozen_weights)
-    max_features: float | Literal["sqrt", "log2"] | None = None
-    seed: int = 0
-    max_terms: int = 1
-    indicators: bool = False
+    criterion: Selection = field(default="gini", validator=_SELECTION)
+    branching: Branching = field(default="binary", validator=_BRANCHING)
+    missing: Missing = field(default="learn", validator=_MISSING)
+    thresholds: Thresholds = field(default="midpoint", validator=_THRESHOLDS)
+    collapse: bool = field(default=False, validator=FLAG)
+    min_cases: float = field(default=0, validator=AMOUNT)
+    max_depth: int | None = field(default=None, validator=whole(0) | NONE)
+    min_samples_split: float | None = field(default=None, validator=SIZE | NONE)
+    min_samples_leaf: float | None = field(default=None, validator=SIZE | NONE)
+    max_leaf_nodes: int | None = field(default=None, validator=whole(1) | NONE)
+    min_impurity_decrease: float = field(default=0.0, validator=AMOUNT)
+    class_weight: ClassWeight = field(
+        default=None, converter=_frozen_weights, validator=WEIGHTS | one_of(["balanced", None])
+    )
+    max_features: float | Literal["sqrt", "log2"] | None = field(
+        default=None, validator=SIZE | one_of(["sqrt", "log2", None])
+    )
+    seed: int = field(default=0, validator=whole(0))
+    max_terms: int = field(default=1, validator=whole(1))
+    indicators: bool = field(default=False, validator=FLAG)
 
     def __attrs_post_init__(self) -> None:
-        for name, (wanted, allows) in _ALLOWED.items():
-            if not allows(value := getattr(self, name)):
-                raise OptionError(f"{name} must be {wanted}; got {value!r}.")
-        by_gain = self.criterion in ("gini", "entropy") and self.thresholds == "midpoint"
+        by_gain = self.criterion in CRITERIA and self.thresholds == "midpoint"
         if self.max_terms > 1 and not by_gain:
             raise OptionError(
-                "max_terms above 1 needs criterion 'gini' or 'entropy' and thresholds 'midpoint'; "
+                "max_terms above 1 needs a criterion that is no ratio, and thresholds 'midpoint'; "
                 f"got {self.criterion!r} and {self.thresholds!r}."
             )
 
@@ -90,7 +94,7 @@ class Recipe:
 
     def _key(self) -> tuple[object, ...]:
         # 1 is one row or column and 1.0 is all of them, though Python holds them equal.
-        values = (getattr(self, name) for name in _ALLOWED)
+        values = (getattr(self, option.name) for option in fields(Recipe))
         sizes = (self.min_samples_split, self.min_samples_leaf, self.max_features)
         return (*values, *(isinstance(size, Integral) for size in sizes))
 
@@ -99,18 +103,18 @@ class Recipe:
 class ID3(Recipe):
     """Information gain, a branch per category, and rows with gaps shared (section 4.2.1)."""
 
-    criterion: Criterion = "entropy"
-    branching: Branching = "multiway"
-    missing: Missing = "share"
+    criterion: Selection = field(default="entropy", validator=_SELECTION)
+    branching: Branching = field(default="multiway", validator=_BRANCHING)
+    missing: Missing = field(default="share", validator=_MISSING)
 
 
 @frozen(kw_only=True, eq=False, repr=False)
 class C45(Recipe):
     """As `ID3`, by the best gain ratio among features with at least the mean gain (4.2.2)."""
 
-    criterion: Criterion = "c45"
-    branching: Branching = "multiway"
-    missing: Missing = "share"
+    criterion: Selection = field(default="c45", validator=_SELECTION)
+    branching: Branching = field(default="multiway", validator=_BRANCHING)
+    missing: Missing = field(default="share", validator=_MISSING)
 
 
 @frozen(kw_only=True, eq=False, repr=False)
@@ -122,12 +126,12 @@ class J48(Recipe):
     ThresholdSplit('sugar', 0.103, (Leaf('no'), Leaf('yes')))
     """
 
-    criterion: Criterion = "j48"
-    branching: Branching = "multiway"
-    missing: Missing = "share"
-    thresholds: Thresholds = "observed"
-    collapse: bool = True
-    min_cases: float = 2
+    criterion: Selection = field(default="j48", validator=_SELECTION)
+    branching: Branching = field(default="multiway", validator=_BRANCHING)
+    missing: Missing = field(default="share", validator=_MISSING)
+    thresholds: Thresholds = field(default="observed", validator=_THRESHOLDS)
+    collapse: bool = field(default=True, validator=FLAG)
+    min_cases: float = field(default=2, validator=AMOUNT)
 
 
 @frozen(kw_only=True, eq=False, repr=False)
@@ -145,62 +149,11 @@ class Oblique(Recipe):
     ThresholdSplit(Linear({'x0': 1.0, 'x1': 1.0}), 5.5, (Leaf(False), Leaf(True)))
     """
 
-    criterion: Criterion = "entropy"
-    max_terms: int = 6
+    criterion: Selection = field(default="entropy", validator=_SELECTION)
+    max_terms: int = field(default=6, validator=whole(1))
 
 
-_Rule: TypeAlias = tuple[str, Callable[[object], bool]]
-
-
-def _is_number(value: object, kind: type = Real, least: float = 0) -> bool:
-    is_kind = isinstance(value, kind) and not isinstance(value, bool)
-    return is_kind and least <= cast(float, value) < inf
-
-
-def _one_of(choices: object) -> _Rule:
-    names = get_args(choices)
-    return f"one of {', '.join(map(repr, names))}", lambda value: value in names
-
-
-def _limit(least: int) -> _Rule:
-    wanted = f"a whole number from {least} up, or None for no limit"
-    return wanted, lambda value: value is None or _is_number(value, Integral, least)
-
-
-def _size(*names: str) -> _Rule:
-    def allows(value: object) -> bool:
-        is_share = _is_number(value) and 0 < cast(float, value) <= 1
-        return is_share or _is_number(value, Integral, 1) or value in (None, *names)
-
-    named = "".join(f"{name!r}, " for name in names)
-    return f"a whole number from 1 up, a share above 0 and up to 1.0, {named}or None", allows
-
-
-def _is_class_weight(value: object) -> bool:
-    if isinstance(value, Mapping):
-        return all(map(_is_number, value.values()))
-    return value is None or (isinstance(value, str) and value == "balanced")
-
-
-_FLAG: _Rule = ("True or False", lambda value: isinstance(value, bool))
-_ALLOWED: Mapping[str, _Rule] = {
-    "criterion": _one_of(Criterion),
-    "branching": _one_of(Branching),
-    "missing": _one_of(Missing),
-    "thresholds": _one_of(Thresholds),
-    "collapse": _FLAG,
-    "min_cases": ("a finite number from 0 up", _is_number),
-    "max_depth": _limit(0),
-    "min_samples_split": _size(),
-    "min_samples_leaf": _size(),
-    "max_leaf_nodes": _limit(1),
-    "min_impurity_decrease": ("a finite number from 0 up", _is_number),
-    "class_weight": (
-        "'balanced', None, or a mapping from classes to finite weights from 0 up",
-        _is_class_weight,
-    ),
-    "max_features": _size("sqrt", "log2"),
-    "seed": ("a whole number from 0 up", lambda value: _is_number(value, Integral)),
-    "max_terms": ("a whole number from 1 up", lambda value: _is_number(value, Integral, 1)),
-    "indicators": _FLAG,
-}
+def criterion_name(recipe: Recipe, task: Task) -> CriterionName:
+    """Return the impurity that a recipe goes by. The ratios are all of entropy."""
+    name: CriterionName = next((name for name in CRITERIA if name == recipe.criterion), "entropy")
+    return "squared_error" if task == "regression" and CRITERIA[name].classifies else name

@@ -5,35 +5,48 @@ import math
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.data.schema import Y
 from melon_fp.growth.findings import Findings, Query
-from melon_fp.growth.frontier import Entries, Frontier, total_weights
+from melon_fp.growth.frontier import Frontier, total_weights
 from melon_fp.growth.gain import MASS
-from melon_fp.growth.job import ROW_TOLERANCE, Job, Rules
+from melon_fp.growth.job import ROW_TOLERANCE, Job, Settings
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import Kernel, helper
+from melon_fp.tree.packed import Packed, keep_splits
+from melon_fp.tree.routing import Entries
 
 # Each side of a threshold needs this part of the known cases per class, up to so many cases.
 _SIDE_SHARE, _SIDE_CAP = 0.1, 25.0
 # A column with this many categories per case has a gain too flattering to count in the mean.
 _MANY_CATEGORIES = 0.3
-_BITS_BELOW_MEAN = 1e-3
+_BITS_BELOW_MEAN, _CASES_SAVED = 1e-3, 1e-3
+
+
+def collapse(packed: Packed[Y], case: float) -> Packed[Y]:
+    """Cut each subtree that makes no fewer training errors than a leaf. Regression has none."""
+    if not packed.schema.classes:
+        return packed
+    (target, weight, _, distribution, _), splits = packed.statistics, packed.tests.width > 0
+    errors = weight / case * (1 - distribution.sums(target))
+    useless = splits & (packed.within(errors * ~splits) >= errors - _CASES_SAVED)
+    return keep_splits(packed, splits & ~useless & (packed.above(useless) == 0))
 
 
 @helper
-def least_branch(rules: Rules, scale: float) -> float:
+def least_branch(settings: Settings, scale: float) -> float:
     """Return the mass that two branches of a split on categories must reach."""
-    return float(rules.min_cases * rules.case * scale * (1 - ROW_TOLERANCE))
+    return float(settings.min_cases * settings.case * scale * (1 - ROW_TOLERANCE))
 
 
 @helper
-def least_side(rules: Rules, scale: float, known: float) -> float:
+def least_side(settings: Settings, scale: float, known: float) -> float:
     """Return the mass that both sides of a threshold must reach, given the known mass."""
-    if not rules.min_cases:
+    if not settings.min_cases:
         return 0.0
-    least = least_branch(rules, scale)
-    wanted = _SIDE_SHARE * known / rules.classes
-    capped = min(wanted, _SIDE_CAP * rules.case * scale)
+    least = least_branch(settings, scale)
+    wanted = _SIDE_SHARE * known / settings.classes
+    capped = min(wanted, _SIDE_CAP * settings.case * scale)
     return float(max(least, capped * (1 - ROW_TOLERANCE)))
 
 
@@ -41,7 +54,7 @@ def contenders(
     job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints, gain: Floats
 ) -> Flags:
     """Return columns × nodes, true where a feature gains something, and about the mean or more."""
-    cases = total_weights(frontier)[nodes] / job.rules.case
+    cases = total_weights(frontier)[nodes] / job.settings.case
     many = job.levels[:, None] >= _MANY_CATEGORIES * cases - ROW_TOLERANCE
     counted = (gain > -np.inf) & (~many | many.all(axis=0))
     mean = gain.sum(axis=0, where=counted) / np.maximum(counted.sum(axis=0), 1)
@@ -54,13 +67,13 @@ def charge_for_cuts(
     ranks: Indices,
     entries: Entries,
     loads: Loads,
-    rules: Rules,
+    settings: Settings,
     query: Query,
     found: Findings,
     columns: Ints,
 ) -> None:
     """Take log2(allowed cuts) / cases from each threshold's gain, and drop those left with none."""
-    mass_at = np.zeros(rules.top_rank + 1)  # By rank, and all zero between uses.
+    mass_at = np.zeros(settings.top_rank + 1)  # By rank, and all zero between uses.
     distinct = np.empty(len(mass_at), np.uint32)
     for column in columns:
         for i in range(len(query.nodes)):
@@ -72,14 +85,16 @@ def charge_for_cuts(
                 count += int((mass_at[rank] == 0) & (rank != MISSING))
                 mass_at[rank] += loads.mass[entry]
             known = loads.totals[node, MASS] - mass_at[MISSING]
-            least, cuts = least_side(rules, loads.scale[node], known), count - 1
+            least, cuts = least_side(settings, loads.scale[node], known), count - 1
             for sign in (1, -1):
                 cuts -= _too_light(distinct[:count], mass_at, sign, least)
             mass_at[MISSING] = 0.0
             for level in range(count):
                 mass_at[distinct[level]] = 0.0
             # In the search's units, which are nats times mass.
-            gain = found.gain[column, i] - math.log(max(cuts, 1)) * rules.case * loads.scale[node]
+            gain = (
+                found.gain[column, i] - math.log(max(cuts, 1)) * settings.case * loads.scale[node]
+            )
             found.gain[column, i] = gain if gain > loads.tolerance[node] else -np.inf
 
 

@@ -17,13 +17,14 @@ from melon_fp.growth.findings import (
     blank_findings,
     room_for_groups,
 )
-from melon_fp.growth.frontier import Entries, Frontier
+from melon_fp.growth.frontier import Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.release8 import contenders
 from melon_fp.growth.sampling import Seeds, draw_features, feature_orders
 from melon_fp.growth.summary import Loads
 from melon_fp.growth.thresholds import threshold_scanner
-from melon_fp.tiers import in_threads, threads_for
+from melon_fp.parallel import in_threads, threads_for
+from melon_fp.tree.routing import Entries
 
 _CELLS_PER_PART = 50_000
 _NO_GROUPS = Groups(np.empty(0, np.uint32), np.empty(0, np.int64))
@@ -31,7 +32,7 @@ _NO_GROUPS = Groups(np.empty(0, np.uint32), np.empty(0, np.int64))
 
 def choose(job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints) -> Choice:
     """Return the best feature at each of `nodes`, and the earliest of equals (section 4.2)."""
-    found, groups = search(job, frontier, loads, nodes, winner_only=not job.rules.by_ratio)
+    found, groups = search(job, frontier, loads, nodes, winner_only=not job.settings.by_ratio)
     if not len(nodes):
         return Choice(nodes, nodes, found, groups)
     best = best_features(job, frontier, loads, nodes, found)
@@ -44,9 +45,9 @@ def best_features(
     """Return columns × nodes, true where a feature's score is as good as the best."""
     gain, tolerance = found.gain, loads.tolerance[nodes]
     usable = gain > -np.inf
-    if not job.rules.by_ratio:
+    if not job.settings.by_ratio:
         return cast(Flags, usable & (gain >= gain.max(axis=0) - tolerance))
-    if job.rules.release8:
+    if job.settings.release8:
         usable = contenders(job, frontier, loads, nodes, gain)
     elif job.recipe.criterion == "c45":
         mean = gain.sum(axis=0, where=usable) / np.maximum(usable.sum(axis=0), 1)
@@ -62,7 +63,7 @@ def search(
 ) -> tuple[Findings, Groups]:
     """Return the best split on each feature that each of `nodes` may use."""
     entries, width = frontier.entries, len(job.cells)
-    is_grouping = job.rules.binary and len(job.categorical)
+    is_grouping = job.settings.binary and len(job.categorical)
     groups = room_for_groups(entries, job.levels) if is_grouping else _NO_GROUPS
     answer = partial(_answer, job, entries, loads, groups)
     if frontier.seeds is None:
@@ -72,8 +73,9 @@ def search(
     drawn, count = np.zeros((width, len(nodes)), bool), job.features_per_node
     draw = draw_features[len(nodes) * count]
     draw(job.ranks, entries.rows, entries.bounds, nodes, orders, count, drawn)
-    query, rules = Query(nodes, drawn, winner_only), job.rules
-    may_stick = rules.min_leaf or rules.min_cases or rules.release8 or not rules.learn
+    query, settings = Query(nodes, drawn, winner_only), job.settings
+    has_limits = settings.min_leaf or settings.min_cases or settings.criterion.positive
+    may_stick = has_limits or settings.release8 or not settings.learn
     return _drawing_on(answer, query, orders) if may_stick else answer(query), groups
 
 
@@ -94,7 +96,7 @@ def _answer(
     job: Job[object], entries: Entries, loads: Loads, groups: Groups, query: Query
 ) -> Findings:
     """Scan the columns that a query wants, a few at a time if threads help."""
-    scan = Scan(job.ranks, entries, loads, job.rules, query, blank_findings(query, job.rules))
+    scan = Scan(job.ranks, entries, loads, job.settings, query, blank_findings(query, job.settings))
     if not len(query.nodes):
         return scan.found
 

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.errors import DataError
 from melon_fp.growth.by_key import sum_by
 from melon_fp.growth.findings import Choice, Findings, Groups, first_member
-from melon_fp.growth.frontier import Entries, Routes, over_nodes
+from melon_fp.growth.frontier import Routes, over_nodes
 from melon_fp.growth.job import ROW_TOLERANCE, Job
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.routing import GAP, NO_BRANCH, Tests
+from melon_fp.tree.packed import MOST_NODES
+from melon_fp.tree.routing import GAP, NO_BRANCH, Entries, Tests
 
 _NO_CUT = -1
 
@@ -34,10 +36,15 @@ class _Cuts(NamedTuple):
     gap_branch: Ints
 
 
-def split(job: Job[object], entries: Entries, loads: Loads, choice: Choice) -> Splits:
-    """Split each node as the search chose: write its test, and then route its entries."""
+def split(
+    job: Job[object], entries: Entries, loads: Loads, choice: Choice, room: float = math.inf
+) -> Splits:
+    """Split each node as the search chose: write its test, and then route its entries.
+
+    Multiway splits may have `room` children in all.
+    """
     count = len(entries.bounds) - 1
-    tests, cuts, first = _blank_outline(job, count, choice)
+    tests, cuts, first = _blank_outline(job, count, choice, room)
     _outline[count](job.coded, job.levels, entries.bounds, *choice, tests, cuts, first)
     splits = Splits(tests, np.zeros((count, 2)), _blank_routes(entries, first))
     if first.item(-1):
@@ -49,12 +56,21 @@ def split(job: Job[object], entries: Entries, loads: Loads, choice: Choice) -> S
     return splits
 
 
-def _blank_outline(job: Job[object], count: int, choice: Choice) -> tuple[Tests, _Cuts, Ints]:
+def _blank_outline(
+    job: Job[object], count: int, choice: Choice, room: float
+) -> tuple[Tests, _Cuts, Ints]:
     """Return room for what `_outline` writes of `count` nodes."""
     listed, columns = 0, choice.columns
     if len(job.categorical):
         on_categories = ((columns >= 0) & (job.levels[columns] > 0)).nonzero()[0]
         listed = choice.found.cut[columns[on_categories], on_categories].sum()
+        if listed > room and not job.settings.binary:
+            widest = job.schema.columns[job.levels.argmax()]
+            raise DataError(
+                f"The tree would have more than {MOST_NODES:,} nodes, since a multiway split has a "
+                f"branch for every category, and {widest.name!r} has {len(widest.categories):,}. "
+                "Use branching='binary' or fit, set max_depth, or leave out such columns."
+            )
     by_node, lists = np.empty((7, count), np.int64), np.empty((2, listed), np.int64)
     tests = Tests(
         column=by_node[0],
@@ -192,7 +208,8 @@ def _values_beside(
     values: Floats, ranks: NDArray[np.int32], rows: Indices, cut: int
 ) -> tuple[float, float]:
     """Return the greatest value up to a rank, and the least above it or NaN."""
-    # A rank with its row behind it, counted from the cut so that the far side wraps around.
+    # Each key is a rank's distance from the cut, with the row in its low half, so the least key
+    # names the nearest row. On the wrong side of the cut, an unsigned distance is huge.
     below = above = np.uint64(2**64 - 1)
     for i in range(len(rows)):
         rank, row = np.uint64(ranks[i]), np.uint64(rows[i])

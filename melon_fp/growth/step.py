@@ -27,8 +27,8 @@ class Level(NamedTuple):
     combinations: Mapping[int, Linear]  # by node, where the test is on a sum of columns
 
 
-def step(job: Job[object], frontier: Frontier) -> Level:
-    """Do for a whole frontier what figure 4.2 does for one node."""
+def step(job: Job[object], frontier: Frontier, room: int) -> Level:
+    """Do for a whole frontier what figure 4.2 does for one node, with room for so many more."""
     summary, loads = summarize(job, frontier)
     choice = choose(job, frontier, loads, _open_nodes(job, frontier, summary, loads))
     entries, combinations = frontier.entries, _NO_COMBINATIONS
@@ -37,7 +37,7 @@ def step(job: Job[object], frontier: Frontier) -> Level:
             job, frontier, summary, loads, choice
         )
     choice, decrease = _decreasing_enough(job, frontier, summary, loads, choice)
-    return Level(summary, split(job, entries, loads, choice), decrease, combinations)
+    return Level(summary, split(job, entries, loads, choice, room), decrease, combinations)
 
 
 def _open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Loads) -> Ints:

@@ -7,10 +7,12 @@ import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.by_key import sum_by
-from melon_fp.growth.frontier import Entries, Frontier, over_nodes
-from melon_fp.growth.gain import CLASSES, COUNT, MASS, impurity_of, quick_term
+from melon_fp.growth.frontier import Frontier, over_nodes, root
+from melon_fp.growth.gain import CLASSES, COUNT, MASS
 from melon_fp.growth.job import Job
 from melon_fp.tiers import InPlaceKernel, helper
+from melon_fp.tree.criteria import Criterion, bound, divergence, impurity_of, rescaled
+from melon_fp.tree.routing import Entries
 
 # In a node this small some feature often makes the best split there is, which ends the search.
 _FEW = 10
@@ -36,7 +38,7 @@ class Loads(NamedTuple):
     Mass is weight times a power of two, so that a node's total is near 1 and whole weights still
     add exactly. The slots are the classes that the node holds, and an entry's amount is its mass.
     Regression has one slot, and the amount is the mass times the target, scaled to between 0 and
-    1. Squared error is then Gini's formula, and one search serves both.
+    1: the search's bound needs amounts that lie between 0 and the mass.
     """
 
     mass: Floats
@@ -62,14 +64,18 @@ def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
     slot, slots = np.zeros(size, np.uint32), np.ones(nodes, np.int64)
     totals = np.empty((nodes, CLASSES + max(classes, 1)))
     loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit, scale)
-    common = entries, frontier.trees, targets, weights, summary, loads
+    common = job.settings.criterion, entries, frontier.trees, targets, weights, summary, loads
     if classes:
-        over_nodes(
-            job, entries, _count_classes, classes, *common, job.class_weights, job.rules.entropy
-        )
+        over_nodes(job, entries, _count_classes, classes, *common, job.class_weights)
     else:
         over_nodes(job, entries, _average_targets, 0, *common)
     return summary, loads
+
+
+def summary_of(job: Job[object], entries: Entries) -> Summary:
+    """Add up any entries of a job's rows."""
+    trees = np.zeros(len(entries.bounds) - 1, np.int64)
+    return summarize(job, root(job)._replace(entries=entries, trees=trees))[0]
 
 
 @InPlaceKernel
@@ -77,6 +83,7 @@ def _count_classes(
     start: int,
     stop: int,
     slot_of: Ints,
+    criterion: Criterion,
     entries: Entries,
     trees: Ints,
     targets: Floats,
@@ -84,7 +91,6 @@ def _count_classes(
     summary: Summary,
     loads: Loads,
     class_weights: Floats,
-    entropy: bool,
 ) -> None:
     is_reweighted = False
     for factor in class_weights:
@@ -116,8 +122,8 @@ def _count_classes(
             mass[i] = max(mass[i] * scale, _LEAST_MASS)
         loads.slots[node], loads.scale[node] = slots, scale
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, weight * scale
-        summary.impurity[node] = impurity_of(masses[:slots], entropy)
-        unit = (1 / math.log(2) if entropy else 1.0) / (weight * scale)
+        summary.impurity[node] = impurity_of(criterion, masses[:slots])
+        unit = criterion.unit / (weight * scale)
         _set_cost(loads, node, len(rows), summary.impurity[node] / unit, unit)
 
 
@@ -126,6 +132,7 @@ def _average_targets(
     start: int,
     stop: int,
     _: Ints,
+    criterion: Criterion,
     entries: Entries,
     trees: Ints,
     targets: Floats,
@@ -156,23 +163,29 @@ def _average_targets(
             moment = _add(moment, mass[i] * values[i])
         low, high, amount = low * shrink, high * shrink, 0.0
         mean = min(max((moment[0] + moment[1]) / total, low), high)
+        origin = 0.0 if criterion.positive else low
         for i in range(len(rows)):
-            error = _add(error, mass[i] * (values[i] - mean) * (values[i] - mean))
-            values[i] = mass[i] * ((values[i] - low) / (high - low))
+            error = _add(error, mass[i] * divergence(criterion, values[i], mean))
+            values[i] = mass[i] * ((values[i] - origin) / (high - origin))
             amount += values[i]
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, total
         loads.totals[node, CLASSES], loads.scale[node] = amount, scale
-        squares, extent = error[0] + error[1], (high - low) * (high - low)
+        cost, extent = error[0] + error[1], high - origin
         summary.mean[node] = mean / shrink
-        summary.impurity[node] = squares / total / shrink / shrink
-        _set_cost(loads, node, len(rows), squares / extent, extent / total / shrink / shrink)
+        summary.impurity[node] = rescaled(criterion, cost / total, shrink)
+        unit = rescaled(criterion, 1 / total, shrink / extent)
+        _set_cost(loads, node, len(rows), rescaled(criterion, cost, extent), unit)
         if 2 < len(rows) <= _FEW:
-            loads.ceiling[node] = _best_cut_of_targets(values, mass, total, amount / total)
+            loads.ceiling[node] = _best_cut_of_targets(
+                criterion, values, mass, total, amount / total
+            )
 
 
 @helper
-def _best_cut_of_targets(amounts: Floats, mass: Floats, total: float, mean: float) -> float:
-    """Return the gain of the best cut in the targets themselves, which no feature can beat."""
+def _best_cut_of_targets(
+    criterion: Criterion, amounts: Floats, mass: Floats, total: float, mean: float
+) -> float:
+    """Return a bound on the best cut in the targets themselves, which no feature can beat."""
     best = 0.0
     for i in range(len(mass)):
         left_amount = left_mass = 0.0
@@ -180,7 +193,7 @@ def _best_cut_of_targets(amounts: Floats, mass: Floats, total: float, mean: floa
             is_left = amounts[j] * mass[i] <= amounts[i] * mass[j]
             left_amount += is_left * amounts[j]
             left_mass += is_left * mass[j]
-        best = max(best, quick_term(left_amount, left_mass, total, mean, False))
+        best = max(best, bound(criterion, left_amount, left_mass, total, mean))
     return best
 
 

@@ -6,48 +6,40 @@ from functools import partial
 import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.growth.buckets import best_cut
-from melon_fp.growth.cuts import (
+from melon_fp.growth.buckets import (
     AHEAD,
     ENTRY,
     HALF,
+    Addends,
     Best,
-    Desk,
-    Rows,
-    Task,
+    Workspace,
     add_item,
-    blank_desk,
+    best_cut,
+    blank_workspace,
     offer,
 )
 from melon_fp.growth.findings import Findings, Query, Scan, blank_floor
-from melon_fp.growth.frontier import Entries
-from melon_fp.growth.gain import (
-    CLASSES,
-    COUNT,
-    MASS,
-    NOISE,
-    Least,
-    information,
-)
-from melon_fp.growth.job import Job, Rules
+from melon_fp.growth.gain import CLASSES, COUNT, MASS, Least, Scoring, least_amount
+from melon_fp.growth.job import Job, Settings
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import charge_for_cuts, least_side
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.routing import GAP
+from melon_fp.tree.criteria import NOISE, information, is_symmetric
+from melon_fp.tree.routing import GAP, Entries
 
 
 def threshold_scanner(job: Job[object], scan: Scan) -> Callable[[Ints], None]:
     """Return what one thread calls with each run of ordered columns, in rising order."""
-    work = len(scan.entries.rows) * len(job.ordered)
-    floor, desk = blank_floor(scan.query), blank_desk(scan.entries, scan.loads)
-    find = partial(_scan_thresholds[work], *scan, floor, desk)
+    kernel = _scan_thresholds[len(scan.entries.rows) * len(job.ordered)]
+    floor, work = blank_floor(scan.query), blank_workspace(scan.entries, scan.loads)
+    find = partial(kernel, *scan, floor, work)
 
     def find_and_charge(columns: Ints) -> None:
         find(columns)
         charge_for_cuts[len(scan.entries.rows) * len(columns)](*scan, columns)
 
-    return find_and_charge if job.rules.release8 else find
+    return find_and_charge if job.settings.release8 else find
 
 
 @InPlaceKernel
@@ -55,53 +47,54 @@ def _scan_thresholds(
     ranks: Indices,
     entries: Entries,
     loads: Loads,
-    rules: Rules,
+    settings: Settings,
     query: Query,
     found: Findings,
     floor: Floats,
-    desk: Desk,
+    work: Workspace,
     columns: Ints,
 ) -> None:
     """Find the cut of each column at each node that gains most (equation 4.8)."""
-    rows = Rows(entries.fractions, loads.mass, loads.amount, loads.slot)
+    addends = Addends(entries.fractions, loads.mass, loads.amount, loads.slot)
+    criterion = settings.criterion
     for column in columns:
         start = stop = 0  # The entries that are fetched.
         for i in range(len(query.nodes)):
             node = query.nodes[i]
             tolerance, height = loads.tolerance[node], CLASSES + loads.slots[node]
-            twin = int(height == CLASSES + 2 and not rules.entropy)
-            ceiling = loads.ceiling[node] if rules.learn else loads.cost[node]
+            twins = int(height == CLASSES + 2 and is_symmetric(criterion))
+            ceiling = loads.ceiling[node] if settings.learn else loads.cost[node]
             if not (query.wanted[column, i] and floor[i] < ceiling - tolerance / 2):
                 continue
-            best = Best(-np.inf, 0, 0.0, floor[i] + tolerance / 2)
+            best, totals = Best(-np.inf, 0, 0.0, floor[i] + tolerance / 2), loads.totals[node]
             # Gaps that learn are tried on the right, then on the left.
             for gap_branch in range(1, -1, -1):
                 first, last = entries.bounds[node], entries.bounds[node + 1]
                 if last > stop or not gap_branch:
                     ahead = i + 1 < len(query.nodes) and query.wanted[column, i + 1]
                     start, stop = first, max(last, first + AHEAD * ahead)
-                    _fetch(desk.items, ranks[column], entries.rows[start:stop], start)
-                known = _set_gaps_aside(desk, rows, desk.items[first - start : last - start])
-                learning = rules.learn and desk.gaps[COUNT] > 0
-                side = least_side(
-                    rules, loads.scale[node], loads.totals[node, MASS] - desk.gaps[MASS]
-                )
-                least = Least(rules.min_leaf, 0.0 if learning else desk.gaps[COUNT], side)
-                task = Task(rules, height, tolerance, least, height - twin, 1.0 + twin)
+                    _fetch(work.items, ranks[column], entries.rows[start:stop], start)
+                known = _set_gaps_aside(work, addends, work.items[first - start : last - start])
+                learning = settings.learn and work.gaps[COUNT] > 0
+                side = least_side(settings, loads.scale[node], totals[MASS] - work.gaps[MASS])
+                shared = 0.0 if learning else work.gaps[COUNT]
+                least = Least(settings.min_leaf, shared, side, least_amount(criterion, totals))
+                bounded, repeats = height - twins, 1.0 + twins
+                scoring = Scoring(criterion, height, tolerance, least, bounded, repeats)
                 before = best
                 if known:
-                    _begin(desk, loads.totals[node], height, learning, gap_branch)
-                    best = best_cut(desk, rows, task, first - start, known, best)
+                    _begin(work, totals, height, learning, gap_branch)
+                    best = best_cut(work, addends, scoring, first - start, known, best)
                 if known and learning and gap_branch:  # Part the known values from the gaps.
-                    best = offer(desk.end, desk.total, task, ENTRY >> 1, best)
+                    best = offer(work.end, work.total, scoring, ENTRY >> 1, best)
                 if best.gain != before.gain or best.cut != before.cut:
                     found.gain[column, i], found.cut[column, i] = best.gain, best.cut
                     found.gap_branch[column, i] = gap_branch if learning else GAP
                 if not learning:
                     break
-            if rules.by_ratio and best.gain > -np.inf:
-                left, total = best.left_mass, desk.total[MASS]
-                whole = loads.totals[node, MASS] if rules.release8 else total
+            if settings.by_ratio and best.gain > -np.inf:
+                left, total = best.left_mass, work.total[MASS]
+                whole = totals[MASS] if settings.release8 else total
                 spread = information(left, whole) + information(total - left, whole)
                 found.intrinsic_value[column, i] = spread + information(whole - total, whole)
             if query.winner_only:
@@ -116,31 +109,31 @@ def _fetch(items: Ints, ranks: Indices, rows: Indices, first: int) -> None:
 
 
 @helper
-def _set_gaps_aside(desk: Desk, rows: Rows, items: Ints) -> int:
+def _set_gaps_aside(work: Workspace, addends: Addends, items: Ints) -> int:
     """Tally the items with no value, move the others to the front, and return their number."""
-    if desk.gaps[COUNT]:
-        for k in range(len(desk.gaps)):
-            desk.gaps[k] = 0.0
+    if work.gaps[COUNT]:
+        for k in range(len(work.gaps)):
+            work.gaps[k] = 0.0
     gaps = known = 0
     for i in range(len(items)):
         gaps += int(items[i] >> HALF == MISSING)
     if not gaps:
         return len(items)
     for i in range(len(items)):
-        item = items[np.uint64(known)] = desk.spare[np.uint64(i - known)] = items[i]
+        item = items[np.uint64(known)] = work.spare[np.uint64(i - known)] = items[i]
         known += int(item >> HALF != MISSING)
     for i in range(gaps):
-        add_item(desk.gaps, rows, desk.spare[i])
+        add_item(work.gaps, addends, work.spare[i])
     return known
 
 
 @helper
-def _begin(desk: Desk, totals: Floats, height: int, learning: bool, side: int) -> None:
+def _begin(work: Workspace, totals: Floats, height: int, learning: bool, side: int) -> None:
     """Set the total, which leaves out gaps that are shared, and the tallies at both ends."""
-    mass = max(totals[MASS] - (0.0 if learning else desk.gaps[MASS]), NOISE)
+    mass = max(totals[MASS] - (0.0 if learning else work.gaps[MASS]), NOISE)
     for k in range(height):
-        desk.total[k] = max(totals[k] - (0.0 if learning else desk.gaps[k]), 0.0)
-        desk.share[k] = desk.total[k] / mass
-        desk.bases[0, k] = 0.0 if side else desk.gaps[k]
-        desk.end[k] = desk.total[k] - (desk.gaps[k] if learning and side else 0.0)
-    desk.total[MASS] = mass
+        work.total[k] = max(totals[k] - (0.0 if learning else work.gaps[k]), 0.0)
+        work.share[k] = work.total[k] / mass
+        work.bases[0, k] = 0.0 if side else work.gaps[k]
+        work.end[k] = work.total[k] - (work.gaps[k] if learning and side else 0.0)
+    work.total[MASS] = mass

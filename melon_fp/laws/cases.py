@@ -6,7 +6,7 @@ from itertools import product
 from attrs import frozen
 
 from melon_fp.growth.recipe import Recipe
-from melon_fp.report.width import cells
+from melon_fp.report.markdown import cells
 from melon_fp.report.wording import name_of
 from melon_fp.strategies import Sample, validations
 

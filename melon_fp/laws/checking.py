@@ -11,9 +11,9 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from melon_fp.checks import check_whole
+from melon_fp.checks import whole
 from melon_fp.errors import OptionError
-from melon_fp.growth.recipe import Criterion
+from melon_fp.growth.recipe import Selection
 from melon_fp.laws import ours
 from melon_fp.laws.cases import Case
 from melon_fp.laws.catalogue import ALL
@@ -67,7 +67,7 @@ def check(
     *,
     laws: Iterable[Law[...]] = ALL,
     extra: Iterable[Law[...]] = (),
-    criterion: Criterion | None = None,
+    criterion: Selection | None = None,
     gaps: bool = True,
     numbers: bool = True,
     seed: int = 0,
@@ -83,8 +83,8 @@ def check(
     >>> [result.status for result in check(gini=lambda labels: 0.0, examples=20)]
     ['holds', 'broken']
     """
-    check_whole("examples", examples, 1)
-    check_whole("seed", seed, 0)
+    whole(1).check(examples=examples)
+    whole(0).check(seed=seed)
     if criterion not in (None, *CRITERIA):
         raise OptionError(f"criterion must be one of {CRITERIA}; got {criterion!r}.")
     if parts.get("predict") is predict:  # It would refuse a list for a tree that was made by hand.

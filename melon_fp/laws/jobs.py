@@ -5,6 +5,7 @@ from math import fsum
 from typing import TypeAlias, cast
 
 import melon_fp as mf
+from melon_fp.data.table import reweighted
 from melon_fp.laws.cases import Case
 from melon_fp.laws.stating import close, require
 from melon_fp.strategies import Sample, recipes, validations
@@ -38,9 +39,11 @@ def grown(case: Case, grow_tree: GrowTree = mf.grow) -> Tree:
 
 
 def loss(tree: Tree, table: Table) -> float:
-    """Return the share of the weight that is labelled wrongly, or the mean squared error."""
+    """Return the share labelled wrongly, by class weights too, or the mean squared error."""
     if table.schema.task == "classification":
-        return 1 - mf.accuracy(tree, table)
+        boosts = tree.purpose.class_weights
+        weights = [w * boosts.get(y, 1.0) for y, w in zip(table.labels, table.weights, strict=True)]
+        return 1 - mf.accuracy(tree, reweighted(table, weights))
     triples = zip(mf.predict_many(tree, table), table.labels, table.weights, strict=True)
     errors = (w * (cast(float, said) - cast(float, y)) ** 2 for said, y, w in triples)
     return fsum(errors) / fsum(table.weights)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from copy import deepcopy
 from math import inf
 
-from melon_fp.growth.recipe import Criterion
+from melon_fp.growth.recipe import Selection
 from melon_fp.laws import ours, textbook
 from melon_fp.laws.cases import Case, plain, with_validation
 from melon_fp.laws.ours import Grow, Predict, Prune
@@ -49,7 +49,7 @@ def _require_known_classes(case: Case, tree: object, predict: Predict) -> None:
         require(answer in case.labels, f"{row} gets {answer!r}, which is no training class.")
 
 
-def _require_grown(case: Case, answers: textbook.Examples, *criteria: Criterion) -> None:
+def _require_grown(case: Case, answers: textbook.Examples, *criteria: Selection) -> None:
     if not any(textbook.could_grow(case, answers, criterion) for criterion in criteria):
         said = "; ".join(f"{' '.join(map(str, row))} → {answer}" for row, answer in answers)
         require(False, f"No way to break the ties gives these predictions: {said}.")
@@ -106,7 +106,7 @@ def splits_are_greedy(case: Case, grow: Grow = ours.grow, predict: Predict = our
 @law(_CATEGORICAL)
 def splits_follow_the_criterion(
     case: Case,
-    criterion: Criterion = "entropy",
+    criterion: Selection = "entropy",
     grow: Grow = ours.grow,
     predict: Predict = ours.predict,
 ) -> None:

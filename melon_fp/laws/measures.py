@@ -6,7 +6,7 @@ from math import log2
 import melon_fp as mf
 from melon_fp.laws import ours, textbook
 from melon_fp.laws.cases import Case
-from melon_fp.laws.ours import Impurity, Rows, Score, Values
+from melon_fp.laws.ours import Impurity, Matrix, Score, Values
 from melon_fp.laws.stating import law, require, require_close, require_within
 from melon_fp.strategies import CATEGORIES, Sample, samples
 
@@ -88,7 +88,7 @@ def a_constant_column_has_no_gain_ratio(case: Case, gain_ratio: Score = ours.gai
 
 @law(_COLUMNS.map(_with_twin))
 def ties_go_to_the_earliest_column(
-    case: Case, earliest_best: Callable[[Rows, Values], int] = ours.earliest_best
+    case: Case, earliest_best: Callable[[Matrix, Values], int] = ours.earliest_best
 ) -> None:
     """Of two complete columns with the same class counts, the earlier wins, in either order."""
     for order, rows in ("", case.rows), (" once swapped", [row[::-1] for row in case.rows]):

@@ -8,7 +8,7 @@ from melon_fp.laws.cases import unnamed
 
 T = TypeVar("T")
 Values: TypeAlias = list[Hashable]
-Rows: TypeAlias = list[Values]
+Matrix: TypeAlias = list[Values]
 
 Impurity: TypeAlias = Callable[[Values], float]
 Score: TypeAlias = Callable[[Values, Values], float]
@@ -42,13 +42,13 @@ def limited_threshold(values: Sequence[float], labels: Values, least: int) -> fl
     return _candidate(values, labels, least).threshold
 
 
-def earliest_best(rows: Rows, labels: Values) -> int:
+def earliest_best(rows: Matrix, labels: Values) -> int:
     """Return the position of the earliest column with the most gain."""
     records = mf.candidates(mf.table(rows, labels), mf.ID3())
     return next((position for position, record in enumerate(records) if record.winner), 0)
 
 
-def grow(rows: Rows, labels: Values) -> mf.Tree[Hashable]:
+def grow(rows: Matrix, labels: Values) -> mf.Tree[Hashable]:
     """Return the full ID3 tree."""
     return mf.grow(mf.table(rows, labels), mf.ID3())
 
@@ -58,13 +58,13 @@ def predict(tree: mf.Tree[T], row: Values) -> T:
     return mf.predict(tree, row if tree.schema else dict(zip(unnamed(row), row, strict=True)))
 
 
-def prune(tree: mf.Tree[T], rows: Rows, labels: Values) -> mf.Tree[T]:
+def prune(tree: mf.Tree[T], rows: Matrix, labels: Values) -> mf.Tree[T]:
     """Return the tree post-pruned on validation rows."""
     return mf.post_prune(tree, mf.table(rows, labels))
 
 
 def pre_prune(
-    rows: Rows, labels: Values, validation_rows: Rows, validation_labels: Values
+    rows: Matrix, labels: Values, validation_rows: Matrix, validation_labels: Values
 ) -> mf.Tree[Hashable]:
     """Return the ID3 tree, grown only where a split helps the validation rows."""
     validation = mf.table(validation_rows, validation_labels)

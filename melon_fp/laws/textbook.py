@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from math import fsum, log2
 from typing import TypeAlias
 
-from melon_fp.growth.recipe import Criterion
+from melon_fp.growth.recipe import Selection
 from melon_fp.laws.cases import Case
 from melon_fp.laws.stating import ROUNDING
 
 Values: TypeAlias = Sequence[Hashable]
-Examples: TypeAlias = Sequence[tuple[Values, Hashable]]  # Rows, each with a label.
+Examples: TypeAlias = Sequence[tuple[Values, Hashable]]  # Matrix, each with a label.
 
 
 def entropy(labels: Values) -> float:
@@ -37,7 +37,7 @@ def majorities(labels: Values) -> list[Hashable]:
     return [label for label, count in votes.items() if count == max(votes.values())]
 
 
-def could_grow(case: Case, answers: Examples, criterion: Criterion) -> bool:
+def could_grow(case: Case, answers: Examples, criterion: Selection) -> bool:
     """Say whether figure 4.2 can give a tree with these answers, for some way to break each tie.
 
     If the case has validation rows, the tree is pre-pruned on them.
@@ -72,7 +72,7 @@ def could_grow(case: Case, answers: Examples, criterion: Criterion) -> bool:
     return explains(training, validation, answers, frozenset(range(len(case.training.columns))))
 
 
-def _best_columns(seen: Examples, unused: frozenset[int], criterion: Criterion) -> set[int]:
+def _best_columns(seen: Examples, unused: frozenset[int], criterion: Selection) -> set[int]:
     columns, labels = list(zip(*(row for row, _ in seen), strict=True)), _labels(seen)
     gains = [gain(values, labels, gini if criterion == "gini" else entropy) for values in columns]
     by_ratio = criterion in ("gain_ratio", "c45")

@@ -1,6 +1,6 @@
 """PNG pictures and matplotlib charts. They need the `plot` extra."""
 
-from melon_fp.extras import check_extra
+from melon_fp.checks import check_extra
 
 check_extra("plot", "matplotlib", "resvg_py")
 

@@ -11,22 +11,21 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from melon_fp.data.table import Table
-from melon_fp.drawing.palette import class_colour
+from melon_fp.drawing.paint import class_colour
 from melon_fp.drawing.phrases import Phrases, phrases
 from melon_fp.errors import OptionError
 from melon_fp.growth.grower import grow, pre_pruning_trace
 from melon_fp.growth.recipe import Recipe
 from melon_fp.plot.axes import add_legend, axes_or_new, lettering, short
 from melon_fp.pruning import cost_complexity
-from melon_fp.pruning.editing import subtree_at
+from melon_fp.pruning.editing import cut_at, subtree_at
 from melon_fp.pruning.reduced_error import post_pruning_trace
 from melon_fp.report.importance import importances as importances_of
 from melon_fp.report.wording import Language, name_of
-from melon_fp.tree.combined import Ensemble
-from melon_fp.tree.judge import validation_rows
-from melon_fp.tree.nodes import Tree, as_leaf
+from melon_fp.tree.judge import ALWAYS, judge_cuts, score
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import accuracy, predict_targets
+from melon_fp.tree.prediction import Model
 from melon_fp.tree.trace import Decision
 
 _MOST_STEPS = 60
@@ -99,7 +98,7 @@ def pre_and_post_pruning(
     gained = [len(subtree_at(early, step.path).children) - 1 for step in splits]
     n_leaves, unpruned = int((pack(whole).tests.width == 0).sum()), _score(whole, validation)
     courses = [
-        (words.pre_pruning, "o-", [1, *gained], _score(as_leaf(whole), validation), splits),
+        (words.pre_pruning, "o-", [1, *gained], _score(cut_at(whole, []), validation), splits),
         (words.post_pruning, "s--", [n_leaves, *_leaves_lost(whole, cuts)], unpruned, cuts),
         (words.unpruned, "D", [n_leaves], unpruned, []),
     ]
@@ -115,7 +114,7 @@ def pre_and_post_pruning(
 
 
 def importances(
-    source: Tree[object] | Ensemble[object] | Mapping[str, float],
+    source: Model[object] | Mapping[str, float],
     *,
     ax: Axes | None = None,
     language: Language = "en",
@@ -146,11 +145,8 @@ def importances(
 
 
 def _score(tree: Tree[object], table: Table[object]) -> float:
-    packed = pack(tree)
-    if packed.schema.classes:
-        return accuracy(tree, table)
-    truth, shares = validation_rows(packed.schema, table)
-    return math.sqrt(shares @ (predict_targets(packed, table) - truth) ** 2)
+    judge, loss, _, _ = judge_cuts(pack(tree), table, np.empty(0, np.int64), ALWAYS)
+    return score(judge, loss)
 
 
 def _leaves_lost(tree: Tree[object], cuts: Sequence[Decision]) -> Iterator[int]:
@@ -169,7 +165,8 @@ def _leaves_lost(tree: Tree[object], cuts: Sequence[Decision]) -> Iterator[int]:
 def _label_axes(ax: Axes, tree: Tree[object], words: Phrases, font: dict[str, Any]) -> None:
     classifies = bool(pack(tree).schema.classes)
     ax.set_xlabel(words.n_leaves, **font)
-    ax.set_ylabel(words.accuracy if classifies else words.error, **font)
+    error = words.deviance if tree.purpose.criterion == "poisson" else words.error
+    ax.set_ylabel(words.accuracy if classifies else error, **font)
     if classifies:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     if ax.dataLim.xmax > 50:

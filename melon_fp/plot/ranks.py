@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from melon_fp.drawing.palette import class_colour
+from melon_fp.drawing.paint import class_colour
 from melon_fp.errors import OptionError
-from melon_fp.evaluation.verdicts import Ranking
+from melon_fp.evaluation.significance import Ranking
 from melon_fp.plot.axes import axes_or_new, lettering, short
 from melon_fp.report.wording import Language, name_of, say
 

@@ -10,17 +10,17 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
 
 from melon_fp.arrays import Floats
-from melon_fp.data.encoding import decode, encode_targets
+from melon_fp.data.encoding import encode_targets
 from melon_fp.data.schema import Column
 from melon_fp.data.table import Arrays, Table, arrays, distinct_names, places_of
-from melon_fp.drawing.palette import INK, N_COLOURS, SCALE, class_colour, tint
+from melon_fp.data.values import decode
+from melon_fp.drawing.paint import INK, N_COLOURS, SCALE, class_colour, tint
 from melon_fp.errors import DataError, OptionError
 from melon_fp.plot.axes import add_legend, axes_or_new, lettering, short
 from melon_fp.report.wording import name_of, number
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import predict_targets
 
 _STEPS = 400
 _MOST_TICKS = 30
@@ -167,7 +167,7 @@ def _predicted(
         x, y = (part.ravel() for part in np.meshgrid(across, strip))
         cells = np.array([x, y, *(np.full(len(x), value) for value in held)])
         grid = Table(table.schema, Arrays(cells, np.zeros(len(x)), np.ones(len(x))))
-        strips.append(predict_targets(packed, grid))
+        strips.append(packed.apply(packed.verdicts, grid))
     return np.concatenate(strips).reshape(len(up), len(across))
 
 

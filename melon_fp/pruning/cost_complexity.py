@@ -1,21 +1,19 @@
 """Cost-complexity pruning (Breiman et al., 1984): the best subtree at each price per leaf."""
 
 import math
-from numbers import Real
-from typing import TypeVar
 
 import numpy as np
 from attrs import frozen
 
 from melon_fp.arrays import Floats, Ints
-from melon_fp.errors import OptionError, TreeError
+from melon_fp.checks import between
+from melon_fp.data.schema import Y
+from melon_fp.errors import TreeError
 from melon_fp.pruning.cutting import cut_all
 from melon_fp.tiers import Kernel, helper
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-
-Y = TypeVar("Y")
 
 # Alphas this close differ only by rounding.
 _SAME_ALPHA = 1 + 1e-9
@@ -59,8 +57,7 @@ def prune_cost_complexity(tree: Tree[Y], alpha: float) -> Tree[Y]:
     >>> prune_cost_complexity(grow(datasets.watermelon("3.0-alpha"), CART()), 0.2).children
     (Leaf('否'), Leaf('是'))
     """
-    if isinstance(alpha, bool) or not isinstance(alpha, Real) or not float(alpha) >= 0:
-        raise OptionError(f"alpha must be a number from 0 up; got {alpha!r}. See pruning_path.")
+    between(0, math.inf).check(alpha=alpha)
     packed = pack(tree)
     return cut_all(tree, cutting_alphas(packed, leaf_costs(packed)) <= float(alpha) * _SAME_ALPHA)
 

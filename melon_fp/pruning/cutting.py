@@ -1,19 +1,15 @@
 """Turning chosen nodes into leaves, which is what most pruners come down to."""
 
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats
-from melon_fp.tree.nodes import Tree, as_leaf, with_children
-from melon_fp.tree.packed import ancestors_among
-from melon_fp.tree.packing import pack
-from melon_fp.tree.trimming import keep_splits
-from melon_fp.tree.unpacking import is_unpacked, unpack_over
-from melon_fp.tree.voting import labels_of
-
-Y = TypeVar("Y")
+from melon_fp.data.schema import Y
+from melon_fp.tree.nodes import Tree, recast
+from melon_fp.tree.packed import keep_splits, with_figures
+from melon_fp.tree.packing import pack, remember
 
 
 def cut_all(tree: Tree[Y], cuts: Flags, targets: Floats | None = None) -> Tree[Y]:
@@ -25,27 +21,55 @@ def cut_all(tree: Tree[Y], cuts: Flags, targets: Floats | None = None) -> Tree[Y
     splits, own = packed.tests.width > 0, packed.statistics.target
     if not (cuts := cuts & splits).any():
         return tree
-    below = ancestors_among(packed, cuts) > 0
-    cuts &= ~below
+    kept = splits & (packed.above(cuts) == 0)
+    cuts, kept = cuts & kept, kept & ~cuts
     targets = own if targets is None else np.where(cuts, targets, own)
 
-    above, parents = set[int](), packed.parent.tolist()
-    for index in packed.parent[cuts].tolist():
-        while index >= 0 and index not in above:
-            above.add(index)
-            index = parents[index]
-    first, nodes = packed.first.tolist(), {0: tree}
-    for index in (downwards := sorted(above)):
-        nodes.update(enumerate(nodes[index].children, first[index]))
-    for index in cuts.nonzero()[0].tolist():
-        nodes[index] = as_leaf(nodes[index])
-    for index in (cuts & (targets != own)).nonzero()[0].tolist():
-        nodes[index] = evolve(nodes[index], label=labels_of(packed.schema, targets[[index]])[0])
-    for index in reversed(downwards):
-        places = range(first[index], first[index] + len(nodes[index].children))
-        nodes[index] = with_children(nodes[index], tuple(map(nodes.__getitem__, places)))
-    if not is_unpacked(tree):
-        return nodes[0]
-    # With its arrays at hand, the result predicts, saves and is pruned again as fast as its source.
-    relabelled = evolve(packed, statistics=packed.statistics._replace(target=targets))
-    return unpack_over(keep_splits(relabelled, splits & ~cuts & ~below), nodes[0].children)
+    def leaf(index: int, node: Tree[Y]) -> Tree[Y]:
+        if targets.item(index) == own.item(index):
+            return recast(node, ())
+        label, known = packed.labels_of(targets[[index]])[0], node.distribution
+        classes = {**known, label: known.get(label, 0.0)} if known else known
+        return evolve(recast(node, ()), label=label, distribution=classes)
+
+    pruned = replaced(tree, cuts, leaf)
+    if (
+        packed.schema is not tree.schema or packed.by_hand
+    ):  # A cut may take columns or classes away.
+        return pruned
+    return remember(pruned, keep_splits(with_figures(packed, target=targets), kept))
+
+
+def replaced(tree: Tree[Y], marked: Flags, new: Callable[[int, Tree[Y]], Tree[Y]]) -> Tree[Y]:
+    """Put `new(index, node)` for each marked node, of which none may lie below another."""
+    packed, nodes = pack(tree), {0: tree}
+    above = ((packed.within(marked) > 0) & ~marked).nonzero()[0]
+    places = list(zip(above.tolist(), packed.first[above].tolist(), strict=True))
+    for index, first in places:
+        nodes.update(enumerate(nodes[index].children, first))
+    for index in marked.nonzero()[0].tolist():
+        nodes[index] = new(index, nodes[index])
+    for index, first in reversed(places):
+        children = range(first, first + len(nodes[index].children))
+        nodes[index] = recast(nodes[index], tuple(map(nodes.__getitem__, children)))
+    return nodes[0]
+
+
+def simplify(tree: Tree[Y]) -> Tree[Y]:
+    """Replace each subtree whose leaves all have one label with a leaf of that label.
+
+    Complete rows with known categories keep their predictions. Probabilities get coarser, so a row
+    with a gap may change its label, which is why nothing calls this for you.
+
+    >>> from melon_fp import Leaf, ThresholdSplit
+    >>> simplify(ThresholdSplit("x", 0.5, (Leaf("yes"), Leaf("yes"))))
+    Leaf('yes')
+    """
+    packed = pack(tree)
+    (start, stop), leaves = packed.spans, (packed.tests.width == 0).nonzero()[0]
+    # Listed depth first, a subtree's leaves are a run, within which the label must not change.
+    leaves = leaves[start[leaves].argsort()]
+    first, after = start[leaves].searchsorted([start, stop])
+    labels = packed.statistics.target[leaves]
+    changes = np.append(0, (labels[1:] != labels[:-1]).cumsum())
+    return cut_all(tree, changes[first] == changes[after - 1], labels[first])

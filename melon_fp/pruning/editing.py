@@ -2,13 +2,30 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
+from attrs import evolve
+
+from melon_fp.checks import between
+from melon_fp.data.schema import Y
 from melon_fp.errors import TreeError
-from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, as_leaf, preorder, with_children
-from melon_fp.tree.packing import checked, merged_schema
+from melon_fp.tree.ensemble import Ensemble
+from melon_fp.tree.nodes import (
+    Leaf,
+    Split,
+    ThresholdSplit,
+    Tree,
+    checked,
+    flatten,
+    inflate,
+    recast,
+)
+from melon_fp.tree.packed import Packed, with_figures
+from melon_fp.tree.packing import from_flat, merged_schema, remember
+from melon_fp.tree.prediction import Model, predictor_of
+from melon_fp.tree.purpose import Costs, Purpose, decide_sparse, has_rule, with_rule
 
-Y = TypeVar("Y")
+M = TypeVar("M", bound=Model[object])
 
 # Each step is a branch's position (any whole number), a category, or "≤" or ">".
 Path: TypeAlias = Sequence[Hashable]
@@ -30,6 +47,8 @@ def subtree_at(tree: Tree[Y], path: Path) -> Tree[Y]:
 def replace_at(tree: Tree[Y], path: Path, subtree: Tree[Y]) -> Tree[Y]:
     """Return the tree with another subtree at a path. The nodes above keep their figures.
 
+    A subtree that was learnt is labelled by the tree's cut-off or costs, if it has any.
+
     >>> from melon_fp import ID3, datasets, grow
     >>> tree = grow(datasets.watermelon("3.0"), ID3())
     >>> replace_at(tree, ["稍糊"], Leaf("否")).children[1:]
@@ -37,12 +56,13 @@ def replace_at(tree: Tree[Y], path: Path, subtree: Tree[Y]) -> Tree[Y]:
     """
     steps, _ = follow(tree, path)
     if steps and tree.schema:
-        merged_schema(list(preorder(checked(subtree))), tree.schema)  # It refuses a misfit.
+        merged_schema(flatten(subtree), tree.schema)  # It refuses a misfit.
+    own = checked(subtree).purpose
+    if own.criterion and has_rule(tree.purpose) and with_rule(own, tree.purpose) != own:
+        subtree = _under_rule(subtree, tree.purpose)
     for node, branch in reversed(steps):
-        subtree = with_children(
-            node, (*node.children[:branch], subtree, *node.children[branch + 1 :])
-        )
-    return checked(subtree)
+        subtree = recast(node, (*node.children[:branch], subtree, *node.children[branch + 1 :]))
+    return subtree
 
 
 def cut_at(tree: Tree[Y], path: Path) -> Tree[Y]:
@@ -53,7 +73,39 @@ def cut_at(tree: Tree[Y], path: Path) -> Tree[Y]:
     {'是': 7.0, '否': 2.0}
     """
     node = subtree_at(tree, path)
-    return tree if isinstance(node, Leaf) else replace_at(tree, path, as_leaf(node))
+    return tree if isinstance(node, Leaf) else replace_at(tree, path, recast(node, ()))
+
+
+def relabel(
+    tree: M, *, positive: Hashable = None, cutoff: float | None = None, costs: Costs | None = None
+) -> M:
+    """Return a tree or an ensemble with another decision rule. No probability changes.
+
+    It predicts `positive` where that has a probability of at least `cutoff`, and elsewhere the
+    likeliest other class. With `costs` it predicts the cheapest class; with neither, the likeliest.
+
+    >>> from melon_fp import ID3, datasets, grow, leaves
+    >>> stump = grow(datasets.watermelon("2.0"), ID3(max_depth=1))
+    >>> [leaf.label for leaf in leaves(relabel(stump, positive="是", cutoff=0.2))]
+    ['是', '是', '否']
+    """
+    if not predictor_of(model := cast("Model[object]", tree)).schema.classes:
+        raise TreeError("relabel needs classes, but this is a regression model.")
+    if positive is not None:
+        between(0, 1).check(cutoff=cutoff)
+    rule = Purpose(positive=positive, cutoff=cutoff, costs=costs)
+    if isinstance(model, Ensemble):
+        return cast(M, evolve(model, purpose=with_rule(model.purpose, rule)))
+    return cast(M, _under_rule(model, rule))
+
+
+def _under_rule(tree: Tree[Y], rule: Purpose) -> Tree[Y]:
+    flat, purpose = flatten(tree), with_rule(tree.purpose, rule)
+    flat.fields["purpose"] = [purpose] * len(flat.kinds)
+    packed: Packed[Y] = from_flat(flat)
+    targets = decide_sparse(purpose, packed.schema.classes, packed.statistics.distribution)
+    flat.fields["label"] = packed.labels_of(targets).tolist()
+    return remember(inflate(flat), with_figures(packed, target=targets))
 
 
 def follow(tree: Tree[Y], path: Path) -> tuple[list[tuple[Tree[Y], int]], Tree[Y]]:

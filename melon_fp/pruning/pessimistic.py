@@ -1,30 +1,28 @@
 """C4.5's pessimistic pruning (Quinlan, 1993), which needs only the training rows."""
 
-from numbers import Real
-from typing import TypeVar
-
 import numpy as np
 from attrs import evolve
 
-from melon_fp.arrays import Floats, Ints, read_only
+from melon_fp.arrays import Flags, Floats, Ints
+from melon_fp.checks import FLAG, Allowed, is_finite
+from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
-from melon_fp.errors import OptionError, TreeError
-from melon_fp.growth.assembly import statistics_of
+from melon_fp.errors import TreeError
 from melon_fp.growth.job import ROW_TOLERANCE, Job, case_weight, with_class_weights
-from melon_fp.growth.summary import Summary
-from melon_fp.pruning.raising import Nodes, Stack, Task, prune
-from melon_fp.pruning.recounting import counting_job, pack_for
-from melon_fp.pruning.sharing import share_subtrees
+from melon_fp.pruning.cutting import replaced
+from melon_fp.pruning.raising import Nodes, Training, prune
+from melon_fp.pruning.recounting import counting_job, pack_for, recounted
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed, without_spare_combinations
-from melon_fp.tree.packing import pack
-from melon_fp.tree.routing import GAP, Tests
-from melon_fp.tree.trimming import tests_at
-
-Y = TypeVar("Y")
+from melon_fp.tree.packed import Packed, with_nodes
+from melon_fp.tree.packing import nodes_of, pack, unpack
+from melon_fp.tree.purpose import stakes_of
+from melon_fp.tree.routing import Entries, Sorter, Tests, route, visits
 
 # Entries per row. Memory that the walk does not reach is never touched.
 _FIRST_ROOM = 16
+_CONFIDENCE = Allowed(
+    "above 0 and at most 0.5", lambda value: is_finite(value) and 0 < value <= 0.5
+)
 
 
 def prune_pessimistic(
@@ -34,17 +32,15 @@ def prune_pessimistic(
 
     `table` holds the training rows, and the result has their counts. A leaf is expected to err at
     the upper confidence limit of its error rate on them, so a lower `confidence` prunes more.
-    `raising=False` only cuts.
+    `raising=False` only cuts. Mistakes count by the tree's class weights, cut-off or costs.
 
     >>> from melon_fp import ID3, datasets, grow, leaves
     >>> melons = datasets.watermelon("2.0")
     >>> prune_pessimistic(grow(melons, ID3()), melons).children
     (Leaf('是'), Split('触感', (('硬滑',), ('软粘',)), (Leaf('否'), Leaf('是'))), Leaf('否'))
     """
-    if not isinstance(confidence, Real) or not 0 < float(confidence) <= 0.5:
-        raise OptionError(f"confidence must be above 0 and at most 0.5; got {confidence!r}.")
-    if not isinstance(raising, bool):
-        raise OptionError(f"raising must be True or False; got {raising!r}.")
+    _CONFIDENCE.check(confidence=confidence)
+    FLAG.check(raising=raising)
     if pack(tree).schema.task == "regression":
         raise TreeError(
             "prune_pessimistic counts wrong labels, but this is a regression tree. "
@@ -53,13 +49,16 @@ def prune_pessimistic(
     packed = pack_for(tree, table)
     if tree.schema:
         packed = evolve(packed, tests=_open_groups(packed))
-    job = counting_job(packed, table)
-    weights = with_class_weights(job.weights, job.targets, job.class_weights)
-    task = _task(packed, job, table, float(confidence), raising)
-    nodes, kept = _walk(task, packed, weights / case_weight(weights), len(job.class_weights))
-    pruned = _repack(packed, job, nodes._replace(counts=nodes.counts * case_weight(weights)), kept)
-    source = nodes.source[kept]
-    return share_subtrees(tree, packed, pruned, source, source != kept)
+    job, cells = counting_job(packed, table), packed.features_of(table)
+    source, width = _walk(packed, job, cells, float(confidence), raising)
+    kept = [0]
+    for node in kept:
+        kept += range(first := packed.first.item(source[node]), first + width[node])
+    origin, widths = np.take(source, kept), np.take(width, kept)
+    pruned = with_nodes(packed, origin, widths > 0, 1 + widths.cumsum() - widths)
+    pruned = recounted(evolve(pruned, share=packed.share[kept]), job, cells)
+    pruned = evolve(pruned, between=_still_between(packed, pruned, origin, origin != kept, cells))
+    return _with_old_subtrees(tree, pruned, origin)
 
 
 def _open_groups(packed: Packed[Y]) -> Tests:
@@ -74,57 +73,61 @@ def _open_groups(packed: Packed[Y]) -> Tests:
     return tests._replace(otherwise=otherwise)
 
 
-def _task(
-    packed: Packed[Y], job: Job[Y], table: Table[Y], confidence: float, raising: bool
-) -> Task:
+def _walk(
+    packed: Packed[Y], job: Job[Y], cells: Floats, confidence: float, raising: bool
+) -> tuple[list[int], list[int]]:
+    """Return for each node the one whose test it now has, and how many children are left to it."""
     from statistics import NormalDist
 
-    cells = read_only(np.ascontiguousarray(packed.encode(table).T))
-    return Task(
-        tests=packed.tests,
-        first=packed.first,
-        share=packed.share,
-        gap_branch=np.where(packed.gap_child < 0, GAP, packed.gap_child - packed.first),
-        cells=cells,
-        labels=job.targets.astype(np.uint32),
-        confidence=confidence,
-        deviate=-NormalDist().inv_cdf(confidence),
-        raising=raising,
-        entropy=job.rules.entropy,
-    )
-
-
-def _walk(task: Task, packed: Packed[Y], cases: Floats, classes: int) -> tuple[Nodes, Ints]:
-    """Return the pruned nodes, and the numbers of those that are left."""
-    rows, count, room = cases.nonzero()[0], len(task.first), _FIRST_ROOM * len(cases)
+    weights = with_class_weights(job.weights, job.targets, job.class_weights)
+    # Weighted by their stakes, the majority is the class that the decision rule picks.
+    staked = with_class_weights(weights, job.targets, stakes_of(job.purpose, job.schema.classes))
+    cases = staked * (weights.sum() / (staked.sum() or 1) / case_weight(weights))
+    deviate, labels = -NormalDist().inv_cdf(confidence), job.targets.astype(np.uint32)
+    training = Training(packed.wiring, cells, labels, cases, confidence, deviate, raising)
+    size, count, room = len(job.rows), len(packed.first), _FIRST_ROOM * len(job.rows)
     # Every row visits every level of the tree, and trials a few times as many.
-    work = 2 * count + int(3 * len(rows) * np.log2(count + 1))
+    run = prune[2 * count + int(3 * size * np.log2(count + 1))]
     while True:
-        nodes = Nodes(
-            *(np.arange(count), task.tests.width.copy(), task.share.copy(), packed.between.copy()),
-            *(np.zeros((count, classes)), np.zeros(count)),
-        )
-        stack = Stack(np.empty(room, np.uint32), np.empty(room))
-        stack.rows[: len(rows)], stack.weights[: len(rows)] = rows, cases[rows]
-        if len(kept := prune[work](task, nodes, stack, len(rows))):
-            return nodes, kept
+        nodes = Nodes.of(packed.tests, len(job.class_weights))
+        stack = Entries(np.empty(room, np.uint32), np.empty(room), np.empty(0, np.int64))
+        stack.rows[:size], stack.fractions[:size] = job.rows, 1.0
+        if run(training, nodes, stack, Sorter.blank(packed.tests, size), size):
+            return nodes.source.tolist(), nodes.width.tolist()
         room *= 4
 
 
-def _repack(packed: Packed[Y], job: Job[Y], nodes: Nodes, kept: Ints) -> Packed[Y]:
-    """Return the nodes that are left as a packed tree."""
-    source, width, weighed = nodes.source[kept], nodes.width[kept], nodes.counts[kept]
-    weight, tests = weighed.sum(axis=1), tests_at(packed.tests, source, width > 0)
-    counts = weighed / np.where(job.class_weights, job.class_weights, 1.0)
-    summary = Summary(weight, weight, nodes.impurity[kept], weight, counts)
-    parent = np.append(-1, np.arange(len(kept)).repeat(width))
-    smaller = evolve(
-        packed,
-        schema=evolve(packed.schema, classes=job.schema.classes),
-        tests=tests,
-        first=1 + width.cumsum() - width,
-        share=nodes.share[kept],
-        between=nodes.between[source],
-        statistics=statistics_of(job, summary, parent, slice(None)),
-    )
-    return without_spare_combinations(smaller)
+def _still_between(
+    packed: Packed[Y], pruned: Packed[Y], origin: Ints, raised: Flags, cells: Floats
+) -> Floats:
+    """Return the values beside each threshold. A raise brings rows that may lie closer to it."""
+    between = packed.between.take(origin, axis=0)
+    if raised.any():
+        rows, nodes, _ = visits(route(pruned.wiring, cells, passing=True))
+        values = cells[rows, pruned.tests.column[nodes]]
+        inside = ((between[nodes, 0] < values) & (values < between[nodes, 1])).nonzero()[0]
+        nodes, values = nodes[inside], values[inside]
+        is_left = values <= pruned.tests.threshold[nodes]
+        np.maximum.at(between[:, 0], nodes[is_left], values[is_left])
+        np.minimum.at(between[:, 1], nodes[~is_left], values[~is_left])
+    return between
+
+
+def _with_old_subtrees(tree: Tree[Y], pruned: Packed[Y], origin: Ints) -> Tree[Y]:
+    """Unpack `pruned`, with the old tree's own subtrees wherever they came out the same."""
+    packed, parent = pack(tree), pruned.parent[1:]
+    if (pruned.schema.classes, pruned.purpose) != (packed.schema.classes, packed.purpose):
+        return unpack(pruned)
+    old, new = packed.statistics.take(origin), pruned.statistics
+    same = (pruned.tests.width == packed.tests.width[origin]) & (new.target == old.target)
+    same &= _close(new.counts.dense(), old.counts.dense()).all(axis=1)
+    same &= _close(new.distribution.dense(), old.distribution.dense()).all(axis=1)
+    child = (packed.first[origin] - pruned.first)[parent] + np.arange(1, len(origin))
+    same[parent[(origin[1:] != child) | ~_close(pruned.share[1:], packed.share[child])]] = False
+    same, nodes = pruned.within(~same) == 0, nodes_of(tree)
+    tops = same & (pruned.above(same) == 0)
+    return replaced(unpack(pruned), tops, lambda index, _: nodes[origin.item(index)])
+
+
+def _close(one: Floats, other: Floats) -> Flags:
+    return np.abs(one - other) <= ROW_TOLERANCE * other

@@ -9,11 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import Flags, Floats, Indices, Ints
-from melon_fp.growth.gain import impurity_of
-from melon_fp.tiers import Kernel, helper
-from melon_fp.tree.routing import GAP, NO_BRANCH, Tests, branch_for
-from melon_fp.tree.voting import PROBABILITY_TOLERANCE
+from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.tiers import InPlaceKernel, helper
+from melon_fp.tree.purpose import PROBABILITY_TOLERANCE, earliest_best
+from melon_fp.tree.routing import (
+    Entries,
+    Sorter,
+    Tests,
+    Wiring,
+    copy_entries,
+    sort_entries,
+    weigh_branches,
+)
 
 # The smaller tree wins unless it is expected to make more than this many further errors.
 _MARGIN = 0.1 + 1e-6
@@ -23,19 +30,16 @@ _ARRIVING = -1
 _NO_ROOM, _NOT_ADDITIVE = -1.0, -2.0
 
 
-class Task(NamedTuple):
-    """The tree as it was, the table, and the options."""
+class Training(NamedTuple):
+    """The tree as it was, its training rows, and the options."""
 
-    tests: Tests
-    first: Ints
-    share: Floats
-    gap_branch: Ints  # by node: the branch that has learnt to take the gaps, or GAP
-    cells: Floats  # columns × rows
+    tree: Wiring
+    cells: Floats
     labels: Indices
+    cases: Floats  # the weight of each row
     confidence: float
     deviate: float  # the normal deviate that is exceeded with that chance
     raising: bool
-    entropy: bool
 
 
 class Nodes(NamedTuple):
@@ -43,37 +47,27 @@ class Nodes(NamedTuple):
 
     source: Ints  # the node whose test and children this one has
     width: Ints  # 0 once it is cut
-    share: Floats
-    between: Floats  # by source
-    counts: Floats  # nodes × classes
-    impurity: Floats
-
-
-class Stack(NamedTuple):
-    """Entries: a row each, with the weight that it has at its node."""
-
-    rows: Indices
-    weights: Floats
-
-
-class _Desk(NamedTuple):
-    """Working space, by node up to `share`."""
-
-    start: Ints  # the span of a node's entries: those that stop there come first, then the gaps
+    start: Ints  # the span of its entries: those that stop there come first, then the gaps
     stop: Ints
     gaps_start: Ints
     gaps_stop: Ints
     top: Ints  # where the stack is free while the walk is at the node
     turn: Ints  # the next branch to visit
-    judged: Ints  # how many entries it had when it was last judged
-    errors: Floats  # those expected of its subtree
-    mixed: Flags  # whether a row is shared, or stops at a split, within its subtree
-    share: Floats
+    judged: Ints  # 1 more than the entries that it had when it was last judged, or 0
+    mixed: Ints  # whether a row is shared, or stops at a split, within its subtree
     path: Ints  # by depth
-    fill: Ints  # by branch, after NO_BRANCH and GAP
-    bins: Indices  # by entry of the node in hand: its place in `fill`
-    spare: Stack
-    tally: Floats  # by class
+    errors: Floats  # those expected of its subtree
+    share: Floats
+    counts: Floats  # nodes × classes
+    tally: Floats  # by class, for the entries in hand
+
+    @staticmethod
+    def of(tests: Tests, classes: int) -> "Nodes":
+        """Return the state of a tree that is not yet pruned."""
+        count = len(tests.width)
+        zeros = [*np.zeros((9, count + 1), np.int64), *np.zeros((2, count))]
+        counts = np.zeros((count, classes)), np.zeros(classes)
+        return Nodes._make([np.arange(count), tests.width.copy(), *zeros, *counts])
 
 
 @helper
@@ -97,89 +91,73 @@ def expected_errors(cases: float, errors: float, confidence: float, deviate: flo
     return flawless + errors * (limit - flawless)
 
 
-@Kernel
-def prune(task: Task, nodes: Nodes, stack: Stack, size: int) -> Ints:
-    """Prune `nodes` on the first `size` entries, and return those that are left, breadth first.
-
-    Return none if the stack turns out too small.
-    """
-    count = len(task.first)
-    ints, floats = np.zeros((9, count + 2), np.int64), np.zeros((2, count))
-    desk = _Desk(
-        *(ints[0], ints[1], ints[2], ints[3], ints[4], ints[5], ints[6], floats[0]),
-        *(np.zeros(count, np.bool_), floats[1], ints[7], ints[8], np.empty(size, np.uint32)),
-        *(Stack(np.empty(size, np.uint32), np.empty(size)), np.empty(nodes.counts.shape[1])),
-    )
-    for node in range(count):
-        desk.judged[node] = -1
-    depth, desk.stop[0], desk.top[0], desk.turn[0] = 0, size, size, _ARRIVING
+@InPlaceKernel
+def prune(training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, size: int) -> bool:
+    """Prune `nodes` on the first `size` entries, unless the stack turns out too small."""
+    depth, nodes.stop[0], nodes.top[0], nodes.turn[0] = 0, size, size, _ARRIVING
     while depth >= 0:
-        node = desk.path[depth]
-        if desk.turn[node] == _ARRIVING and not _arrive(task, nodes, stack, desk, node):
+        node = nodes.path[depth]
+        if nodes.turn[node] == _ARRIVING and not _arrive(training, nodes, stack, sorter, node):
             depth -= 1
-        elif desk.turn[node] < nodes.width[node]:
-            if not _descend(task, nodes, stack, desk, depth):
-                return desk.path[:0]
+        elif nodes.turn[node] < nodes.width[node]:
+            if not _descend(training, nodes, stack, depth):
+                return False
             depth += 1
         else:
-            largest = _largest_child(task, nodes, node)
-            raised = _if_raised(task, nodes, stack, desk, depth, largest)
+            largest = _largest_child(training, nodes, node)
+            raised = _if_raised(training, nodes, stack, sorter, depth, largest)
             if raised == _NO_ROOM:
-                return desk.path[:0]
-            depth -= int(_decide(task, nodes, stack, desk, node, largest, raised))
-
-    kept, done, listed = desk.path, 0, 1
-    while done < listed:
-        node, done = kept[done], done + 1
-        nodes.impurity[node] = impurity_of(nodes.counts[node], task.entropy)
-        for branch in range(nodes.width[node]):
-            kept[listed], listed = task.first[nodes.source[node]] + branch, listed + 1
-    return kept[:listed]
+                return False
+            depth -= int(_decide(training, nodes, stack, node, largest, raised))
+    return True
 
 
 @helper
-def _arrive(task: Task, nodes: Nodes, stack: Stack, desk: _Desk, node: int) -> bool:
+def _arrive(training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, node: int) -> bool:
     """Count and sort a node's entries, and say whether it is a split that needs judging."""
-    _tally(task, stack, desk.tally, desk.start[node], desk.stop[node])
-    size, counts = desk.stop[node] - desk.start[node], nodes.counts[node]
-    settled = size == desk.judged[node]  # A raise above it has brought it no rows.
+    _tally(training, stack, nodes.tally, nodes.start[node], nodes.stop[node])
+    size, counts = 1 + nodes.stop[node] - nodes.start[node], nodes.counts[node]
+    settled = size == nodes.judged[node]  # A raise above it has brought it no rows.
     for k in range(len(counts)):
-        settled &= abs(counts[k] - desk.tally[k]) <= _ROUNDING * counts[k]
-        counts[k] = desk.tally[k]
-    desk.judged[node] = size
+        settled &= abs(counts[k] - nodes.tally[k]) <= _ROUNDING * counts[k]
+        counts[k] = nodes.tally[k]
+    nodes.judged[node] = size
     if settled:
         return False
     if not nodes.width[node]:
-        desk.errors[node] = _as_leaf(task, counts)
+        nodes.errors[node] = _as_leaf(training, counts)
         return False
-    _sort(task, nodes, stack, desk, node, True)
+    _sort(training, nodes, stack, sorter, node)
     return True
 
 
 @helper
 def _decide(
-    task: Task, nodes: Nodes, stack: Stack, desk: _Desk, node: int, largest: int, raised: float
+    training: Training, nodes: Nodes, stack: Entries, node: int, largest: int, raised: float
 ) -> bool:
     """Cut a split, keep it, or raise its largest branch. Say if it is finished."""
-    leaf, kept = _as_leaf(task, nodes.counts[node]), _stopped(task, stack, desk, node)
-    mixed, first = desk.gaps_stop[node] > desk.start[node], task.first[nodes.source[node]]
+    leaf, kept = _as_leaf(training, nodes.counts[node]), _stopped(training, nodes, stack, node)
+    mixed, first = (
+        nodes.gaps_stop[node] > nodes.start[node],
+        training.tree.first[nodes.source[node]],
+    )
     for child in range(first, first + nodes.width[node]):
-        kept, mixed = kept + desk.errors[child], mixed or desk.mixed[child]
+        kept, mixed = kept + nodes.errors[child], mixed or nodes.mixed[child]
     if leaf <= min(kept, raised) + _MARGIN:
-        nodes.width[node], desk.errors[node], desk.mixed[node] = 0, leaf, False
+        nodes.width[node], nodes.errors[node], nodes.mixed[node] = 0, leaf, False
     elif raised <= kept + _MARGIN:
         nodes.source[node], nodes.width[node] = nodes.source[largest], nodes.width[largest]
-        desk.turn[node], desk.judged[node] = _ARRIVING, -1  # It is pruned again on its new rows.
+        nodes.turn[node], nodes.judged[node] = _ARRIVING, 0  # It is pruned again on its new rows.
         return False
     else:
-        desk.errors[node], desk.mixed[node] = kept, mixed
+        nodes.errors[node], nodes.mixed[node] = kept, mixed
     return True
 
 
 @helper
-def _largest_child(task: Task, nodes: Nodes, node: int) -> int:
+def _largest_child(training: Training, nodes: Nodes, node: int) -> int:
     """Return the heaviest child, and of equal ones the last, as Weka does."""
-    first, largest, most = task.first[nodes.source[node]], 0, 0.0
+    first, largest, most = training.tree.first[nodes.source[node]], 0, 0.0
     for child in range(first, first + nodes.width[node]):
         weight = _total(nodes.counts[child])
         if weight >= most * (1 - PROBABILITY_TOLERANCE):
@@ -189,134 +167,110 @@ def _largest_child(task: Task, nodes: Nodes, node: int) -> int:
 
 @helper
 def _if_raised(
-    task: Task, nodes: Nodes, stack: Stack, desk: _Desk, depth: int, child: int
+    training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, depth: int, child: int
 ) -> float:
     """Return the errors expected of a child's subtree if it got all the entries of its parent.
 
     As long as every row goes whole to one leaf, the child's own stay where they are, and only the
     others need to be sent down and added.
     """
-    if not (task.raising and nodes.width[child]):
+    if not (training.raising and nodes.width[child]):
         return np.inf
-    node = desk.path[depth]
-    additive = not desk.mixed[child] and desk.gaps_start[node] == desk.gaps_stop[node]
+    node = nodes.path[depth]
+    additive = not nodes.mixed[child] and nodes.gaps_start[node] == nodes.gaps_stop[node]
     while True:
-        start, stop, top = desk.start[node], desk.stop[node], desk.top[node]
+        start, stop, top = nodes.start[node], nodes.stop[node], nodes.top[node]
         if top + stop - start > len(stack.rows):
             return _NO_ROOM
-        top = _push(stack, start, desk.start[child] if additive else stop, 1.0, top)
-        top = _push(stack, desk.stop[child] if additive else stop, stop, 1.0, top)
-        desk.start[child], desk.stop[child], desk.top[child] = desk.top[node], top, top
-        desk.path[depth + 1], desk.turn[child] = child, _ARRIVING
-        errors = _trial(task, nodes, stack, desk, depth + 1, additive)
+        top = copy_entries(stack, start, nodes.start[child] if additive else stop, 1.0, stack, top)
+        top = copy_entries(stack, nodes.stop[child] if additive else stop, stop, 1.0, stack, top)
+        nodes.start[child], nodes.stop[child], nodes.top[child] = nodes.top[node], top, top
+        nodes.path[depth + 1], nodes.turn[child] = child, _ARRIVING
+        errors = _trial(training, nodes, stack, sorter, depth + 1, additive)
         if errors != _NOT_ADDITIVE:
             return errors
         additive = False
 
 
 @helper
-def _trial(task: Task, nodes: Nodes, stack: Stack, desk: _Desk, base: int, additive: bool) -> float:
+def _trial(
+    training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, base: int, additive: bool
+) -> float:
     """Send entries through the subtree at depth `base`, changing none of it. Return its errors."""
-    errors, depth = desk.errors[desk.path[base]] if additive else 0.0, base
+    errors, depth = nodes.errors[nodes.path[base]] if additive else 0.0, base
     while depth >= base:
-        node = desk.path[depth]
-        if desk.turn[node] != _ARRIVING:
-            if desk.turn[node] == nodes.width[node]:
+        node = nodes.path[depth]
+        if nodes.turn[node] != _ARRIVING:
+            if nodes.turn[node] == nodes.width[node]:
                 depth -= 1
-            elif _descend(task, nodes, stack, desk, depth):
+            elif _descend(training, nodes, stack, depth):
                 depth += 1
             else:
                 return _NO_ROOM
-        elif desk.start[node] == desk.stop[node]:
+        elif nodes.start[node] == nodes.stop[node]:
             depth -= 1
         elif nodes.width[node]:
-            _sort(task, nodes, stack, desk, node, False)
-            if additive and desk.gaps_stop[node] > desk.start[node]:
+            _sort(training, nodes, stack, sorter, node)
+            if additive and nodes.gaps_stop[node] > nodes.start[node]:
                 return _NOT_ADDITIVE
-            errors += _stopped(task, stack, desk, node)
+            errors += _stopped(training, nodes, stack, node)
         else:
-            _tally(task, stack, desk.tally, desk.start[node], desk.stop[node])
-            for k in range(len(desk.tally) if additive else 0):
-                desk.tally[k] += nodes.counts[node, k]
-            errors += _as_leaf(task, desk.tally) - (desk.errors[node] if additive else 0.0)
+            _tally(training, stack, nodes.tally, nodes.start[node], nodes.stop[node])
+            for k in range(len(nodes.tally) if additive else 0):
+                nodes.tally[k] += nodes.counts[node, k]
+            errors += _as_leaf(training, nodes.tally) - (nodes.errors[node] if additive else 0.0)
             depth -= 1
     return errors
 
 
 @helper
-def _sort(task: Task, nodes: Nodes, stack: Stack, desk: _Desk, node: int, lasting: bool) -> None:
+def _sort(training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, node: int) -> None:
     """Put a split's entries in the order of their branches, and set the children's shares."""
-    source, start, width = nodes.source[node], desk.start[node], nodes.width[node]
-    rows, weights = stack.rows[start : desk.stop[node]], stack.weights[start : desk.stop[node]]
-    first, fill, values = task.first[source], desk.fill, desk.spare.weights
-    column, threshold = task.cells[task.tests.column[source]], task.tests.threshold[source]
-    for i in range(len(rows)):  # In a loop of their own, the reads from memory overlap.
-        values[i] = column[rows[i]]
-    for i in range(len(rows) if lasting else 0):
-        if nodes.between[source, 0] < values[i] < nodes.between[source, 1]:
-            nodes.between[source, int(values[i] > threshold)] = values[i]
-    for place in range(width - NO_BRANCH):
-        fill[place] = 0
-    for i in range(len(rows)):
-        branch = branch_for(task.tests, source, values[i])
-        desk.bins[i] = (task.gap_branch[source] if branch == GAP else branch) - NO_BRANCH
-        fill[desk.bins[i]] += 1
-    at = 0
-    for place in range(width - NO_BRANCH):
-        fill[place], at = at, at + fill[place]
-    for i in range(len(rows)):
-        to = np.uint64(fill[desk.bins[i]])
-        desk.spare.rows[to], desk.spare.weights[to] = rows[i], weights[i]
-        fill[desk.bins[i]] += 1
-    for i in range(len(rows)):
-        rows[i], weights[i] = desk.spare.rows[i], desk.spare.weights[i]
-
-    desk.gaps_start[node], desk.gaps_stop[node] = start + fill[0], start + fill[1]
-    known, needs_shares = 0.0, task.gap_branch[source] == GAP and (lasting or fill[1] > fill[0])
+    source, start, width, ends = (
+        nodes.source[node],
+        nodes.start[node],
+        nodes.width[node],
+        sorter.ends,
+    )
+    rows, fractions = (
+        stack.rows[start : nodes.stop[node]],
+        stack.fractions[start : nodes.stop[node]],
+    )
+    sort_entries(training.tree, source, training.cells, rows, fractions, sorter)
+    nodes.gaps_start[node], nodes.gaps_stop[node] = start + ends[0], start + ends[1]
+    known = ends[0] < ends[1] and weigh_branches(width, rows, fractions, training.cases, sorter) > 0
     for branch in range(width):
-        child, low, high = first + branch, fill[branch + 1], fill[branch + 2]
-        desk.start[child], desk.stop[child] = start + low, start + high
-        desk.share[child] = _total(weights[low:high]) if needs_shares else 0.0
-        known += desk.share[child]
-    for child in range(first, first + width):
-        desk.share[child] = desk.share[child] / known if known else task.share[child]
-        if lasting:
-            nodes.share[child] = desk.share[child]
-    desk.turn[node] = 0
+        child, bin = training.tree.first[source] + branch, width - branch
+        nodes.start[child], nodes.stop[child] = start + ends[bin], start + ends[bin + 1]
+        nodes.share[child] = sorter.weights[branch] if known else training.tree.share[child]
+    nodes.turn[node] = 0
 
 
 @helper
-def _descend(task: Task, nodes: Nodes, stack: Stack, desk: _Desk, depth: int) -> bool:
+def _descend(training: Training, nodes: Nodes, stack: Entries, depth: int) -> bool:
     """Go to a node's next child with its part of the gaps, and say whether there was room."""
-    node = desk.path[depth]
-    child, top = task.first[nodes.source[node]] + desk.turn[node], desk.top[node]
-    if desk.gaps_start[node] < desk.gaps_stop[node] and desk.share[child] > 0:
-        if top + desk.stop[node] - desk.start[node] > len(stack.rows):
+    node = nodes.path[depth]
+    child, top = training.tree.first[nodes.source[node]] + nodes.turn[node], nodes.top[node]
+    if nodes.gaps_start[node] < nodes.gaps_stop[node] and nodes.share[child] > 0:
+        if top + nodes.stop[node] - nodes.start[node] > len(stack.rows):
             return False
-        top = _push(stack, desk.start[child], desk.stop[child], 1.0, top)
-        top = _push(stack, desk.gaps_start[node], desk.gaps_stop[node], desk.share[child], top)
-        desk.start[child], desk.stop[child] = desk.top[node], top
-    desk.turn[node] += 1
-    desk.path[depth + 1], desk.top[child], desk.turn[child] = child, top, _ARRIVING
+        top = copy_entries(stack, nodes.start[child], nodes.stop[child], 1.0, stack, top)
+        top = copy_entries(
+            stack, nodes.gaps_start[node], nodes.gaps_stop[node], nodes.share[child], stack, top
+        )
+        nodes.start[child], nodes.stop[child] = nodes.top[node], top
+    nodes.turn[node] += 1
+    nodes.path[depth + 1], nodes.top[child], nodes.turn[child] = child, top, _ARRIVING
     return True
 
 
 @helper
-def _push(stack: Stack, start: int, stop: int, share: float, top: int) -> int:
-    """Copy entries to the top of the stack, and return the new top."""
-    rows, weights = stack.rows[top:], stack.weights[top:]
-    for i in range(stop - start):
-        rows[i], weights[i] = stack.rows[start + i], stack.weights[start + i] * share
-    return top + stop - start
-
-
-@helper
-def _tally(task: Task, stack: Stack, tally: Floats, start: int, stop: int) -> None:
-    rows, weights = stack.rows[start:stop], stack.weights[start:stop]
+def _tally(training: Training, stack: Entries, tally: Floats, start: int, stop: int) -> None:
+    rows, fractions = stack.rows[start:stop], stack.fractions[start:stop]
     for k in range(len(tally)):
         tally[k] = 0.0
     for i in range(len(rows)):
-        tally[task.labels[rows[i]]] += weights[i]
+        tally[training.labels[rows[i]]] += fractions[i] * training.cases[rows[i]]
 
 
 @helper
@@ -329,29 +283,26 @@ def _total(weights: Floats) -> float:
 
 @helper
 def _majority(tally: Floats) -> int:
-    best, margin = 0, PROBABILITY_TOLERANCE * _total(tally)
-    for k in range(len(tally)):
-        best = k if tally[k] > tally[best] + margin else best
-    return best
+    return earliest_best(tally, PROBABILITY_TOLERANCE * _total(tally))
 
 
 @helper
-def _errors_of(task: Task, tally: Floats, label: int) -> float:
+def _errors_of(training: Training, tally: Floats, label: int) -> float:
     cases = _total(tally)
-    return expected_errors(cases, cases - tally[label], task.confidence, task.deviate)
+    return expected_errors(cases, cases - tally[label], training.confidence, training.deviate)
 
 
 @helper
-def _as_leaf(task: Task, tally: Floats) -> float:
-    return _errors_of(task, tally, _majority(tally))
+def _as_leaf(training: Training, tally: Floats) -> float:
+    return _errors_of(training, tally, _majority(tally))
 
 
 @helper
-def _stopped(task: Task, stack: Stack, desk: _Desk, node: int) -> float:
+def _stopped(training: Training, nodes: Nodes, stack: Entries, node: int) -> float:
     """Return the errors expected of the rows that a split has no branch for, and labels itself."""
-    if desk.start[node] == desk.gaps_start[node]:
+    if nodes.start[node] == nodes.gaps_start[node]:
         return 0.0
-    _tally(task, stack, desk.tally, desk.start[node], desk.stop[node])
-    label = _majority(desk.tally)
-    _tally(task, stack, desk.tally, desk.start[node], desk.gaps_start[node])
-    return _errors_of(task, desk.tally, label)
+    _tally(training, stack, nodes.tally, nodes.start[node], nodes.stop[node])
+    label = _majority(nodes.tally)
+    _tally(training, stack, nodes.tally, nodes.start[node], nodes.gaps_start[node])
+    return _errors_of(training, nodes.tally, label)

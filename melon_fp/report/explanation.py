@@ -1,17 +1,18 @@
 """Why a tree gives one row its prediction."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Generic, Literal, TypeAlias, TypeVar, cast
+from typing import Generic, Literal, TypeAlias, cast
 
+import numpy as np
 from attrs import evolve, field, frozen
 
-from melon_fp.data.encoding import Row, decode
-from melon_fp.data.rows import access_of, as_dict
-from melon_fp.data.schema import Y_co
+from melon_fp.data.rows import Row, access_of, as_dict
+from melon_fp.data.schema import Y, Y_co
+from melon_fp.data.values import decode
+from melon_fp.display import as_printed
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.report.conditions import Condition, among, clause, narrowed
-from melon_fp.report.display import as_printed
-from melon_fp.report.questions import question_of
+from melon_fp.report.questions import Question, question_of
 from melon_fp.report.wording import (
     Language,
     check_language,
@@ -25,9 +26,7 @@ from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predict, predict_proba
-from melon_fp.tree.routing import GAP, NO_BRANCH, branch_for
-
-Y = TypeVar("Y")
+from melon_fp.tree.routing import route, visits
 
 Reason: TypeAlias = Literal["leaf", "unseen", "no branch"]
 # For each step, the step before it (-1 at the root) and its branch. All paths share it, since a
@@ -105,36 +104,32 @@ def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanatio
     """
     packed = pack(tree)
     check_language(language)
-    cells, tests = packed.encode_row(row), packed.tests_as_lists
+    cells = packed.with_combinations(np.array([packed.encode_row(row)], np.float64))
+    _, visited, shares = visits(route(packed.wiring, cells, passing=True))
+    parents = packed.parent[visited].tolist()
     trail: list[tuple[int, int]] = []
     steps: list[tuple[float, Condition, bool, Hashable]] = []
     stops: list[tuple[float, int, Y, Reason, str | None, Hashable]] = []
-    pending: list[tuple[Tree[Y], int, float, tuple[int, int, Condition, bool, Hashable] | None]]
-    pending = [(tree, 0, 1.0, None)]
-    while pending:
-        node, index, share, arrival = pending.pop()
-        if arrival:
-            trail.append(arrival[:2])
-            steps.append((share, *arrival[2:]))
-        step = len(trail) - 1
+    # Each split that the row passes, with the step that leads to it and the row's cell there.
+    passed: dict[int, tuple[Tree[Y], int, Question, float]] = {}
+    for at, (index, share) in enumerate(zip(visited.tolist(), shares.tolist(), strict=True)):
+        node = tree
+        if at:
+            split, before, question, cell = passed[parents[at]]
+            node = split.children[branch := index - packed.first.item(parents[at])]
+            own = decode(question.column, cell) if question.groups else None
+            trail.append((before, branch))
+            steps.append((share, narrowed(None, question)[branch], cell != cell, own))
         if isinstance(node, Leaf):
-            stops.append((share, step, node.label, "leaf", None, None))
+            stops.append((share, at - 1, node.label, "leaf", None, None))
             continue
-        question, cell = question_of(node, packed.schema), cells[tests.column[index]]
-        taken = branch_for(tests, index, cell)
-        if taken == NO_BRANCH:
+        question, cell = question_of(node, packed.schema), cells.item(packed.tests.column[index])
+        passed[index] = node, at - 1, question, cell
+        if parents[at + 1 : at + 2] != [index]:
             name = question.column.name
             reason: Reason = "unseen" if cell < 0 else "no branch"
             value = _given(packed, row, name) if cell < 0 else decode(question.column, cell)
-            stops.append((share, step, node.label, reason, name, value))
-            continue
-        conditions, first = narrowed(None, question), packed.first.item(index)
-        parts = list(enumerate(node.shares)) if taken == GAP else [(taken, 1.0)]
-        own = decode(question.column, cell) if question.groups else None
-        for branch, part in reversed(parts):
-            if part > 0:
-                arrival = step, branch, conditions[branch], taken == GAP, own
-                pending.append((node.children[branch], first + branch, share * part, arrival))
+            stops.append((share, at - 1, node.label, reason, name, value))
     shared = tuple(trail)
     return Explanation(
         predict(tree, row),

@@ -8,14 +8,14 @@ from melon_fp.arrays import Floats, Ints
 from melon_fp.errors import TreeError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.report.counting import counted_nodes
-from melon_fp.tree.combined import Ensemble
+from melon_fp.tree.criteria import SQUARED_ERROR
 from melon_fp.tree.linear import Linear
-from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import Model, predictor_of
+from melon_fp.tree.purpose import criterion_of
 
 
-def importances(model: Tree[object] | Ensemble[object]) -> Mapping[str, float]:
+def importances(model: Model[object]) -> Mapping[str, float]:
     """Return each column's share of the fall in impurity, as scikit-learn computes it.
 
     They sum to 1, or are all 0 if no split gains anything. The columns of a `Linear` split take
@@ -26,20 +26,16 @@ def importances(model: Tree[object] | Ensemble[object]) -> Mapping[str, float]:
     >>> {name: round(share, 3) for name, share in importances(tree).items()}
     {'density': 0.387, 'sugar': 0.613}
     """
-    if isinstance(model, Ensemble):
-        schema = model.schema
-        shares = _as_shares(np.dot(model._influence(), [_shares(tree) for tree in model.trees]))
-    else:
-        schema, shares = pack(model).schema, _shares(model)
-    return FrozenMap(zip(schema.names, shares.tolist(), strict=True))
+    predictor = predictor_of(model)
+    shares = _as_shares(np.sum([_shares(tree) * say for tree, say in predictor.members], axis=0))
+    return FrozenMap(zip(predictor.schema.names, shares.tolist(), strict=True))
 
 
-def _shares(tree: Tree[object]) -> Floats:
+def _shares(packed: Packed[object]) -> Floats:
     """Return the share of each of the schema's columns."""
-    packed = pack(tree)
     splits, n_columns = (packed.tests.width > 0).nonzero()[0], len(packed.schema.columns)
     tested = packed.tests.column.take(splits)
-    if not counted_nodes(tree).all():
+    if not counted_nodes(packed).all():
         _refuse_rivals([packed.features[place] for place in tested])
     gains = np.bincount(tested, _falls(packed, splits), n_columns + len(packed.combinations))
     for place, linear in enumerate(packed.combinations, n_columns):
@@ -64,14 +60,16 @@ def _falls(packed: Packed[object], splits: Ints) -> Floats:
     """Return for each split its weight times its fall in impurity, up to one factor."""
     statistics = packed.statistics
     weight = statistics.weight * (1 / max(statistics.weight.item(0), 1e-300))
-    if packed.schema.classes and statistics.impurity.any():
+    by_spread = criterion_of(packed.purpose, packed.schema.classes) == SQUARED_ERROR
+    if statistics.impurity.any() and not by_spread:
         cost = weight * statistics.impurity
         before = cost.take(splits)
         falls = before - _over_children(packed, splits, cost)
         return falls * (falls > 1e-12 * before)
     # Squared error and the Gini value fall by the spread of the children's outputs, which a tree
     # written by hand has too.
-    outputs = packed.outputs / (np.abs(packed.outputs).max() or 1)
+    outputs = packed.node_outputs.dense()
+    outputs /= np.abs(outputs).max() or 1
     spread = ((outputs - outputs[packed.parent]) ** 2).sum(axis=1)
     return _over_children(packed, splits, weight * spread)
 

@@ -1,10 +1,33 @@
-"""Markdown that also reads well as it stands."""
+"""Markdown that also reads well as it stands, in a terminal."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
-from melon_fp.report.display import Text
-from melon_fp.report.width import cells
+from melon_fp.display import Text
+from melon_fp.report.wording import name_of
+
+
+def cells(text: str) -> int:
+    """Return the cells that printable text takes. A Chinese character takes two.
+
+    >>> cells("色泽 a")
+    6
+    """
+    return len(text) if is_narrow(text) else _looked_up(text)
+
+
+def is_narrow(text: str) -> bool:
+    """Say whether text is plainly one cell a character: ASCII, and a tree's commonest sign."""
+    return text.replace("≤", "").isascii()
+
+
+@lru_cache(maxsize=4096)
+def _looked_up(text: str) -> int:
+    from wcwidth import wcswidth
+
+    return int(wcswidth(text))
+
 
 # An underscore inside a word means nothing, and is too common in names to clutter.
 _MARKUP = re.compile(r"[\\`*\[\]<|$~&#]|(?<![^\W_])_|_(?![^\W_])")
@@ -38,3 +61,24 @@ def grid(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
     return "\n".join(map(line, [header, rule, *rows]))
+
+
+class Tabulated:
+    """A value whose `str` is Markdown."""
+
+    __slots__ = ()
+
+    def _repr_markdown_(self) -> str:
+        return str(self)
+
+
+def tabulate(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    """Return a Markdown table in which users' names stay text."""
+    first, *rest = ([escaped(name_of(cell)) for cell in row] for row in (header, *rows))
+    return grid(first, rest)
+
+
+def figure(score: float, digits: int = 4) -> str:
+    """Return a score to so many figures, or as a whole number if that has more."""
+    is_large = 10 ** (digits - 1) - 0.05 <= abs(score) < 1e12
+    return f"{score:.0f}" if is_large else f"{score:#.{digits}g}"

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
-from melon_fp.data.encoding import Row, decode, row_encoder
-from melon_fp.data.schema import Schema, Y_co
+from melon_fp.data.encoding import row_encoder
+from melon_fp.data.rows import Row
+from melon_fp.data.schema import Schema, Y, Y_co
+from melon_fp.data.values import decode
+from melon_fp.display import as_printed
 from melon_fp.report.conditions import (
     Condition,
     allowed_categories,
@@ -18,15 +21,11 @@ from melon_fp.report.conditions import (
     within,
 )
 from melon_fp.report.counting import Rarity, counted_nodes, rarity_of
-from melon_fp.report.display import as_printed
-from melon_fp.report.questions import questions
+from melon_fp.report.questions import question_of
 from melon_fp.report.wording import Language, check_language, name_of, percent, say, verdict_text
 from melon_fp.tree.linear import Linear, value_of
-from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed
-from melon_fp.tree.packing import pack
-
-Y = TypeVar("Y")
+from melon_fp.tree.nodes import Leaf, Tree
+from melon_fp.tree.packing import nodes_of, pack
 
 _Merged: TypeAlias = Mapping[str | Linear, Condition]
 _encoder = lru_cache(maxsize=256)(row_encoder)
@@ -117,23 +116,25 @@ def to_rules(tree: Tree[Y], *, language: Language = "en") -> Rules[Y]:
     If sugar > 0.126 and density ≤ 0.3815, then no (support 11.8%, confidence 100%).
     If sugar > 0.126 and density > 0.3815, then yes (support 58.8%, confidence 80%).
     """
-    packed, counted = pack(tree), counted_nodes(tree)
+    counted = counted_nodes(packed := pack(tree))
     schema, statistics = packed.schema, packed.statistics
     check_language(language)
-    source = _Source(schema, packed.by_position, rarity_of(tree, counted), language)
-    rows = statistics.counts.sum(axis=1) if schema.classes else statistics.weight
-    sizes, targets, labels = rows.tolist(), statistics.target.tolist(), packed.labels.tolist()
+    source = _Source(schema, packed.by_position, rarity_of(packed, counted), language)
+    rows = statistics.counts.sums() if schema.classes else statistics.weight
+    sizes, labels = rows.tolist(), packed.node_labels.tolist()
+    right, sure = (
+        part.sums(statistics.target) for part in (statistics.counts, statistics.distribution)
+    )
 
     def rule(node: int, merged: _Merged, is_leaf: bool) -> Rule[Y]:
         size, support, confidence = sizes[node] * is_leaf, None, None
         if counted.item(node) and counted.item(0):
             support = size / (sizes[0] or 1)
         if counted.item(node) and schema.classes:
-            figures = statistics.counts if size else statistics.distribution
-            confidence = figures.item(node, int(targets[node])) / (size or 1)
+            confidence = right.item(node) / size if size else sure.item(node)
         return Rule(tuple(merged.values()), labels[node], support, confidence, _source=source)
 
-    return Rules(rule(*stop) for stop in _stops(packed))
+    return Rules(rule(*stop) for stop in _stops(tree))
 
 
 def _sentence(rule: Rule[object], word: Callable[[Condition, Language], str]) -> str:
@@ -165,17 +166,17 @@ def _figures(rule: Rule[object]) -> Iterator[str]:
         yield form.format(name_of(rare), percent(rate), percent(rarity.rate))
 
 
-def _stops(packed: Packed[object]) -> Iterator[tuple[int, _Merged, bool]]:
+def _stops(tree: Tree[object]) -> Iterator[tuple[int, _Merged, bool]]:
     """Yield each node that a row can stop at, what leads there, and whether it is a leaf."""
-    splits, first = packed.tests.width.nonzero()[0].tolist(), packed.first.tolist()
-    asked = dict(zip(splits, questions(packed, splits), strict=True))
+    packed, nodes = pack(tree), nodes_of(tree)
+    first = packed.first.tolist()
     pending: list[tuple[int, _Merged, bool]] = [(0, {}, True)]
     while pending:
         node, merged, goes_on = pending.pop()
-        if not goes_on or (question := asked.get(node)) is None:
+        if not goes_on or isinstance(split := nodes[node], Leaf):
             yield node, merged, goes_on
             continue
-        feature = question.feature
+        question, feature = question_of(split, packed.schema), split.feature
         earlier = merged.get(feature)
         if question.groups is not None and packed.tests.otherwise.item(node) < 0:
             # A split written by hand may lack a branch for a known category, which stops here.

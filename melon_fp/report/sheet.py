@@ -11,12 +11,12 @@ from melon_fp.arrays import Floats
 from melon_fp.data.schema import Column
 from melon_fp.growth.candidates import Candidate
 from melon_fp.growth.splitting import midpoint
-from melon_fp.report.branches import answers_of
 from melon_fp.report.limits import limit_text, signs_of
 from melon_fp.report.markdown import escaped, grid
-from melon_fp.report.questions import Question
+from melon_fp.report.questions import Question, answers_of
 from melon_fp.report.wording import Language, name_of, number, say
 from melon_fp.report.workings import Node, Workings, best_cuts, largest
+from melon_fp.tree.criteria import ENTROPY, GINI, SQUARED_ERROR, Criterion
 
 _LARGEST_DENOMINATOR = 300
 # A sum of more terms is not written out.
@@ -55,6 +55,13 @@ class Sheet:
     def say(self, english: str, chinese: str) -> str:
         return say(self.language, english, chinese)
 
+    @property
+    def measure(self) -> str:
+        """The name of the regression impurity."""
+        return (
+            "MSE" if self.node.criterion == SQUARED_ERROR else self.say("Half deviance", "半偏差")
+        )
+
     def score(self, value: Floats | float) -> str:
         """Return an impurity or a gain. Squared error has the scale of the targets."""
         return f"{float(value):.4f}" if self.node.classes else f"{float(value):.5g}"
@@ -74,7 +81,7 @@ class Sheet:
     def tallies(self, title: str, names: Sequence[str], tallies: Floats, whole: float) -> str:
         """Return a table of sets of rows: their counts, share of `whole`, and impurity."""
         node, rows = self.node, []
-        impurities = (node.impurity(tallies, entropy).tolist() for entropy in (True, False))
+        impurities = (node.impurity(tallies, by).tolist() for by in (ENTROPY, GINI))
         for name, tally, weight, entropy, gini in zip(
             names, tallies, node.weight(tallies).tolist(), *impurities, strict=True
         ):
@@ -84,7 +91,7 @@ class Sheet:
             else:
                 mean = number(node.centre + tally[1] / weight) if weight else "–"
                 rows.append([name, *sizes, mean, self.score(gini)])
-        measures = ["Ent", "Gini"] if node.classes else [self.say("Mean", "均值"), "MSE"]
+        measures = ["Ent", "Gini"] if node.classes else [self.say("Mean", "均值"), self.measure]
         sizes = [self.say("Total", "合计"), self.say("Share", "占比")]
         return grid([title, *self.names, *sizes, *measures], rows)
 
@@ -94,16 +101,20 @@ class Sheet:
 
     def _scores_of_each(self, splits: Floats) -> list[list[str]]:
         node = self.node
-        columns = [node.remainder(splits, False), node.fall(splits, False)]
+        columns = [node.remainder(splits, GINI), node.fall(splits, GINI)]
         if node.classes:
-            gain, spread = node.fall(splits, True), node.intrinsic_value(splits)
+            gain, spread = node.fall(splits, ENTROPY), node.intrinsic_value(splits)
             columns = [gain, spread, gain / np.where(spread > 0, spread, np.inf), *columns]
         return [list(map(self.score, row)) for row in np.transpose(columns).tolist()]
 
     @property
     def score_names(self) -> list[str]:
         if not self.node.classes:
-            return [self.say("MSE after", "划分后 MSE"), self.say("Fall in MSE", "MSE 下降")]
+            return (
+                self.say("{0} after,Fall in {0}", "划分后 {0},{0} 下降")
+                .format(self.measure)
+                .split(",")
+            )
         english = "Gain,IV,Gain ratio,Gini index,Fall in Gini"
         return self.say(english, "信息增益,固有值,增益率,基尼指数,基尼值下降").split(",")
 
@@ -172,28 +183,30 @@ class Sheet:
         is_shared = bool(node.weight(worked.gaps)) and worked.gap_branch < 0
         names, results, rho = self.score_names, self.scores(branches), ratio(whole, total)
 
-        def mean(entropy: bool) -> str:
-            terms = zip(shares, node.impurity(filled, entropy), strict=False)
+        def mean(by: Criterion) -> str:
+            terms = zip(shares, node.impurity(filled, by), strict=False)
             return written([f"{share} × {score(value)}" for share, value in terms])
 
         def written(terms: Sequence[str]) -> str:
             return " + ".join([*terms, *["…"] * (len(filled) > _MOST_TERMS)])
 
-        def fall(entropy: bool, after: str) -> str:
-            before = node.impurity(known, entropy)
+        def fall(by: Criterion, after: str) -> str:
+            before = node.impurity(known, by)
             if not is_shared:
                 return f"{score(before)} − {after}"
-            plain = score(np.maximum(before - node.remainder(branches, entropy), 0.0))
+            plain = score(np.maximum(before - node.remainder(branches, by), 0.0))
             return f"ρ × ({score(before)} − {after}) = {rho} × {plain}"
 
         if is_shared:
-            entropy, gini = (score(node.impurity(known, by)) for by in (True, False))
-            measures = f"Ent = {entropy}, Gini = {gini}" if node.classes else f"MSE = {gini}"
+            entropy, gini = (score(node.impurity(known, by)) for by in (ENTROPY, GINI))
+            measures = (
+                f"Ent = {entropy}, Gini = {gini}" if node.classes else f"{self.measure} = {gini}"
+            )
             lead = self.say(f"ρ = {rho}; over the known rows, ", f"ρ = {rho}；无缺失值样本的 ")
             yield lead + measures
-        formulas = [mean(False), fall(False, results[-2])]
+        formulas = [mean(GINI), fall(GINI, results[-2])]
         if node.classes:
             spread = f"−({written([f'{share} × log₂ {share}' for share in shares])})"
-            gain = fall(True, f"({mean(True)})")
+            gain = fall(ENTROPY, f"({mean(ENTROPY)})")
             formulas = [gain, spread, f"{results[0]} / {results[1]}", *formulas]
         yield from map(" = ".join, zip(names, formulas, results, strict=True))

@@ -1,4 +1,4 @@
-"""A tree as lines of text, read from its packed form so that no node need be made."""
+"""A tree as lines of text."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -6,15 +6,14 @@ from operator import add
 
 import numpy as np
 
-from melon_fp.arrays import Ints
-from melon_fp.checks import check_whole
-from melon_fp.report.branches import conditions_of
+from melon_fp.arrays import Ints, Sparse
+from melon_fp.checks import whole
+from melon_fp.display import Text
 from melon_fp.report.counting import counted_nodes
-from melon_fp.report.display import Text
-from melon_fp.report.questions import questions
-from melon_fp.report.width import cells, is_narrow
+from melon_fp.report.markdown import cells, is_narrow
+from melon_fp.report.questions import conditions_of, question_of
 from melon_fp.report.wording import Language, check_language, name_of, number, say
-from melon_fp.tree.nodes import Tree
+from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
 
@@ -42,14 +41,8 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     packed = pack(tree)
     check_language(language)
     if max_depth is not None:
-        check_whole("max_depth", max_depth, 0)
-    first, width = packed.first.tolist(), packed.tests.width.tolist()
-    nodes, leads, opened = _outline(first, width, max_depth)
-
-    conditions = [say(language, "all rows", "全部样本")] * len(first)
-    for node, question in zip(opened, questions(packed, opened), strict=True):
-        conditions[first[node] : first[node] + width[node]] = conditions_of(question, language)
-    texts = [conditions[node] for node in nodes]
+        whole(0).check(max_depth=max_depth)
+    nodes, leads, texts, hidden = _outline(tree, max_depth, language)
     # Most trees have no wide character, which one look at all the text can tell.
     measure = len if is_narrow("".join(texts)) else cells
     sizes = list(map(add, map(len, leads), map(measure, texts)))
@@ -59,12 +52,9 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     order = np.array(nodes)
     targets, widths = packed.statistics.target[order].tolist(), packed.tests.width[order].tolist()
     verdicts = ["" if n else verdict(target) for n, target in zip(widths, targets, strict=True)]
-    if max_depth is not None:
-        leaves, shown = packed.leaf_counts, set(opened)
-        hidden = say(language, "… {} leaves", "… {} 个叶结点")
-        for line, node in enumerate(nodes):
-            if width[node] and node not in shown:
-                verdicts[line] = hidden.format(leaves[node])
+    for line in hidden:
+        leaves = packed.leaf_counts[nodes[line]]
+        verdicts[line] = say(language, f"… {leaves} leaves", f"… {leaves} 个叶结点")
     # The arrow and the dots take one cell, and would slow the look-up.
     size_of = {text: bool(text) + cells(text[1:]) for text in set(verdicts)}
     widest, longest = _widest(sizes), _widest(list(size_of.values()))
@@ -74,42 +64,44 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     gaps = [" " * (widest - size) for size in range(max(sizes) + 1)]
     parts = zip(leads, texts, sizes, verdicts, tallies, strict=True)
     lines = [f"{lead}{text}{gaps[n]}{padded[v]}({tally})" for lead, text, n, v, tally in parts]
-    for line in (~counted_nodes(tree)[order]).nonzero()[0].tolist():
+    for line in (~counted_nodes(packed)[order]).nonzero()[0].tolist():
         lines[line] = lines[line].removesuffix(f"({tallies[line]})").rstrip()
     return Text("\n".join(lines))
 
 
 def _outline(
-    first: Sequence[int], width: Sequence[int], max_depth: int | None
-) -> tuple[list[int], list[str], list[int]]:
-    """Return the nodes in reading order, the lines drawn before each, and the splits opened."""
-    nodes, leads, opened = [], [], []
-    pending = [(0, "", "")]
-    deepest = -1 if max_depth is None else max_depth * len("│  ")
+    tree: Tree[object], max_depth: int | None, language: Language
+) -> tuple[list[int], list[str], list[str], list[int]]:
+    """Return by line its node, what is drawn before it, and its condition; and the closed lines."""
+    schema, first = pack(tree).schema, pack(tree).first.tolist()
+    lines, closed = list[tuple[int, str, str]](), list[int]()
+    pending = [(tree, 0, "", "", say(language, "all rows", "全部样本"))]
     while pending:
-        node, lead, indent = pending.pop()
-        nodes.append(node)
-        leads.append(lead)
-        if width[node] and len(indent) != deepest:
-            opened.append(node)
-            child = first[node] + width[node] - 1
-            pending.append((child, indent + "└─ ", indent + "   "))
-            while child > first[node]:
-                child -= 1
-                pending.append((child, indent + "├─ ", indent + "│  "))
-    return nodes, leads, opened
+        node, index, lead, indent, condition = pending.pop()
+        if isinstance(node, Leaf):
+            pass
+        elif len(indent) // len("│  ") == max_depth:
+            closed.append(len(lines))
+        else:
+            texts, drawn = conditions_of(question_of(node, schema), language), ("└─ ", "   ")
+            for branch in reversed(range(len(texts))):
+                child, at = node.children[branch], first[index] + branch
+                pending.append((child, at, indent + drawn[0], indent + drawn[1], texts[branch]))
+                drawn = "├─ ", "│  "
+        lines.append((index, lead, condition))
+    nodes, leads, conditions = map(list, zip(*lines, strict=True))
+    return nodes, leads, conditions, closed
 
 
 def _tallies(
     packed: Packed[object], order: Ints, classes: Sequence[str], nothing: str
 ) -> list[str]:
     """Return for each line the count of each class, or for regression the weight."""
-    counts = (packed.statistics.counts if classes else packed.statistics.weight[:, None])[order]
-    names, tallies = [f"{name} " for name in classes] or [""], [nothing] * len(counts)
-    present = (counts > 0).ravel().nonzero()[0]
-    lines, places = np.divmod(present, len(names))
+    statistics = packed.statistics
+    counts = (statistics.counts if classes else Sparse.of(statistics.weight[:, None])).take(order)
+    names, tallies, last = [f"{name} " for name in classes] or [""], [nothing] * len(order), -1
     written = cache(lambda place, count: names[place] + number(count))
-    parts, last = map(written, places.tolist(), counts.take(present).tolist()), -1
+    lines, parts = counts.rows, map(written, counts.columns.tolist(), counts.values.tolist())
     for line, part in zip(lines.tolist(), parts, strict=True):
         tallies[line] = f"{tallies[line]}, {part}" if line == last else part
         last = line

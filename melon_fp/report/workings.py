@@ -1,7 +1,8 @@
 """The arithmetic of a worksheet: tallies by value, and the book's scores of a split.
 
-A tally is a row of sums: the weight of each class, or for regression Σw, Σwy and Σwy² about the
-mean. The search never forms most of these numbers, so they are worked out afresh.
+A tally is a row of sums: the weight of each class, or for regression the weight, and the weighted
+differences and divergences from the mean. The search never forms most of these numbers, so they
+are worked out afresh.
 """
 
 from math import nan
@@ -12,6 +13,7 @@ import numpy as np
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.schema import Column
 from melon_fp.growth.candidates import Candidate
+from melon_fp.tree.criteria import ENTROPY, Criterion, divergences
 
 
 class Node(NamedTuple):
@@ -20,7 +22,7 @@ class Node(NamedTuple):
     targets: Floats
     weights: Floats
     classes: int  # 0 for regression
-    by_entropy: bool  # whether the recipe scores by entropy
+    criterion: Criterion
     learns: bool  # whether gaps go whole down one branch
     centre: float  # the mean of the targets, for regression
 
@@ -30,32 +32,39 @@ class Node(NamedTuple):
             slots = group * self.classes + self.targets.astype(np.int64)
             sums = np.bincount(slots, self.weights, count * self.classes)
             return sums.astype(np.float64).reshape(count, -1)
-        offsets = self.targets - self.centre
-        return np.column_stack(
-            [np.bincount(group, self.weights * offsets**power, count) for power in range(3)]
+        terms = (
+            1,
+            self.targets - self.centre,
+            divergences(self.criterion, self.targets, self.centre),
         )
+        return np.column_stack([np.bincount(group, self.weights * each, count) for each in terms])
+
+    def shift(self, offsets: Floats) -> Floats:
+        """Return the divergence of means that lie so far from the centre."""
+        centre = self.centre if self.criterion.positive else 0.0  # Adding it would cost digits.
+        return divergences(self.criterion, centre + offsets, centre)
 
     def weight(self, tallies: Floats) -> Floats:
         return np.asarray(tallies.sum(axis=-1) if self.classes else tallies[..., 0])
 
-    def impurity(self, tallies: Floats, entropy: bool) -> Floats:
-        """Return the entropy or else the Gini value; for regression, the mean squared error."""
+    def impurity(self, tallies: Floats, by: Criterion) -> Floats:
+        """Return the entropy or the Gini value; for regression, always the recipe's own."""
         shares = tallies / np.maximum(self.weight(tallies), 5e-324)[..., None]
         if not self.classes:
-            return np.maximum(shares[..., 2] - shares[..., 1] ** 2, 0.0)
-        return np.asarray((_bits(shares) if entropy else shares * (1 - shares)).sum(axis=-1))
+            return np.maximum(shares[..., 2] - self.shift(shares[..., 1]), 0.0)
+        return np.asarray((_bits(shares) if by == ENTROPY else shares * (1 - shares)).sum(axis=-1))
 
-    def cost(self, tallies: Floats, entropy: bool) -> Floats:
-        return self.weight(tallies) * self.impurity(tallies, entropy)
+    def cost(self, tallies: Floats, by: Criterion) -> Floats:
+        return self.weight(tallies) * self.impurity(tallies, by)
 
-    def remainder(self, branches: Floats, entropy: bool) -> Floats:
+    def remainder(self, branches: Floats, by: Criterion) -> Floats:
         """Return the weighted mean impurity of branches, which lie along the first axis."""
-        return np.asarray(self.cost(branches, entropy).sum(0) / self.weight(branches).sum(0))
+        return np.asarray(self.cost(branches, by).sum(0) / self.weight(branches).sum(0))
 
-    def fall(self, branches: Floats, entropy: bool) -> Floats:
+    def fall(self, branches: Floats, by: Criterion) -> Floats:
         """Return the fall in impurity times ρ (equation 4.12)."""
         known = branches.sum(axis=0)
-        fall = self.impurity(known, entropy) - self.remainder(branches, entropy)
+        fall = self.impurity(known, by) - self.remainder(branches, by)
         return np.asarray(np.maximum(fall, 0.0) * self.weight(known) / self.weights.sum())
 
     def intrinsic_value(self, branches: Floats) -> Floats:
@@ -133,7 +142,7 @@ def best_cuts(node: Node, worked: Workings, most: int) -> Cuts:
     stretches = node.tally(group, len(kept) + 2)[:-1]
     below, above = stretches.cumsum(axis=0)[:-1], stretches[::-1].cumsum(axis=0)[::-1][1:]
     ways = np.array([[below + left, above + right] for left, right in placings])
-    best = np.argmax([node.fall(way, node.by_entropy) for way in ways], axis=0)
+    best = np.argmax([node.fall(way, node.criterion) for way in ways], axis=0)
     sides = np.where(best[:, None] == 0, ways[0], ways[-1])
     return Cuts(len(ends), values[kept], values[kept + 1], sides)
 
@@ -155,10 +164,12 @@ def _running_costs(node: Node, start: Floats) -> Floats:
     size = weights.cumsum() + node.weight(start)
     if not node.classes:
         sums = (weights * (targets - node.centre)).cumsum() + start[1]
-        return np.asarray(-sums * (sums / size))
+        return np.asarray(-size * node.shift(sums / size))
+
+    by_entropy = node.criterion == ENTROPY
 
     def term(weight: Floats) -> Floats:
-        return weight * (np.log2(np.maximum(weight, 1e-300)) if node.by_entropy else weight)
+        return weight * (np.log2(np.maximum(weight, 1e-300)) if by_entropy else weight)
 
     classes = targets.astype(np.min_scalar_type(node.classes))  # Small integers sort quickest.
     by_class, totals = classes.argsort(kind="stable"), np.bincount(classes, weights, node.classes)
@@ -167,14 +178,14 @@ def _running_costs(node: Node, start: Floats) -> Floats:
     changes = np.empty(len(weights))
     changes[by_class] = term(after) - term(after - weights)
     terms = changes.cumsum() + term(start).sum()
-    return np.asarray(term(size) - terms if node.by_entropy else -terms / size)
+    return np.asarray(term(size) - terms if by_entropy else -terms / size)
 
 
 def _learnt_branch(node: Node, branches: Floats, gaps: Floats, candidate: Candidate) -> int:
     """Return the branch in which the gaps give the candidate's scores."""
-    total, entropy, joined = node.weights.sum(), node.by_entropy, branches + gaps
-    whole, costs = node.cost(branches.sum(axis=0) + gaps, entropy), node.cost(branches, entropy)
-    gains = (whole - (costs.sum() - costs + node.cost(joined, entropy))) / total
+    total, by, joined = node.weights.sum(), node.criterion, branches + gaps
+    whole, costs = node.cost(branches.sum(axis=0) + gaps, by), node.cost(branches, by)
+    gains = (whole - (costs.sum() - costs + node.cost(joined, by))) / total
     terms = _bits(node.weight(branches) / total)
     spreads = terms.sum() - terms + _bits(node.weight(joined) / total)
     # Release 8 reports less than the gain, and then the best gain is the one meant.

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
-from melon_fp.checks import check_whole
+from melon_fp.checks import whole
 from melon_fp.data.table import Table, arrays, reweighted
 from melon_fp.growth.candidates import Candidate, candidates
 from melon_fp.growth.grower import grow
@@ -16,9 +16,8 @@ from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.pruning.editing import Path, follow
 from melon_fp.pruning.forcing import job_at
-from melon_fp.report.branches import conditions_of
 from melon_fp.report.markdown import Markdown, escaped, grid
-from melon_fp.report.questions import question_of
+from melon_fp.report.questions import conditions_of, question_of
 from melon_fp.report.sheet import Sheet, amount
 from melon_fp.report.wording import Language, check_language, label_text, name_of, say
 from melon_fp.report.workings import Node, Workings, workings
@@ -45,7 +44,7 @@ def worksheet(
     Split on **root**, by information gain. It ties with navel, touch; the earliest column wins.
     """
     job = prepare(table, recipe, None)
-    check_whole("max_rows", max_rows, 1)
+    whole(1).check(max_rows=max_rows)
     check_language(language)
     tree = grow(table, _deep_enough(recipe, path))
     steps, reached = follow(tree, path)
@@ -80,7 +79,7 @@ def _rows_at(
     job: Job[object], table: Table[object], tree: Tree[object], path: Sequence[int]
 ) -> tuple[Ints, Floats]:
     """Return the rows that reach a node, and the weight that each has left."""
-    there = job_at(job, pack(tree), pack(tree).encode(table), path)
+    there = job_at(job, pack(tree), table, path)
     return there.rows.astype(np.int64), job.weights[there.rows] * there.fractions
 
 
@@ -88,7 +87,7 @@ def _as_at_root(job: Job[object]) -> Recipe:
     """Return the recipe with what it measures against the whole table fixed, and no draw."""
     recipe, least = job.recipe, job.recipe.min_samples_leaf
     if least is not None and not isinstance(least, Integral):
-        least = ceil(job.rules.min_leaf)
+        least = ceil(job.settings.min_leaf)
     boosts = dict(zip(job.schema.classes, job.class_weights.tolist(), strict=True))
     class_weight = None if recipe.class_weight is None else boosts
     return evolve(recipe, class_weight=class_weight, min_samples_leaf=least, max_features=None)
@@ -106,7 +105,7 @@ def _body(
     (cells, targets, weights), classes = arrays(part), part.schema.classes
     weights = with_class_weights(weights, targets, job.class_weights)
     centre = 0.0 if classes else float(np.average(targets, weights=weights))
-    node = Node(targets, weights, len(classes), job.rules.entropy, job.rules.learn, centre)
+    node = Node(targets, weights, len(classes), job.settings.criterion, job.settings.learn, centre)
     everything = node.tally(np.zeros(len(rows), np.int64), 1)
     sheet = Sheet(node, (), (), max_rows, language)
     shown = tuple(sheet.most(everything[0])) if classes else ()
@@ -152,7 +151,7 @@ def _members(sheet: Sheet, rows: Ints, weights: Floats) -> str:
 
 
 def _merit(record: Candidate, job: Job[object]) -> float:
-    return inf if record.winner else record.gain_ratio if job.rules.by_ratio else record.gain
+    return inf if record.winner else record.gain_ratio if job.settings.by_ratio else record.gain
 
 
 def _names(sheet: Sheet, names: Sequence[str]) -> str:
@@ -164,7 +163,7 @@ def _comparison(
     sheet: Sheet, job: Job[object], records: Sequence[Candidate], worked: Mapping[int, Workings]
 ) -> str:
     header = [sheet.say("Feature", "属性"), *sheet.score_names]
-    if job.rules.release8:
+    if job.settings.release8:
         header += [sheet.say("J48 gain", "J48 增益"), sheet.say("J48 ratio", "J48 增益率")]
     rows = []
     for place, own in worked.items():
@@ -172,7 +171,7 @@ def _comparison(
         name = escaped(name_of(record.feature))
         if record.threshold is not None:
             name += " " + sheet.split_text(column, record, own)[0]
-        corrected = map(sheet.score, (record.gain, record.gain_ratio) * job.rules.release8)
+        corrected = map(sheet.score, (record.gain, record.gain_ratio) * job.settings.release8)
         mark = " ✓" if record.winner else " =" * record.tied
         rows.append([name + mark, *sheet.scores(own.branches), *corrected])
     return grid(header, rows)
@@ -190,8 +189,9 @@ def _verdict(sheet: Sheet, job: Job[object], records: Sequence[Candidate]) -> It
             f"在信息增益不低于平均水平（{mean}）的属性中增益率最高",
         ),
         "j48": ("gain ratio with Release 8's corrections", "经 Release 8 修正后增益率最高"),
-        "squared error": ("the fall in squared error", "均方误差下降最多"),
-    }[job.recipe.criterion if job.schema.classes else "squared error"]
+        "squared_error": ("the fall in squared error", "均方误差下降最多"),
+        "poisson": ("the fall in Poisson deviance", "泊松偏差下降最多"),
+    }[job.recipe.criterion if job.schema.classes else str(job.purpose.criterion)]
     if tied := [record.feature for record in records if record.tied]:
         winner, others = _names(sheet, tied[:1]), _names(sheet, tied[1:])
         yield sheet.say(

@@ -1,6 +1,6 @@
 """Our trees as scikit-learn estimators, and its trees as ours. Needs the `sklearn` extra."""
 
-from melon_fp.extras import check_extra
+from melon_fp.checks import check_extra
 
 check_extra("sklearn", "sklearn")
 

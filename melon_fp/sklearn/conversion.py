@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from melon_fp.arrays import Floats, Ints
+from melon_fp.arrays import Floats, Ints, Sparse
 from melon_fp.data.schema import Column, Schema
 from melon_fp.data.table import distinct_names
 from melon_fp.data.values import plain
 from melon_fp.errors import OptionError, TreeError
+from melon_fp.tree.criteria import CRITERIA
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed, Statistics
+from melon_fp.tree.packing import unpack
+from melon_fp.tree.purpose import Purpose, class_weights_of
 from melon_fp.tree.routing import NO_BRANCH, Tests
-from melon_fp.tree.unpacking import unpack
 
 
 def from_sklearn(estimator: object, *, columns: Iterable[str] | None = None) -> Tree[Hashable]:
@@ -29,6 +31,7 @@ def from_sklearn(estimator: object, *, columns: Iterable[str] | None = None) -> 
     """
     model = _convertible(estimator)
     nodes, schema = model.tree_, _schema(model, columns)
+    purpose = _purpose(model, schema)
     is_split = nodes.children_left >= 0
     # Their node at each of our places: the root, then the two children of each split in turn.
     children = np.column_stack([nodes.children_left, nodes.children_right])[is_split]
@@ -50,11 +53,12 @@ def from_sklearn(estimator: object, *, columns: Iterable[str] | None = None) -> 
     return unpack(
         Packed(
             schema=schema,
+            purpose=purpose,
             tests=tests,
             first=(1 + widths.cumsum() - widths)[order],
             share=np.append(1.0, np.column_stack([gap_goes_left, ~gap_goes_left])),
             between=np.full((count, 2), np.nan),
-            statistics=_statistics(model, schema, order),
+            statistics=_statistics(model, schema, purpose, order),
         )
     )
 
@@ -94,6 +98,18 @@ def _schema(model: Any, columns: Iterable[str] | None) -> Schema[Hashable]:
     return Schema(features, tuple(map(plain, model.classes_)))
 
 
+def _purpose(model: Any, schema: Schema[Hashable]) -> Purpose:
+    # What "balanced" came to is not kept in the estimator, so those counts stay weighted.
+    given = model.class_weight if isinstance(model.class_weight, Mapping) else {}
+    name = {"log_loss": "entropy", "friedman_mse": "squared_error"}.get(
+        model.criterion, model.criterion
+    )
+    weights = {label: given.get(label, 1.0) for label in schema.classes}
+    return Purpose(
+        criterion=next((known for known in CRITERIA if known == name), None), class_weights=weights
+    )
+
+
 def _float32_boundaries(thresholds: Floats) -> Floats:
     """Return for each threshold the greatest float64 that rounds to a float32 at or below it."""
     with np.errstate(over="ignore"):
@@ -104,19 +120,19 @@ def _float32_boundaries(thresholds: Floats) -> Floats:
     return np.where(rounds_down, halfway, np.nextafter(halfway, -np.inf))
 
 
-def _statistics(model: Any, schema: Schema[Hashable], order: Ints) -> Statistics:
+def _statistics(model: Any, schema: Schema[Hashable], purpose: Purpose, order: Ints) -> Statistics:
     nodes = model.tree_
     values, weight = nodes.value[order, 0], nodes.weighted_n_node_samples[order]
     distribution = values[:, : len(schema.classes)]
-    # What "balanced" came to is not kept in the estimator, so those counts stay weighted.
-    given = model.class_weight if isinstance(model.class_weight, Mapping) else {}
-    class_weights = np.array([given.get(label) or 1.0 for label in schema.classes])
+    class_weights = class_weights_of(purpose, schema.classes)
     # Its impurities come by subtraction, so that of a pure node may be just off 0.
     is_pure = np.count_nonzero(distribution, axis=1) == 1
     return Statistics(
         target=values.argmax(axis=1).astype(np.float64) if schema.classes else values[:, 0],
         weight=weight,
         impurity=np.where(is_pure, 0.0, np.maximum(nodes.impurity[order], 0.0)),
-        distribution=distribution,
-        counts=distribution * weight[:, None] / class_weights,
+        distribution=Sparse.of(distribution),
+        counts=Sparse.of(
+            distribution * weight[:, None] / np.where(class_weights, class_weights, 1)
+        ),
     )

@@ -1,35 +1,34 @@
 """The estimators: parameters in, a frozen tree out, and no logic of trees in between."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, ClassVar, Literal, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, cast
 
 import numpy as np
+from attrs import define, field
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from melon_fp.arrays import Floats
-from melon_fp.data.build import table
+from melon_fp.checks import NONE, between, one_of
 from melon_fp.data.codebook import row_number
 from melon_fp.data.labels import check_targets
-from melon_fp.data.sources import Rows
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
-from melon_fp.errors import DataError, OptionError
+from melon_fp.errors import DataError
 from melon_fp.evaluation.metrics import explained
 from melon_fp.fitting.fit import fit
 from melon_fp.growth.grower import grow
-from melon_fp.growth.recipe import C45, CART, ID3, J48, Criterion, Recipe
+from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
 from melon_fp.pruning.cost_complexity import prune_cost_complexity, pruning_path
 from melon_fp.pruning.cutting import cut_all
 from melon_fp.pruning.pessimistic import prune_pessimistic
+from melon_fp.readers.build import table
 from melon_fp.report.importance import importances
 from melon_fp.sklearn import inputs
 from melon_fp.tree.nodes import Tree
-from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.prediction import blends_and_verdicts, predict_targets
 from melon_fp.tree.traversal import depth
 
 Method: TypeAlias = Literal["auto", "cart", "id3", "c45", "j48"]
@@ -56,8 +55,7 @@ def _learn(
 
     "auto" is `fit`, or CART if the caller says how to grow the tree, or that it will be `pruned`.
     """
-    if not isinstance(method, str) or method not in _PRESETS:
-        raise OptionError(f"method must be one of {list(_PRESETS)}; got {method!r}.")
+    one_of(_PRESETS).check(method=method)
     if method == "auto" and not pruned and options.keys() <= _FIT_OPTIONS.keys():
         return fit(training, **{_FIT_OPTIONS[name]: value for name, value in options.items()})
     tree = grow(training, _PRESETS[method](**options))
@@ -73,47 +71,32 @@ def _without_light_leaves(tree: Tree[Hashable], fraction: float) -> Tree[Hashabl
     return cut_all(tree, np.bincount(packed.parent[is_light], minlength=len(weight)) > 0)
 
 
+@define(slots=False, eq=False, repr=False, kw_only=True)
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """All that the two estimators share."""
 
-    tree_: Tree[Hashable]
-    # scikit-learn's criteria, by the recipe field that each stands for.
-    _criteria: ClassVar[Mapping[str, Criterion | None]]
+    method: Method = "auto"
+    criterion: str | None = None
+    max_depth: int | None = None
+    min_samples_split: float | None = None
+    min_samples_leaf: float | None = None
+    min_weight_fraction_leaf: float | None = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float | None = None
+    max_features: float | Literal["sqrt", "log2"] | None = None
+    ccp_alpha: float | None = None
+    categorical_features: Iterable[str | int] | None = None
+    random_state: int | np.random.RandomState | None = None
 
-    def __init__(
-        self,
-        *,
-        method: Method = "auto",
-        criterion: str | None = None,
-        max_depth: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        min_weight_fraction_leaf: float | None = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float | None = None,
-        max_features: float | Literal["sqrt", "log2"] | None = None,
-        ccp_alpha: float | None = None,
-        categorical_features: Iterable[str | int] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        self.method = method
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.max_features = max_features
-        self.ccp_alpha = ccp_alpha
-        self.categorical_features = categorical_features
-        self.random_state = random_state
+    if TYPE_CHECKING:  # attrs would take it for a parameter.
+        tree_: Tree[Hashable] = field(init=False)
+    _criteria: ClassVar[tuple[str, ...]]
 
     def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         """Learn `tree_` from an array, a frame or a list of rows. Text, dates and gaps may stay."""
-        alpha = inputs.checked_amount("ccp_alpha", self.ccp_alpha, np.inf)
-        least = inputs.checked_amount(
-            "min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0.5
+        (between(0, np.inf) | NONE).check(ccp_alpha=(alpha := self.ccp_alpha))
+        (between(0, 0.5) | NONE).check(
+            min_weight_fraction_leaf=(least := self.min_weight_fraction_leaf)
         )
         training = self._table(X, y, sample_weight)
         options = {name: value for name, value in self._options().items() if value is not None}
@@ -174,13 +157,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _options(self) -> dict[str, object]:
         """Return the parameters as fields of a recipe, with None for those not set."""
-        if self.criterion not in (None, *self._criteria):
-            raise OptionError(
-                f"criterion must be one of {list(self._criteria)}, or None; got {self.criterion!r}."
-            )
+        one_of([*self._criteria, None]).check(criterion=self.criterion)
         return {
             **{name: getattr(self, name) for name in _LIMITS},
-            "criterion": self.criterion and self._criteria[self.criterion],
+            "criterion": {"log_loss": "entropy", "squared_error": None}.get(
+                name := self.criterion or "", name
+            )
+            or None,
             "seed": inputs.seed_of(self.random_state),
         }
 
@@ -189,11 +172,13 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)  # It words the error.
         return self.tree_
 
-    def _packed_and_rows(self, X: object) -> tuple[Packed[Hashable], Rows]:
+    def _predicted(self, X: object, *, chances: bool = False) -> Floats:
         packed = pack(self._tree())
-        return packed, inputs.new_rows(self, X, packed.features)
+        rows = inputs.new_rows(self, X, packed.features)
+        return packed.apply(packed.outputs if chances else packed.verdicts, rows)
 
 
+@define(slots=False, eq=False, repr=False, kw_only=True)
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A classification tree for scikit-learn, which takes text, categories and gaps as they are.
 
@@ -207,56 +192,20 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     ['bad']
     """
 
-    classes_: Array
-    _criteria: ClassVar[Mapping[str, Criterion | None]] = {
-        "gini": "gini",
-        "entropy": "entropy",
-        "log_loss": "entropy",
-        "gain_ratio": "gain_ratio",
-    }
+    class_weight: Mapping[str, float] | Mapping[int, float] | Literal["balanced"] | None = None
 
-    def __init__(
-        self,
-        *,
-        method: Method = "auto",
-        criterion: str | None = None,
-        max_depth: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        min_weight_fraction_leaf: float | None = None,
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float | None = None,
-        max_features: float | Literal["sqrt", "log2"] | None = None,
-        ccp_alpha: float | None = None,
-        class_weight: Mapping[str, float] | Mapping[int, float] | Literal["balanced"] | None = None,
-        categorical_features: Iterable[str | int] | None = None,
-        random_state: int | np.random.RandomState | None = None,
-    ) -> None:
-        super().__init__(
-            method=method,
-            criterion=criterion,
-            max_depth=max_depth,
-            min_samples_split=min_samples_split,
-            min_samples_leaf=min_samples_leaf,
-            min_weight_fraction_leaf=min_weight_fraction_leaf,
-            max_leaf_nodes=max_leaf_nodes,
-            min_impurity_decrease=min_impurity_decrease,
-            max_features=max_features,
-            ccp_alpha=ccp_alpha,
-            categorical_features=categorical_features,
-            random_state=random_state,
-        )
-        self.class_weight = class_weight
+    if TYPE_CHECKING:
+        classes_: Array = field(init=False)
+    _criteria = ("gini", "entropy", "log_loss", "gain_ratio")
 
     def predict(self, X: object) -> Array:
         """Return the class of each row."""
-        places = predict_targets(*self._packed_and_rows(X))
+        places = self._predicted(X)
         return self.classes_.take(places.astype(np.int64))
 
     def predict_proba(self, X: object) -> Floats:
         """Return the probabilities, as rows × `classes_`."""
-        packed, rows = self._packed_and_rows(X)
-        return blends_and_verdicts(packed, packed.encode_columns(rows))[0]
+        return self._predicted(X, chances=True)
 
     def predict_log_proba(self, X: object) -> Floats:
         """Return the logarithms of the probabilities, with -inf for 0."""
@@ -285,18 +234,19 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
-    """A regression tree by squared error, with `TreeClassifier`'s parameters but `class_weight`.
+    """A regression tree, with `TreeClassifier`'s parameters but `class_weight`.
 
     >>> TreeRegressor(method="cart").fit([["S"], ["L"], ["L"]], [1.0, 2.0, 4.0]).predict([["L"]])
     array([3.])
     """
 
-    tree_: Tree[float]
-    _criteria: ClassVar[Mapping[str, Criterion | None]] = {"squared_error": None}
+    if TYPE_CHECKING:
+        tree_: Tree[float]
+    _criteria = ("squared_error", "poisson")
 
     def predict(self, X: object) -> Floats:
         """Return the value for each row."""
-        return predict_targets(*self._packed_and_rows(X))
+        return self._predicted(X)
 
     def score(self, X: object, y: object, sample_weight: object = None) -> float:
         """Return the share of the labels' variance that the tree explains: R²."""

@@ -165,15 +165,6 @@ def checked_truth(y: object, sample_weight: object, length: int) -> tuple[Array,
     return truth, weights
 
 
-def checked_amount(name: str, value: object, most: float) -> float:
-    """Return a parameter that runs from 0, which is also what None stands for, up to `most`."""
-    if value is None:
-        return 0.0
-    if isinstance(value, Real) and 0 <= float(value) <= most:
-        return float(value)
-    raise OptionError(f"{name} must be a number from 0 to {most}, or None; got {value!r}.")
-
-
 def seed_of(random_state: object) -> int:
     """Return the seed that `random_state` stands for. None is 0, so that fits repeat."""
     if isinstance(random_state, np.random.RandomState):

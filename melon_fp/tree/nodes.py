@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
+import gc
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from itertools import chain, islice
-from operator import attrgetter, eq
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    ClassVar,
-    Generic,
-    Protocol,
-    Self,
-    TypeAlias,
-    TypeVar,
-    cast,
-    final,
-)
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, chain, compress, islice, repeat, starmap
+from numbers import Real
+from operator import attrgetter
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast, final
 
+import numpy as np
 from attrs import field, frozen
 
-from melon_fp.data.schema import Schema
+from melon_fp.data.schema import Schema, Y, Y_co
+from melon_fp.display import as_printed, shown_by
 from melon_fp.errors import TreeError
-from melon_fp.frozen_map import FrozenMap
+from melon_fp.frozen_map import by_class
 from melon_fp.tree.linear import Linear
-from melon_fp.tree.packed import Packed
-from melon_fp.tree.voting import likeliest
+from melon_fp.tree.purpose import Purpose, check_classes, decide
 
-Y = TypeVar("Y")
-Y_co = TypeVar("Y_co", covariant=True)
 T = TypeVar("T")
 
 
@@ -40,87 +32,53 @@ class _Derived:
         return "<derived>"
 
 
-_DERIVED: object = _Derived()
-_STATISTICS = ("label", "weight", "distribution", "counts", "impurity", "schema")
-_READ_ON_USE = ("children", "distribution", "counts", "groups")
+_DERIVED: Any = _Derived()
+NO_PURPOSE = Purpose()
 _HASHED_NODES = 16
 
 
-class Origin(Protocol):
-    """The arrays that a grown node reads its larger fields from, on first use."""
+class _Remembering:
+    """A root keeps its packed form outside its fields. Shared slots can be filled in bulk."""
 
-    @property
-    def packed(self) -> Packed[object]: ...
-
-    def read(self, name: str, index: int) -> object: ...
-
-    def is_alike(self, other: Origin) -> bool: ...
-
-    def pickled(self) -> tuple[Callable[..., object], tuple[object, ...]]: ...
+    __slots__ = ("_packed", "children")
 
 
-@frozen(eq=False, repr=False, getstate_setstate=False, kw_only=True)
-class _Node(Generic[Y_co]):
+@frozen(eq=False, repr=False, getstate_setstate=False, kw_only=True, weakref_slot=False)
+class _Node(_Remembering, Generic[Y_co]):
     """What all nodes hold. Nothing here recurses, so trees may be of any depth."""
 
-    label: Y_co = field(default=cast(Y_co, _DERIVED))
-    weight: float = field(default=cast(float, _DERIVED))
-    distribution: Mapping[Y_co, float] = field(default=cast("Mapping[Y_co, float]", _DERIVED))
-    counts: Mapping[Y_co, float] = field(default=cast("Mapping[Y_co, float]", _DERIVED))
+    label: Y_co = _DERIVED
+    weight: float = _DERIVED
+    distribution: Mapping[Y_co, float] = _DERIVED
+    counts: Mapping[Y_co, float] = _DERIVED
     impurity: float = 0.0
     schema: Schema[Y_co] | None = None
-    _origin: Origin | None = field(default=None, init=False)
-    _index: int = field(default=0, init=False)  # its place in the origin
-    _packed: object = field(default=None, init=False)
-
-    # Every field but `children`.
-    _own_fields: ClassVar[tuple[str, ...]]
-    __match_args__: ClassVar[tuple[str, ...]]
-
-    if not TYPE_CHECKING:  # A checker that saw this would accept any attribute.
-
-        def __getattr__(self, name):
-            if name not in _READ_ON_USE or (name == "groups" and type(self) is not Split):
-                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-            object.__setattr__(self, name, value := self._origin.read(name, self._index))
-            return value
+    purpose: Purpose = _DERIVED
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Node):
+        if not isinstance(other, Leaf | Split | ThresholdSplit):
             return NotImplemented
-        if self is other:
-            return True
-        mine, theirs = whole_origin(self), whole_origin(other)
-        if mine and theirs and mine.is_alike(theirs):
-            return True
-        # Each record says how many children follow, so equal runs end together.
-        return all(map(eq, _records(self), _records(other)))
+        if self is other or (self.label, self.weight) != (other.label, other.weight):
+            return self is other
+        one, two = flatten(cast("Tree[Y_co]", self)), flatten(other)
+        # A schema is slow to compare, and nearly all nodes have the same one.
+        pairs = zip(one.fields.pop("schema"), two.fields.pop("schema"), strict=False)
+        return one == two and all(
+            a == b for a, b in {(id(a), id(b)): (a, b) for a, b in pairs}.values()
+        )
 
     def __hash__(self) -> int:
-        nodes = preorder(cast("Tree[Y_co]", self))
-        top = tuple([(node.label, node.weight) for node in islice(nodes, _HASHED_NODES)])
-        origin = whole_origin(self)
-        return hash((top, len(origin.packed.first) if origin else len(top) + sum(1 for _ in nodes)))
+        nodes = islice(preorder(cast("Tree[Y_co]", self)), _HASHED_NODES)
+        return hash(tuple([(node.label, node.weight) for node in nodes]))
 
-    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
-        origin = whole_origin(self)
-        return origin.pickled() if origin else (_from_records, (tuple(_records(self)),))
+    def __reduce__(self) -> tuple[object, ...]:
+        return inflate, (flatten(cast("Tree[Y_co]", self)),)
 
     def __copy__(self) -> Self:
         return self
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
-
-    def _repr_svg_(self) -> str:
-        from melon_fp.drawing.notebook import tree_svg
-
-        return tree_svg(cast("Tree[Y_co]", self))
-
-    def _repr_html_(self) -> str:
-        from melon_fp.drawing.notebook import tree_html
-
-        return tree_html(cast("Tree[Y_co]", self))
 
     def __repr__(self) -> str:
         """Show the tests and labels as they would be written by hand."""
@@ -138,6 +96,12 @@ class _Node(Generic[Y_co]):
                     pending += chain.from_iterable((", ", child) for child in children[-2::-1])
         return "".join(parts)
 
+    _repr_svg_, _repr_html_, _repr_pretty_ = shown_by("tree_svg"), shown_by("tree_html"), as_printed
+
+
+class _Branching(_Node[Y_co]):
+    __slots__ = ("feature", "shares")
+
 
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
@@ -153,20 +117,18 @@ class Leaf(_Node[Y_co]):
     label: Y_co
     children: tuple[()] = field(default=(), init=False)
 
-    _own_fields: ClassVar[tuple[str, ...]] = _STATISTICS
-
     def __attrs_post_init__(self) -> None:
-        is_value = (
-            self.schema.task == "regression" if self.schema else isinstance(self.label, float)
-        )
-        distribution = _settle(self, "distribution", lambda: {} if is_value else {self.label: 1.0})
+        is_value = not self.schema.classes if self.schema else isinstance(self.label, float)
+        mix = _settle(self, "distribution", lambda: {} if is_value else {self.label: 1.0}, by_class)
         _settle(self, "weight", lambda: 1.0)
-        _settle(self, "counts", lambda: {y: self.weight * p for y, p in distribution.items()})
+        _settle(self, "counts", lambda: {y: self.weight * p for y, p in mix.items()}, by_class)
+        _settle(self, "purpose", lambda: NO_PURPOSE)
+        _check_label(self)
 
 
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
-class Split(_Node[Y_co]):
+class Split(_Branching[Y_co]):
     """A test of a categorical column, with one group of categories for each child.
 
     `shares` is the part of a row with a missing value that each child gets. Whatever is not given
@@ -179,26 +141,22 @@ class Split(_Node[Y_co]):
     feature: str
     groups: tuple[tuple[Hashable, ...], ...]
     children: tuple[Tree[Y_co], ...]
-    shares: tuple[float, ...] = field(default=cast("tuple[float, ...]", _DERIVED), kw_only=True)
-
-    _own_fields: ClassVar[tuple[str, ...]] = (*_STATISTICS, "feature", "groups", "shares")
+    shares: tuple[float, ...] = field(default=_DERIVED, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        if any(isinstance(group, str) or not isinstance(group, Iterable) for group in self.groups):
+        groups = tuple(self.groups)
+        if any(isinstance(group, str) or not isinstance(group, Iterable) for group in groups):
             raise TreeError(
                 f"The groups of the split on {self.feature!r} must be tuples of categories, "
-                f"such as (('a',), ('b', 'c')); got {self.groups!r}."
+                f"such as (('a',), ('b', 'c')); got {groups!r}."
             )
-        object.__setattr__(self, "groups", tuple(map(tuple, self.groups)))
-        categories = list(chain.from_iterable(self.groups))
-        if len(set(categories)) < len(categories):
-            raise TreeError(f"The split on {self.feature!r} must list each category only once.")
-        _settle_split(self, len(self.groups))
+        _set(self, "groups", tuple(map(tuple, groups)))
+        _settle_split(self)
 
 
 @final
 @frozen(eq=False, repr=False, getstate_setstate=False)
-class ThresholdSplit(_Node[Y_co]):
+class ThresholdSplit(_Branching[Y_co]):
     """A test of an ordered column, whose children are (`≤ threshold`, `> threshold`).
 
     Ordinal levels count from 0 and dates are POSIX seconds. `between` holds the training values
@@ -211,26 +169,111 @@ class ThresholdSplit(_Node[Y_co]):
     feature: str | Linear
     threshold: float
     children: tuple[Tree[Y_co], Tree[Y_co]]
-    shares: tuple[float, ...] = field(default=cast("tuple[float, ...]", _DERIVED), kw_only=True)
+    shares: tuple[float, ...] = field(default=_DERIVED, kw_only=True)
     between: tuple[float, float] | None = field(default=None, kw_only=True)
-
-    _own_fields: ClassVar[tuple[str, ...]] = (
-        *_STATISTICS,
-        *("feature", "threshold", "shares", "between"),
-    )
 
     def __attrs_post_init__(self) -> None:
         if not hasattr(self.threshold, "__float__") or math.isnan(self.threshold):
             raise TreeError(
                 f"The threshold on {self.feature!r} must be a number; got {self.threshold!r}."
             )
-        object.__setattr__(self, "threshold", float(self.threshold))
-        if self.between and not self.between[0] <= self.threshold < self.between[1]:
-            object.__setattr__(self, "between", None)  # The threshold was moved.
-        _settle_split(self, 2)
+        _set(self, "threshold", float(self.threshold))
+        if self.between is not None:  # It says nothing of a threshold that was moved out of it.
+            low, high = map(float, self.between)
+            _set(self, "between", (low, high) if low <= self.threshold < high else None)
+        _settle_split(self)
 
 
 Tree: TypeAlias = Leaf[Y] | Split[Y] | ThresholdSplit[Y]
+_set = object.__setattr__
+
+
+def checked(tree: Tree[Y]) -> Tree[Y]:
+    """Return the argument if it is a tree."""
+    if not isinstance(tree, _Node):
+        advice = "An ensemble has many: pass one of model.trees."
+        advice = advice if hasattr(type(tree), "trees") else "Pass the tree first."
+        raise TreeError(
+            f"Expected a tree, such as grow returns, but got {type(tree).__name__}. {advice}"
+        )
+    return tree
+
+
+def check_branches(split: Split[Y] | ThresholdSplit[Y], children: Sequence[object]) -> None:
+    """Refuse children that do not suit a split's test."""
+    width = len(split.groups) if isinstance(split, Split) else 2
+    if not width or len(children) != width or not all(isinstance(c, _Node) for c in children):
+        raise TreeError(
+            f"The split on {split.feature!r} has {width} branches and needs a Leaf, Split or "
+            f"ThresholdSplit for each; got {[type(child).__name__ for child in children]}."
+        )
+
+
+def check_test(split: Split[Y] | ThresholdSplit[Y]) -> None:
+    """Refuse a split that would not send each row down exactly once."""
+    shares, width = split.shares, len(split.children)
+    if len(shares) != width or min(shares) < 0 or not math.isclose(sum(shares), 1, rel_tol=1e-6):
+        raise TreeError(
+            f"The split on {split.feature!r} needs {width} shares from 0 up that sum to 1; "
+            f"got {shares!r}."
+        )
+    groups = split.groups if isinstance(split, Split) else ()
+    if groups and len(set().union(*groups)) < sum(map(len, groups)):
+        raise TreeError(f"The split on {split.feature!r} must list each category only once.")
+
+
+def _check_label(node: _Node[Y]) -> None:
+    """A row with a gap is predicted from distributions, which would not know a stranger."""
+    if node.distribution and node.label not in node.distribution:
+        raise TreeError(
+            f"The label {node.label!r} is not among the node's classes, {list(node.distribution)}. "
+            "To rename classes, use map_labels; for a new one, put in a Leaf."
+        )
+    if not node.distribution and node.schema and not isinstance(node.label, Real):
+        raise TreeError(f"The labels of a regression tree are numbers, but one is {node.label!r}.")
+
+
+def _settle(
+    node: _Node[Y], name: str, derive: Callable[[], T], freeze: Callable[[T], T] = lambda x: x
+) -> T:
+    """Derive a field that was not given, and freeze one that was."""
+    given = getattr(node, name)
+    _set(node, name, value := freeze(derive() if given is _DERIVED else given))
+    return value
+
+
+def _settle_split(split: Split[Y] | ThresholdSplit[Y]) -> None:
+    _set(split, "children", children := tuple(split.children))
+    check_branches(split, children)
+    total, ones = sum(child.weight for child in children), [1.0] * len(children)
+    parts = [child.weight / total if total else 1 / len(children) for child in children]
+    _settle(split, "shares", lambda: tuple(parts), tuple)
+    check_test(split)
+    _settle(split, "weight", lambda: total)
+    _settle(split, "counts", lambda: _mix([c.counts for c in children], ones), by_class)
+    distributions = [child.distribution for child in children]
+    own = [] if split.label is _DERIVED or not any(distributions) else [{split.label: 0.0}]
+    weights = parts + [0.0] * len(own)
+    mix = _settle(split, "distribution", lambda: _mix(distributions + own, weights), by_class)
+    learnt = (child.purpose for child in children if child.purpose != NO_PURPOSE)
+    purpose = _settle(split, "purpose", lambda: next(learnt, NO_PURPOSE))
+
+    def label() -> object:
+        if not (classes := list(mix)):
+            return sum(part * cast(float, c.label) for part, c in zip(parts, children, strict=True))
+        check_classes(purpose, classes)
+        return classes[int(decide(purpose, classes, np.array([[*mix.values()]]))[0])]
+
+    _settle(split, "label", label)
+    _check_label(split)
+
+
+def _mix(mappings: Iterable[Mapping[Y, float]], parts: Iterable[float]) -> Mapping[Y, float]:
+    mixed: dict[Y, float] = {}
+    for mapping, part in zip(mappings, parts, strict=True):
+        for label, value in mapping.items():
+            mixed[label] = mixed.get(label, 0.0) + part * value
+    return mixed
 
 
 def preorder(tree: Tree[Y]) -> Iterator[Tree[Y]]:
@@ -242,107 +285,88 @@ def preorder(tree: Tree[Y]) -> Iterator[Tree[Y]]:
         pending += node.children[::-1]
 
 
-def whole_origin(tree: _Node[object]) -> Origin | None:
-    """Return the origin of a tree that is just what its arrays say, and None for any other."""
-    origin = tree._origin
-    return origin if origin and origin.packed is tree._packed else None
+def breadth_first(tree: Tree[Y]) -> list[Tree[Y]]:
+    """Return every node, level by level, which puts each node's children in a row."""
+    nodes = [checked(tree)]
+    for node in nodes:
+        nodes += node.children
+    return nodes
 
 
-def _settle(node: _Node[object], name: str, derive: Callable[[], T]) -> T:
-    """Derive a field that was not given, and freeze one that was."""
-    value = getattr(node, name)
-    if value is _DERIVED:
-        value = derive()
-    if name in ("distribution", "counts") and type(value) is not FrozenMap:
-        value = FrozenMap(value)
-    object.__setattr__(node, name, value)
-    return cast(T, value)
+class Flat(NamedTuple):
+    """A tree field by field. Each list runs over the nodes that have that field, in order."""
+
+    kinds: Sequence[type]
+    starts: Sequence[int]  # by split: where its children stand
+    stops: Sequence[int]
+    fields: dict[str, Any]
 
 
-def _settle_split(split: Split[Y] | ThresholdSplit[Y], width: int) -> None:
-    children = tuple(split.children)
-    if not width or len(children) != width or not all(isinstance(c, _Node) for c in children):
-        raise TreeError(
-            f"The split on {split.feature!r} has {width} branches and needs a Leaf, Split or "
-            f"ThresholdSplit for each; got {[type(child).__name__ for child in children]}."
-        )
-    object.__setattr__(split, "children", children)
-    total = sum(child.weight for child in children)
-    parts = [child.weight / total if total else 1 / width for child in children]
-
-    shares = tuple(_settle(split, "shares", lambda: tuple(parts)))
-    if len(shares) != width or min(shares) < 0 or not math.isclose(sum(shares), 1, rel_tol=1e-6):
-        raise TreeError(
-            f"The split on {split.feature!r} needs {width} shares from 0 up that sum to 1; "
-            f"got {shares!r}."
-        )
-    object.__setattr__(split, "shares", shares)
-    _settle(split, "weight", lambda: total)
-    _settle(split, "counts", lambda: _mix((child.counts for child in children), [1.0] * width))
-    mix = _settle(split, "distribution", lambda: _mix((c.distribution for c in children), parts))
-
-    def label() -> object:
-        if mix:
-            return list(mix)[likeliest(list(mix.values()))]
-        return sum(part * cast(float, c.label) for part, c in zip(parts, children, strict=True))
-
-    _settle(split, "label", label)
-
-
-def _mix(mappings: Iterable[Mapping[Y, float]], parts: Iterable[float]) -> dict[Y, float]:
-    mixed: dict[Y, float] = {}
-    for mapping, part in zip(mappings, parts, strict=True):
-        for label, value in mapping.items():
-            mixed[label] = mixed.get(label, 0.0) + part * value
-    return mixed
-
-
-_KINDS: tuple[type[_Node[object]], ...] = (Leaf, Split, ThresholdSplit)
-_Record: TypeAlias = tuple[type[_Node[object]], int, tuple[object, ...]]
-_READERS = {kind: attrgetter(*kind._own_fields) for kind in _KINDS}
-
-
-def _records(tree: _Node[object]) -> Iterator[_Record]:
-    """Yield the tree as flat records: a node's class, its number of children, its other fields."""
-    for node in preorder(cast("Tree[object]", tree)):
-        yield type(node), len(node.children), _READERS[type(node)](node)
-
-
-def _from_records(records: tuple[_Record, ...]) -> object:
-    built: list[object] = []
-    for kind, width, values in reversed(records):
-        node = DRAFTS[kind]()
-        for name, value in zip(kind._own_fields, values, strict=True):
-            setattr(node, name, value)
-        node.children = tuple([built.pop() for _ in range(width)])
-        node._origin, node._index, node._packed, node.__class__ = None, 0, None, kind
-        built.append(node)
-    return built[0]
-
-
-# A draft is a node that is still writable and checks nothing, which is ten times as quick to fill.
-# Setting its `__class__` to the kind freezes it.
-_WRITABLE = {name: getattr(object, name) for name in ("__init__", "__setattr__", "__delattr__")}
-DRAFTS: Mapping[type, Callable[[], Any]] = {
-    kind: type("Draft", (kind,), {"__slots__": (), **_WRITABLE}) for kind in _KINDS
+_COMMON = ("label", "weight", "distribution", "counts", "impurity", "schema", "purpose")
+_FIELDS: Mapping[tuple[type, ...], tuple[str, ...]] = {
+    (Leaf, Split, ThresholdSplit): _COMMON,
+    (Split, ThresholdSplit): ("feature", "shares"),
+    (Split,): ("groups",),
+    (ThresholdSplit,): ("threshold", "between"),
 }
 
 
-def as_leaf(node: Tree[Y]) -> Leaf[Y]:
-    """Return the leaf that predicts as a node would if its subtree were cut."""
-    return cast("Leaf[Y]", _recast(node, Leaf, ()))
+def _owners(nodes: Sequence[T], kinds: Sequence[type], wanted: tuple[type, ...]) -> Sequence[T]:
+    return nodes if Leaf in wanted else list(compress(nodes, map(set(wanted).__contains__, kinds)))
 
 
-def with_children(node: Tree[Y], children: tuple[Tree[Y], ...]) -> Tree[Y]:
-    """Return a split with as many other children, and all else the same."""
-    return _recast(node, type(node), children)
+def flatten(tree: Tree[Y]) -> Flat:
+    """Return a tree's fields, breadth first."""
+    nodes, fields = breadth_first(tree), dict[str, Any]()
+    kinds = list(map(type, nodes))
+    for wanted, names in _FIELDS.items():
+        owners = _owners(nodes, kinds, wanted)
+        fields |= {name: list(map(attrgetter(name), owners)) for name in names}
+    bounds = list(accumulate(map(len, fields["shares"]), initial=1))
+    return Flat(kinds, bounds[:-1], bounds[1:], fields)
 
 
-def _recast(node: Tree[Y], kind: type[_Node[object]], children: tuple[Tree[Y], ...]) -> Tree[Y]:
-    copy, origin = DRAFTS[kind](), node._origin
-    for name in kind._own_fields:
-        if not (origin and name in _READ_ON_USE):
-            setattr(copy, name, getattr(node, name))
-    copy.children, copy._origin, copy._index, copy._packed = children, origin, node._index, None
-    copy.__class__ = kind
-    return cast("Tree[Y]", copy)
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the cycle collector. Nodes form no cycles, and it would double their cost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@uncollected()
+def inflate(flat: Flat) -> Tree[Any]:
+    """Return the tree with these fields, unchecked and so far quicker than the constructors."""
+    nodes: tuple[Any, ...] = tuple(map(object.__new__, flat.kinds))
+
+    def fill(kind: type, name: str, owners: Sequence[object], values: Iterable[object]) -> None:
+        deque(starmap(getattr(kind, name).__set__, zip(owners, values, strict=False)), 0)
+
+    fill(Leaf, "children", nodes, repeat(()))
+    for wanted, names in _FIELDS.items():
+        owners = _owners(nodes, flat.kinds, wanted)
+        for name in names:
+            fill(wanted[0], name, owners, flat.fields[name])
+        if "shares" in names:
+            spans = zip(flat.starts, flat.stops, strict=True)
+            fill(Leaf, "children", owners, [nodes[start:stop] for start, stop in spans])
+    return cast("Tree[Any]", nodes[0])
+
+
+_OWN_FIELDS: Mapping[type, list[str]] = {
+    kind: [name for kinds, names in _FIELDS.items() if kind in kinds for name in names]
+    for kind in (Leaf, Split, ThresholdSplit)
+}
+
+
+def recast(node: Tree[Y], children: tuple[Tree[Y], ...]) -> Tree[Y]:
+    """Return a node with as many other children, unchecked, or as a leaf if there are none."""
+    copy: Tree[Y] = cast(Any, object).__new__(kind := type(node) if children else Leaf)
+    for name in _OWN_FIELDS[kind]:
+        _set(copy, name, getattr(node, name))
+    _set(copy, "children", children)
+    return copy

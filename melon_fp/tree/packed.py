@@ -1,23 +1,31 @@
-"""A whole tree as arrays: what the grower makes, and what prediction reads."""
+"""A whole tree as arrays: what the grower makes, and what the library's algorithms read."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Generic, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
-from attrs import define, evolve
+from attrs import define, evolve, fields
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Flags, Floats, Ints, read_only
-from melon_fp.data.encoding import Row, Rows, encode_rows, row_encoder
-from melon_fp.data.schema import Schema, Y_co
+from melon_fp.arrays import Flags, Floats, Ints, Sparse, read_only
+from melon_fp.data.rows import Row
+from melon_fp.data.schema import Schema, Y, Y_co
+from melon_fp.data.sources import Rows
 from melon_fp.frozen_map import FrozenMap
+from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.linear import Linear, value_of
-from melon_fp.tree.routing import SHARED, Tests
-from melon_fp.tree.shortcuts import Shortcuts, shortcuts_of
-from melon_fp.tree.voting import labels_of
+from melon_fp.tree.predictor import Predictor
+from melon_fp.tree.purpose import Purpose, decide, has_rule, merits_of
+from melon_fp.tree.routing import GAP, NO_BRANCH, Entries, Tests, Wiring, branch_for, route
+from melon_fp.tree.shortcuts import SHARED, Shortcuts, find_stops, shortcuts_of
+
+MOST_NODES = 5_000_000
+# A multivariate tree adds a cell to each row for each of its sums, so its rows go in blocks.
+_BLOCK_CELLS = 1 << 21
+_BLENDED_ROWS = 1 << 13
 
 
 class Statistics(NamedTuple):
@@ -26,16 +34,21 @@ class Statistics(NamedTuple):
     target: Floats  # the position of the label among the classes, or the regression value
     weight: Floats
     impurity: Floats
-    distribution: Floats  # nodes × classes
-    counts: Floats  # nodes × classes
+    distribution: Sparse  # nodes × classes
+    counts: Sparse
+
+    def take(self, nodes: Ints) -> Statistics:
+        """Return the figures of some nodes."""
+        return Statistics._make([part.take(nodes) for part in self])
 
 
 # No slots, so that a cached property costs no more to read than a field.
 @define(slots=False, eq=False, kw_only=True)
-class Packed(Generic[Y_co]):
+class Packed(Predictor[Y_co]):
     """Nodes numbered from the root, 0, with each node's children in a row, after it."""
 
     schema: Schema[Y_co]
+    purpose: Purpose
     tests: Tests
     first: Ints  # the first child
     share: Floats  # the part that this node gets of a row with a gap at its parent
@@ -43,7 +56,12 @@ class Packed(Generic[Y_co]):
     statistics: Statistics
     # Tested as further columns, after those of the schema.
     combinations: tuple[Linear, ...] = ()
-    by_position: bool = True
+    by_hand: tuple[int, ...] = ()  # the nodes that have no schema
+
+    def __getstate__(self) -> dict[str, object]:
+        return {each.name: getattr(self, each.name) for each in fields(Packed)}  # Not the caches.
+
+    # Its shape.
 
     @cached_property
     def features(self) -> tuple[str | Linear, ...]:
@@ -51,16 +69,19 @@ class Packed(Generic[Y_co]):
         return (*self.schema.names, *self.combinations)
 
     @cached_property
-    def labels(self) -> NDArray[np.object_]:
-        """The label of each node, as the user's own objects."""
-        return labels_of(self.schema, self.statistics.target)
+    def needed(self) -> frozenset[str]:
+        tested = set(self.tests.column.tolist())
+        direct = (name for column, name in enumerate(self.schema.names) if column in tested)
+        return frozenset(direct).union(*(linear.columns for linear in self.combinations))
 
-    @cached_property
-    def outputs(self) -> Floats:
-        """What is blended for a shared row: class shares, or one column of values."""
-        if self.schema.task == "regression":
-            return self.statistics.target.reshape(-1, 1)
-        return self.statistics.distribution
+    @property
+    def by_position(self) -> bool:
+        return 0 not in self.by_hand[:1]
+
+    @property
+    def members(self) -> Sequence[tuple[Packed[object], float]]:
+        """The model's trees, each with how much its importances count."""
+        return [(self, 1.0)]
 
     @cached_property
     def parent(self) -> Ints:
@@ -70,75 +91,93 @@ class Packed(Generic[Y_co]):
         return np.append(-1, np.repeat(splits, self.tests.width[splits]))
 
     @cached_property
-    def depth(self) -> int:
-        """The number of tests on the longest path."""
-        return int(ancestors_among(self, self.tests.width > 0).max())
+    def spans(self) -> Ints:
+        """Where each node's subtree starts and stops, when nodes are listed depth first."""
+        spans = np.ones((2, len(self.first)), np.int64)
+        _number_depth_first[len(self.first) // 2](self.first, self.tests.width, *spans)
+        return spans
+
+    def within(self, values: Flags | Floats) -> Floats:
+        """Return for each node the sum of the values in its subtree."""
+        (start, stop), running = self.spans, np.zeros(len(values) + 1)
+        running[start + 1] = values
+        running.cumsum(out=running)
+        return np.asarray(running[stop] - running[start])
+
+    def above(self, marked: Flags) -> Ints:
+        """Return for each node how many of its ancestors are marked."""
+        (start, stop), size = self.spans, len(marked) + 1
+        changes = np.bincount(start[marked] + 1, None, size) - np.bincount(stop[marked], None, size)
+        return np.asarray(changes.cumsum()[start])
 
     @cached_property
-    def leaf_counts(self) -> tuple[int, ...]:
+    def leaf_counts(self) -> list[int]:
         """The number of leaves in each node's subtree."""
-        counts, parents = (self.tests.width == 0).astype(int).tolist(), self.parent.tolist()
-        for node in range(len(counts) - 1, 0, -1):
-            counts[parents[node]] += counts[node]
-        return tuple(counts)
+        return cast("list[int]", self.within(self.tests.width == 0).astype(int).tolist())
 
     @cached_property
-    def gap_child(self) -> Ints:
-        """The child that gets the whole of a row with a gap, or `SHARED`."""
-        whole = 1 + np.flatnonzero(self.share[1:] == 1)
-        gap_child = np.full(len(self.first), SHARED)
-        gap_child[self.parent[whole]] = whole
-        return gap_child
+    def wiring(self) -> Wiring:
+        """The parts that `route` reads."""
+        whole, gap_branch = 1 + np.flatnonzero(self.share[1:] == 1), np.full(len(self.first), GAP)
+        gap_branch[self.parent[whole]] = whole - self.first[self.parent[whole]]
+        return Wiring(self.tests, self.first, self.share, gap_branch)
+
+    # What its nodes say.
 
     @cached_property
-    def shortcuts(self) -> Shortcuts:
-        """What lets many rows descend quickly."""
-        levels = np.array([len(column.categories) for column in self.schema.columns], np.int64)
-        return shortcuts_of(self.tests, self.first, self.gap_child, levels, self.statistics.weight)
+    def node_labels(self) -> NDArray[np.object_]:
+        """The label of each node, as the user's own objects."""
+        return self.labels_of(self.statistics.target)
 
     @cached_property
-    def as_lists(self) -> tuple[list[int], list[float], list[int], list[Y_co]]:
-        """Columns, numeric thresholds, first children and labels, for one row at a time."""
-        thresholds = np.where(self.tests.coded, np.nan, self.tests.threshold)
-        columns, first = self.tests.column.tolist(), self.first.tolist()
-        return columns, thresholds.tolist(), first, self.labels.tolist()
+    def node_outputs(self) -> Sparse:
+        """What is blended for a shared row: class shares, or one column of values."""
+        target, _, _, distribution, _ = self.statistics
+        return distribution if self.schema.classes else Sparse.of(target[:, None])
 
     @cached_property
-    def tests_as_lists(self) -> Tests:
-        """The tests, in the form that plain Python reads fastest."""
-        return Tests._make(part.tolist() for part in self.tests)
+    def node_merits(self) -> Sparse:
+        """What may be blended in place of the outputs, if only the label matters."""
+        if not has_rule(self.purpose):
+            return self.node_outputs
+        return Sparse.of(merits_of(self.purpose, self.schema.classes, self.node_outputs.dense()))
 
-    @cached_property
-    def needed(self) -> frozenset[str]:
-        """The names of the columns that the tree tests."""
-        names = self.schema.names
-        tested = set(self.tests.column.tolist())
-        direct = (name for column, name in enumerate(names) if column in tested)
-        return frozenset(direct).union(*(linear.columns for linear in self.combinations))
+    # Many rows. One that ends whole at a node gets that node's label, and a shared one gets the
+    # decision rule applied to its blend.
 
-    @cached_property
-    def encode_row(self) -> Callable[[Row], Sequence[float]]:
-        """A function from one row to its cells."""
-        encode = row_encoder(self.schema, self.needed, by_position=self.by_position)
-        if not self.combinations:
-            return encode
+    def outputs(self, cells: Floats) -> Floats:
+        stops, shared, blends = self._ends(cells)
+        outputs = self.node_outputs.dense(np.maximum(stops, 0))
+        outputs[shared] = blends
+        return outputs
 
-        def with_sums(row: Row) -> list[float]:
-            cells = dict(zip(self.schema.names, map(float, encode(row)), strict=True))
-            return [
-                *cells.values(),
-                *(value_of(linear, self.schema, cells) for linear in self.combinations),
-            ]
+    def verdicts(self, cells: Floats) -> Floats:
+        stops, shared, blends = self._ends(cells)
+        verdicts = self.statistics.target.take(stops)
+        if len(shared):
+            verdicts[shared] = decide(self.purpose, self.schema.classes, blends)
+        return verdicts
 
-        return with_sums
+    def labels(self, cells: Floats) -> NDArray[np.object_]:
+        stops, shared, blends = self._ends(cells)
+        labels = self.node_labels.take(stops)
+        if len(shared):
+            labels[shared] = self.labels_of(decide(self.purpose, self.schema.classes, blends))
+        return labels
 
-    def encode(self, rows: Rows) -> Floats:
-        """Return the cells of many rows, as rows × features."""
-        return self.with_combinations(self.encode_columns(rows))
+    def chances(self, cells: Floats) -> NDArray[np.object_]:
+        stops, shared, blends = self._ends(cells)
+        # Rows that stop at the same node share one mapping.
+        by_node = np.empty(len(self.first), object)
+        reached = np.bincount(np.maximum(stops, 0)).nonzero()[0]
+        by_node[reached] = self.mappings_of(self.node_outputs.dense(reached))
+        chances = by_node.take(stops)
+        chances[shared] = self.mappings_of(blends)
+        return chances
 
-    def encode_columns(self, rows: Rows) -> Floats:
-        """Return the cells of many rows in the schema's columns alone."""
-        return encode_rows(self.schema, rows, self.needed, by_position=self.by_position)
+    def features_of(self, rows: Rows) -> Floats:
+        """Return rows × features, which is what the tests read."""
+        return self.with_combinations(self.encode(rows))
 
     def with_combinations(self, cells: Floats) -> Floats:
         """Return rows × features, from cells that may still lack the combinations."""
@@ -149,30 +188,138 @@ class Packed(Generic[Y_co]):
             cells = np.vstack([cells.T, *sums]).T
         return read_only(cells.view())  # A view, since the array may be the caller's own.
 
-    def by_class(self, values: Floats) -> FrozenMap[Y_co, float]:
-        """Return one value per class as a mapping."""
-        return FrozenMap(
-            zip(self.schema.classes, cast("list[float]", values.tolist()), strict=True)
-        )
+    def stops(self, cells: Floats) -> Ints:
+        """Return the node at which each row ends whole, or `SHARED`."""
+        if not self.tests.width[0]:
+            return np.zeros(len(cells), np.int64)
+        return find_stops(self.wiring, self._shortcuts, self.with_combinations(cells))
+
+    @cached_property
+    def _shortcuts(self) -> Shortcuts:
+        levels = np.array([len(column.categories) for column in self.schema.columns], np.int64)
+        return shortcuts_of(self.wiring, levels, self.statistics.weight)
+
+    def _ends(self, cells: Floats) -> tuple[Ints, Ints, Floats]:
+        """Return where each row stops, which rows are shared, and the blends of those."""
+        size = 1 + _BLOCK_CELLS // (1 + len(self.features))
+        if self.combinations and len(cells) > size:
+            blocks = [self._ends(cells[at : at + size]) for at in range(0, len(cells), size)]
+            stops, _, blends = map(np.concatenate, zip(*blocks, strict=True))
+            return stops, np.flatnonzero(stops == SHARED), blends
+        stops = self.stops(cells := self.with_combinations(cells))
+        shared = (stops == SHARED).nonzero()[0]
+        blends = np.zeros((len(shared), self.node_outputs.width))
+        for at in range(0, len(shared), _BLENDED_ROWS):
+            block = slice(at, at + _BLENDED_ROWS)
+            for nodes, ends in route(self.wiring, _by_column(cells, shared[block])):
+                _blend[len(ends.rows)](self.node_outputs, nodes, ends, blends[block])
+        return stops, shared, blends
+
+    # One row. Calling a kernel would take several times as long as the whole walk.
+
+    def label_of(self, row: Row) -> Y_co:
+        node = self._stop_of(cells := self.encode_row(row))
+        if node == SHARED:
+            return cast(Y_co, self.labels(np.array([cells], np.float64))[0])
+        return self._as_lists[3][node]
+
+    def chances_of(self, row: Row) -> Mapping[Y_co, float]:
+        node = self._stop_of(cells := self.encode_row(row))
+        if node == SHARED:
+            chances = self.outputs(np.array([cells], np.float64))[0]
+        else:
+            chances = self.node_outputs.row(node)
+        return FrozenMap(zip(self.schema.classes, chances.tolist(), strict=True))
+
+    def _stop_of(self, cells: Sequence[float]) -> int:
+        columns, thresholds, first, _ = self._as_lists
+        if self.combinations:
+            named = dict(zip(self.schema.names, map(float, cells), strict=True))
+            cells = [*cells, *[value_of(each, self.schema, named) for each in self.combinations]]
+        node = 0
+        while (column := columns[node]) >= 0:
+            if cells[column] <= thresholds[node]:
+                node = first[node]
+            elif cells[column] > thresholds[node]:
+                node = first[node] + 1
+            elif (branch := branch_for(self._tests_as_lists, node, cells[column])) == NO_BRANCH:
+                break
+            elif branch != GAP or (branch := self.wiring.gap_branch.item(node)) != GAP:
+                node = first[node] + branch
+            else:
+                return SHARED
+        return node
+
+    @cached_property
+    def _as_lists(self) -> tuple[list[int], list[float], list[int], list[Y_co]]:
+        thresholds = np.where(self.tests.coded, np.nan, self.tests.threshold)
+        columns, first = self.tests.column.tolist(), self.first.tolist()
+        return columns, thresholds.tolist(), first, self.node_labels.tolist()
+
+    @cached_property
+    def _tests_as_lists(self) -> Tests:
+        return Tests._make(part.tolist() for part in self.tests)
 
 
-def without_spare_combinations(packed: Packed[Y_co]) -> Packed[Y_co]:
-    """Return the tree with only the combinations that it tests, each listed once."""
-    if not packed.combinations:
-        return packed
-    width, column = len(packed.schema.columns), packed.tests.column.copy()
-    places: dict[Linear, int] = {}
-    for node in np.flatnonzero(column >= width):
-        linear = packed.combinations[column[node] - width]
-        column[node] = places.setdefault(linear, width + len(places))
-    return evolve(packed, tests=packed.tests._replace(column=column), combinations=tuple(places))
+def keep_splits(packed: Packed[Y], splits: Flags) -> Packed[Y]:
+    """Return the tree with only the marked splits, which must include their ancestors."""
+    kept = np.append(True, splits[packed.parent[1:]]).nonzero()[0]
+    return with_nodes(packed, kept, splits[kept], kept.searchsorted(packed.first[kept]))
 
 
-def ancestors_among(packed: Packed[object], marked: Flags) -> Ints:
-    """Return how many marked nodes lie above each node. Each round looks twice as far up."""
-    above = np.maximum(packed.parent, 0)
-    counts = marked[above].astype(np.int64)
-    counts[0] = 0
-    while above.any():
-        counts, above = counts + counts[above], above[above]
-    return counts
+def with_nodes(packed: Packed[Y], nodes: Ints, splits: Flags, first: Ints) -> Packed[Y]:
+    """Return a tree of some of the nodes, of which only those marked in `splits` have children."""
+    tests, combinations = packed.tests.at(nodes, splits), packed.combinations
+    if combinations:  # Only those that are still tested, each listed once.
+        places, width = dict[Linear, int](), len(packed.schema.columns)
+        for node in np.flatnonzero(tests.column >= width):
+            linear = combinations[tests.column[node] - width]
+            tests.column[node] = places.setdefault(linear, width + len(places))
+        combinations = tuple(places)
+    return Packed(
+        schema=packed.schema,
+        purpose=packed.purpose,
+        tests=tests,
+        first=first,
+        share=packed.share[nodes],
+        between=packed.between.take(nodes, axis=0),
+        statistics=packed.statistics.take(nodes),
+        combinations=combinations,
+    )
+
+
+def with_figures(packed: Packed[Y], **figures: Floats | Sparse) -> Packed[Y]:
+    """Return the tree with other statistics."""
+    return evolve(packed, statistics=Statistics(**{**packed.statistics._asdict(), **figures}))
+
+
+def _by_column(cells: Floats, rows: Ints) -> Floats:
+    """Return some rows with each column in one piece, since a split reads only one."""
+    return read_only(np.asfortranarray(cells[rows]))
+
+
+@InPlaceKernel
+def _number_depth_first(first: Ints, width: Ints, start: Ints, stop: Ints) -> None:
+    for node in range(len(first) - 1, -1, -1):  # At first, `stop` is the subtree's size.
+        for child in range(first[node], first[node] + width[node]):
+            stop[node] += stop[child]
+    start[0] = 0
+    for node in range(len(first)):
+        at = start[node] + 1
+        for child in range(first[node], first[node] + width[node]):
+            start[child], at = at, at + stop[child]
+        stop[node] = at
+
+
+@helper
+def add_output(blend: Floats, outputs: Sparse, node: int, fraction: float) -> None:
+    """Add a fraction of a node's output to a row's blend."""
+    for at in range(np.uint64(outputs.bounds[node]), np.uint64(outputs.bounds[node + 1])):
+        blend[np.uint64(outputs.columns[at])] += fraction * outputs.values[at]
+
+
+@InPlaceKernel
+def _blend(outputs: Sparse, nodes: Ints, ends: Entries, blends: Floats) -> None:
+    for i in range(len(nodes)):
+        for entry in range(np.uint64(ends.bounds[i]), np.uint64(ends.bounds[i + 1])):
+            add_output(blends[ends.rows[entry]], outputs, nodes[i], ends.fractions[entry])

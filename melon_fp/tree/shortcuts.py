@@ -1,14 +1,22 @@
-"""The common two-way tests as a few sums, with nothing for the processor to guess."""
+"""Batch prediction: the node at which each of many rows ends.
+
+It keeps a descent of its own, which is several times as fast as `route`: the common two-way tests
+become a few sums, with no branch for the processor to mispredict.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.routing import SHARED, Tests
+from melon_fp.tree.routing import GAP, Tests, Wiring, branch_for
 
-_MOST_ROUNDS = 7
+# Where a row ends when it is shared among branches.
+SHARED = -1
+
+_BLOCK, _MOST_ROUNDS = 128, 7
 # A group becomes bits if those take at most this many words for each category that it lists.
 _WORDS_PER_CODE = 4
 # The first two words are zero, for thresholds on numbers and on levels.
@@ -29,29 +37,27 @@ class Shortcuts(NamedTuple):
     rounds: int  # how many are worth taking between two general steps
 
 
-def shortcuts_of(
-    tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats
-) -> Shortcuts:
+def shortcuts_of(tree: Wiring, levels: Ints, weight: Floats) -> Shortcuts:
     """Return a tree's shortcuts, given each column's number of levels and each node's weight."""
+    tests, first, _, _ = tree
     column, left, gap, first_word, last_code = np.zeros((5, len(first)), np.uint32)
     words = np.zeros(2 + len(first) + _WORDS_PER_CODE * len(tests.codes), np.int64)
     to = Shortcuts(column, left, gap, np.empty(len(first)), first_word, last_code, words, False, 0)
-    used, quick, slow = _fill[len(first)](tests, first, gap_child, levels, weight, to)
-    # Weights only tune the speed. In this order, the limits also hold for any written by hand.
+    used, quick, slow = _fill[len(first)](tree, levels, weight, to)
+    # Weights only tune the speed. Written by hand they may be NaN, which `max` drops in this order.
     worth = float(quick) / max(weight.item(0), 4 * float(slow), 1e-300)
     rounds = round(min(_MOST_ROUNDS, max(0, worth)))
     return to._replace(words=words[:used].copy(), coded=bool(first_word.any()), rounds=rounds)
 
 
 @InPlaceKernel
-def _fill(
-    tests: Tests, first: Ints, gap_child: Ints, levels: Ints, weight: Floats, to: Shortcuts
-) -> tuple[int, float, float]:
+def _fill(tree: Wiring, levels: Ints, weight: Floats, to: Shortcuts) -> tuple[int, float, float]:
     """Return the words used, and what the splits with and without a shortcut weigh."""
+    tests, first, _, gap_branch = tree
     used, quick, slow = 2, 0.0, 0.0
     for node in range(len(first)):
         to.column[node], to.left[node], to.limit[node] = max(tests.column[node], 0), node, np.inf
-        to.gap[node] = node if gap_child[node] == SHARED else gap_child[node]
+        to.gap[node] = node if gap_branch[node] == GAP else first[node] + gap_branch[node]
         if tests.width[node] == 2 and tests.threshold[node] == tests.threshold[node]:
             to.left[node], to.limit[node] = first[node], tests.threshold[node]
             to.first_word[node] = _LEVELS if tests.coded[node] else _NUMBERS
@@ -78,7 +84,7 @@ def _write_bits(tests: Tests, node: int, words: Ints) -> None:
 
 
 @helper
-def shortcut(quick: Shortcuts, node: np.uint32, value: float) -> np.uint32:
+def _shortcut(quick: Shortcuts, node: np.uint32, value: float) -> np.uint32:
     """Return the node to which a value takes a row."""
     after, gap = np.uint32(quick.left[node] + (value > quick.limit[node])), quick.gap[node]
     if quick.coded:
@@ -88,3 +94,47 @@ def shortcut(quick: Shortcuts, node: np.uint32, value: float) -> np.uint32:
         is_unseen = (first_word != _NUMBERS) & (value < 0)
         after = node if is_unseen else np.uint32(after + bit)
     return after if value == value else np.uint32(gap)
+
+
+def find_stops(tree: Wiring, quick: Shortcuts, cells: Floats) -> Ints:
+    """Return the node at which each row stops, or `SHARED`. The root must be a split."""
+    stops = np.zeros(len(cells), np.int64)
+    block = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint32)
+    _descend[3 * len(cells)](tree.tests, tree.first, quick, cells, stops, *block)
+    return stops
+
+
+@InPlaceKernel
+def _descend(
+    tests: Tests,
+    first: Ints,
+    quick: Shortcuts,
+    cells: Floats,
+    stops: Ints,
+    rows: NDArray[np.uint64],
+    nodes: Indices,
+) -> None:
+    """Move a block of rows together, so that the processor has work while it waits for memory."""
+    for begin in range(0, len(stops), _BLOCK):
+        count = min(_BLOCK, len(stops) - begin)
+        for i in range(count):
+            rows[i], nodes[i] = begin + i, 0
+        while count:
+            for _ in range(quick.rounds):
+                for i in range(count):
+                    node = nodes[i]
+                    nodes[i] = _shortcut(quick, node, cells[rows[i], quick.column[node]])
+            kept = 0
+            for i in range(count):
+                row, node = rows[i], nodes[i]
+                value = cells[row, quick.column[node]]
+                after = _shortcut(quick, node, value)
+                if (after == node) & (tests.width[node] > 0):
+                    branch = branch_for(tests, node, value)
+                    if branch < 0:
+                        stops[row] = SHARED if branch == GAP else node
+                        continue
+                    after = np.uint32(first[node] + branch)
+                stops[row], rows[np.uint64(kept)], nodes[np.uint64(kept)] = after, row, after
+                kept += int(tests.width[after] > 0)
+            count = kept

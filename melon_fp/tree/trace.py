@@ -5,6 +5,7 @@ from typing import Literal, overload
 
 from attrs import frozen
 
+from melon_fp.display import shown_by
 from melon_fp.tree.nodes import Tree
 
 
@@ -12,8 +13,8 @@ from melon_fp.tree.nodes import Tree
 class Decision:
     """One step of pruning: the validation score before a change, and with it.
 
-    The score is accuracy, or for regression the root mean squared error. The change is a split in
-    pre-pruning and a cut in post-pruning.
+    The score is accuracy, weighted as the tree's purpose asks, or else the root mean squared error
+    or the mean Poisson deviance. The change is a split in pre-pruning and a cut in post-pruning.
     """
 
     path: tuple[int, ...]  # the branches from the root to the node
@@ -43,9 +44,4 @@ class Trace(Sequence[Decision]):
     def __len__(self) -> int:
         return len(self.decisions)
 
-    def _repr_markdown_(self) -> str:
-        from melon_fp.report.trace import trace_table
-
-        return trace_table(self)
-
-    __repr__ = _repr_markdown_
+    __repr__ = _repr_markdown_ = shown_by("trace_table")

@@ -1,13 +1,29 @@
 """Building a tree from a seed, and reducing a tree to a value, at any depth."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
-from typing import TypeAlias, TypeVar
+from itertools import repeat
+from numbers import Real
+from operator import is_
+from typing import TypeAlias, TypeVar, cast
 
-from melon_fp.tree.nodes import Leaf, Tree, preorder, whole_origin
-from melon_fp.tree.packing import checked
+from melon_fp.data.schema import Schema, Y
+from melon_fp.errors import TreeError
+from melon_fp.frozen_map import by_class
+from melon_fp.tree.nodes import (
+    Leaf,
+    Tree,
+    check_branches,
+    checked,
+    flatten,
+    inflate,
+    preorder,
+    recast,
+)
+from melon_fp.tree.packing import pack
+from melon_fp.tree.purpose import with_class_names
 
-Y = TypeVar("Y")
+Z = TypeVar("Z")
 S = TypeVar("S")
 R = TypeVar("R")
 
@@ -89,10 +105,62 @@ def depth(tree: Tree[object]) -> int:
     >>> depth(Leaf("yes"))
     0
     """
-    if origin := whole_origin(checked(tree)):
-        return origin.packed.depth
+    level, tests = checked(tree).children, 0
+    while level:
+        level, tests = tuple([child for node in level for child in node.children]), tests + 1
+    return tests
 
-    def deepest(_: Tree[object], below: tuple[int, ...]) -> int:
-        return 1 + max(below, default=-1)
 
-    return fold_tree(tree, deepest)
+def with_children(node: Tree[Y], children: Iterable[Tree[Y]]) -> Tree[Y]:
+    """Return a node with other children and all else the same, or itself if none is new.
+
+    >>> from melon_fp import ID3, cut_at, datasets, grow
+    >>> def without_small_splits(node, children):
+    ...     return cut_at(node, []) if node.weight < 6 else with_children(node, children)
+    >>> len(leaves(fold_tree(grow(datasets.watermelon("2.0"), ID3()), without_small_splits)))
+    5
+    """
+    given, own = tuple(children), checked(node).children
+    if len(given) == len(own) and all(map(is_, given, own)):
+        return node
+    if isinstance(node, Leaf):
+        raise TreeError("A leaf has no branches for children. Make a Split or a ThresholdSplit.")
+    check_branches(node, given)
+    return recast(node, given)
+
+
+def map_labels(tree: Tree[Y], f: Callable[[Y], Z]) -> Tree[Z]:
+    """Return the tree with `f(label)` for each label, in its classes, counts and purpose too.
+
+    Classes that get the same name are added up. A regression tree's values must stay numbers, and
+    its impurities are dropped.
+
+    >>> from melon_fp import ID3, datasets, grow
+    >>> map_labels(grow(datasets.watermelon("2.0"), ID3()), lambda label: label == "是").counts
+    {True: 8.0, False: 9.0}
+    """
+    classes, flat = pack(tree).schema.classes, flatten(tree)
+    fields, rename = flat.fields, {label: f(label) for label in classes}.__getitem__
+
+    def renamed(numbers: Mapping[Y, float]) -> Mapping[Z, float]:
+        sums = dict.fromkeys(map(rename, numbers), 0.0)
+        for label, number in numbers.items():
+            sums[rename(label)] += number
+        return by_class(sums)
+
+    def schema(old: Schema[Y] | None) -> Schema[Z] | None:
+        return Schema(old.columns, tuple(dict.fromkeys(map(rename, old.classes)))) if old else None
+
+    if classes:
+        purpose = with_class_names(tree.purpose, classes, cast("Callable[..., Hashable]", rename))
+        fields["label"], fields["purpose"] = map(rename, fields["label"]), repeat(purpose)
+        changes: dict[str, Callable[..., object]]
+        changes = {"distribution": renamed, "counts": renamed, "schema": schema}
+        for name, change in changes.items():
+            changed = {key: change(old) for key, old in {id(x): x for x in fields[name]}.items()}
+            fields[name] = [changed[id(old)] for old in fields[name]]
+    else:
+        fields["label"], fields["impurity"] = list(map(f, fields["label"])), repeat(0.0)
+        if odd := [label for label in fields["label"] if not isinstance(label, Real)]:
+            raise TreeError(f"The labels of a regression tree are numbers, but f gives {odd[0]!r}.")
+    return inflate(flat)

@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import melon_fp as mf
-from melon_fp.data import csv_cells
-from melon_fp.data.limits import FILE_BYTES
-from melon_fp.data.sheet import read_sheet
+from melon_fp.readers import csv_cells
+from melon_fp.readers.limits import FILE_BYTES
+from melon_fp.readers.sheet import read_sheet
 
 MELONS = mf.datasets.watermelon("3.0")
 
@@ -175,7 +175,7 @@ def test_what_is_no_table_is_refused(write, text, message):
 
 
 def test_a_file_past_the_limit_is_not_read(write, monkeypatch):
-    monkeypatch.setattr("melon_fp.data.csv_layout.FILE_BYTES", FILE_BYTES._replace(most=5))
+    monkeypatch.setattr("melon_fp.readers.csv_layout.FILE_BYTES", FILE_BYTES._replace(most=5))
     with pytest.raises(mf.DataError, match="8 bytes, and the limit is 5"):
         mf.read_csv(write("a,y\n1,k\n"), "y")
 
@@ -192,7 +192,7 @@ def test_cells_come_back_as_written(write, rows, quoting):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(csv_cells, "_BLOCK_CELLS", 1)
         patch.setattr(csv_cells, "_FEWEST_ROWS", 2)
-        patch.setattr("melon_fp.data.pool.threads_for", lambda work, most: 1 + len(rows) % 2)
+        patch.setattr("melon_fp.parallel.threads_for", lambda work, most: 1 + len(rows) % 2)
         sheet = read_sheet(write(text.getvalue()), expected="p", encoding="utf-8")
     assert list(sheet.rows()) == list(filter(any, stripped))
 

@@ -2,6 +2,7 @@
 
 import math
 
+import attrs
 import numpy as np
 import pytest
 
@@ -100,7 +101,8 @@ def test_subsampling_shows_each_round_a_share_of_the_rows():
 def test_boosting_takes_class_weights_as_row_weights(learn):
     weighted = mf.table(X, THREE, classes=[0, 1, 2], weights=np.where(THREE == 1, 4, 1))
     by_class = learn(CLASSES, mf.CART(max_depth=1, class_weight={1: 4}), rounds=3)
-    assert by_class == learn(weighted, STUMP, rounds=3)
+    assert by_class.purpose.class_weights == {1: 4}
+    assert by_class == attrs.evolve(learn(weighted, STUMP, rounds=3), purpose=by_class.purpose)
 
 
 @pytest.mark.parametrize(

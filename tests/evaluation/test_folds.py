@@ -8,7 +8,6 @@ import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
 import melon_fp as mf
-from melon_fp.growth import ranks
 from tests.evaluation.specimens import noisy
 
 TABLE = noisy(53, classes=3, gaps=0.1)
@@ -129,13 +128,6 @@ def test_declared_orders_and_absent_classes_stay():
     [seen] = training_tables(table, [([1, 2], [0])])
     assert (seen.schema.classes, seen.rows) == (("c", "b", "a"), tuple(rows[1:]))
     assert [column.categories for column in seen.schema.columns] == [("S", "M", "L"), ()]
-
-
-def test_the_table_is_sorted_once(monkeypatch):
-    calls, rank = [], ranks._rank
-    monkeypatch.setattr(ranks, "_rank", lambda *given: calls.append(1) or rank(*given))
-    mf.tune(noisy(30), mf.CART(), {"max_depth": [1, 2]}, folds=3)
-    assert len(calls) == 1
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -11,7 +12,6 @@ from unittest.mock import Mock
 import pytest
 
 import melon_fp as mf
-from melon_fp.evaluation import progress, running
 from tests.evaluation.specimens import noisy
 
 TABLE, STUMP = noisy(30, gaps=0.1), mf.ID3(max_depth=1)
@@ -21,15 +21,14 @@ PROCESSES = partial(ProcessPoolExecutor, mp_context=get_context("spawn"))
 def everything(executor):
     return (
         mf.cross_validate(mf.step(mf.grow, STUMP), TABLE, folds=3, executor=executor),
-        mf.tune(TABLE, STUMP, {"max_depth": [1, 2]}, metric=mf.auc, folds=3, executor=executor),
+        mf.tune(TABLE, STUMP, {"seed": range(22)}, metric=mf.auc, folds=3, executor=executor),
         mf.tune_pruning(TABLE, mf.ID3(), folds=3, executor=executor),
         mf.compare({"stump": STUMP, "leaf": mf.ID3(max_depth=0)}, TABLE, executor=executor),
     )
 
 
 @pytest.mark.parametrize("pool", [ThreadPoolExecutor, PROCESSES])
-def test_every_executor_gives_the_same_results(pool, monkeypatch):
-    monkeypatch.setattr(running, "_MOST_WAITING", 4)
+def test_every_executor_gives_the_same_results(pool):
     with pool(2) as executor:
         assert everything(executor) == everything(None)
 
@@ -58,11 +57,16 @@ def watch_nested_work(monkeypatch, *, terminal):
     """Return what the two output streams get."""
     screen = io.StringIO()
     screen.isatty = lambda: terminal
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr("tqdm.tqdm.monitor_interval", 0)
     for stream in "stdout", "stderr":
         monkeypatch.setattr(sys, stream, screen)
-    scores = mf.cross_validate(lambda t: mf.tune_pruning(t, STUMP, folds=2).model, TABLE, folds=3)
+    pauses = [1.05]  # Quick work shows nothing.
+
+    def learn(table):
+        time.sleep(pauses.pop() if pauses else 0)
+        return mf.tune_pruning(table, STUMP, folds=2).model
+
+    scores = mf.cross_validate(learn, TABLE, folds=3)
     assert len(scores.per_fold) == 3
     return screen.getvalue()
 

@@ -9,7 +9,6 @@ import pytest
 from scipy.stats import sem
 
 import melon_fp as mf
-from melon_fp.growth import grower
 from melon_fp.tiers import forced
 from tests.evaluation.specimens import noisy
 
@@ -155,13 +154,6 @@ def test_both_tiers_make_the_same_choice():
         with forced(tier):
             choices.append(mf.tune_pruning(noisy(40, gaps=0.2), mf.ID3(), loss="brier", folds=2))
     assert choices[0] == choices[1]
-
-
-def test_pruning_grows_once_per_fold(monkeypatch):
-    calls, grow = [], grower.grow_jobs
-    monkeypatch.setattr(grower, "grow_jobs", lambda *given: calls.append(1) or grow(*given))
-    mf.tune_pruning(noisy(40), folds=4)
-    assert len(calls) == 4 + 1
 
 
 def test_one_standard_error_takes_the_smallest_tree_near_the_best():

@@ -6,7 +6,7 @@ import os
 import pytest
 
 import melon_fp as mf
-from melon_fp.export.json_document import LIMITS
+from melon_fp.saving.document import LIMITS
 
 OLD, NEW = mf.Leaf("old"), mf.Leaf("新")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")

@@ -17,8 +17,7 @@ from hypothesis import strategies as st
 
 import melon_fp as mf
 from melon_fp import strategies
-from melon_fp.export.json_document import LIMITS
-from melon_fp.tree.unpacking import is_unpacked
+from melon_fp.saving.document import LIMITS
 from tests.export.json_cases import ENUMS, FOLDER, TREES, VALUES, Color, Ripe, Size, assert_same
 from tests.strategies import jobs, queries
 
@@ -31,7 +30,6 @@ def round_trip(tree):
     loaded = mf.from_json(text, enums=ENUMS)
     assert_same(loaded, tree)
     assert mf.to_json(loaded) == text
-    # An evolved copy is held as nodes, and so is written by the other route.
     assert mf.to_json(attrs.evolve(tree)) == text
     return loaded
 
@@ -79,7 +77,7 @@ def test_labels_and_categories_keep_their_types(value):
     assert_same(loaded, tree)
 
 
-def test_a_pruned_trees_arrays_are_its_nodes():
+def test_pruned_trees_with_fractions_come_back():
     rng = np.random.default_rng(0)
     cells = np.where(rng.random((90, 3)) < 0.2, np.nan, rng.normal(size=(90, 3)))
     table = mf.table(
@@ -87,7 +85,6 @@ def test_a_pruned_trees_arrays_are_its_nodes():
     )
     tree = mf.grow(table, mf.C45(max_depth=5))
     for pruned in mf.prune_pessimistic(tree, table), mf.prune_cost_complexity(tree, 0.02):
-        assert is_unpacked(pruned)
         assert 1 < len(mf.leaves(round_trip(pruned))) < len(mf.leaves(tree))
 
 
@@ -105,7 +102,11 @@ def test_zeros_among_many_classes_are_left_out():
     tree = mf.grow(mf.table([(row // 2,) for row in range(30)], labels), mf.CART())
     assert '"counts":{"0":1.0,"1":1.0}' in mf.to_json(round_trip(tree))
     round_trip(mf.replace_at(tree, [0], mf.Leaf("another")))
-    for key, cause in ("12", "position of a class"), ("-1", "position"), ("values", "lacks"):
+    for key, cause in (
+        ("12", "position of a class"),
+        ("-1", "position"),
+        ("values", "at `..values`"),
+    ):
         with pytest.raises(mf.FormatError, match=cause):
             mf.from_json(mf.to_json(tree).replace('{"0":', f'{{"{key}":'))
 

@@ -7,8 +7,7 @@ from hypothesis import given
 
 import melon_fp as mf
 from melon_fp.pruning.cutting import cut_all
-from melon_fp.tree.packing import pack
-from melon_fp.tree.unpacking import unpack
+from melon_fp.tree.packing import pack, unpack
 from tests.strategies import jobs
 from tests.trees import assert_alike, close, nodes, outline
 

@@ -66,7 +66,9 @@ def cases(draw):
 
 def loss(tree, table):
     if tree.schema.task == "classification":
-        return 1 - mf.accuracy(tree, table)
+        boosts = [tree.purpose.class_weights.get(label, 1) for label in table.labels]
+        wrong = [a != b for a, b in zip(mf.predict_many(tree, table), table.labels, strict=True)]
+        return np.average(wrong, weights=np.multiply(table.weights, boosts))
     errors = np.subtract(mf.predict_many(tree, table), table.labels)
     return np.average(errors**2, weights=table.weights)
 
@@ -211,5 +213,5 @@ def test_bad_validation_tables(held_out, message):
 
 
 def test_a_bad_tie_rule():
-    with pytest.raises(mf.OptionError, match="'keep' or 'cut'"):
+    with pytest.raises(mf.OptionError, match="'keep', 'cut'"):
         mf.post_prune(mf.grow(train, mf.ID3()), validation, ties="prune")

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 import melon_fp as mf
 from melon_fp import strategies as public
-from melon_fp.report.branches import answers_of, conditions_of
-from melon_fp.report.questions import question_of
+from melon_fp.report.questions import answers_of, conditions_of, question_of
 from tests.report.specimens import chain, grown, specimens
 from tests.strategies import jobs, queries, samples
 from tests.trees import nodes, splits

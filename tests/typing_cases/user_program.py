@@ -29,6 +29,18 @@ def the_label_type_reaches_the_prediction(rows: list[tuple[str, float]], y: list
     assert_type(mf.leaves(tree), tuple[mf.Leaf[Ripeness], ...])
 
 
+def a_pruner_of_ones_own_is_a_fold(tree: mf.Tree[Ripeness]) -> None:
+    def prune(node: mf.Tree[Ripeness], below: tuple[mf.Tree[Ripeness], ...]) -> mf.Tree[Ripeness]:
+        return mf.cut_at(node, []) if node.weight < 5 else mf.with_children(node, below)
+
+    def is_ripe(label: Ripeness) -> bool:
+        return label is Ripeness.RIPE
+
+    assert_type(mf.fold_tree(tree, prune), mf.Tree[Ripeness])
+    assert_type(mf.map_labels(tree, is_ripe), mf.Tree[bool])
+    assert_type(mf.relabel(tree, positive=Ripeness.RIPE, cutoff=0.2), mf.Tree[Ripeness])
+
+
 def each_source_gives_its_label_type(rows: list[tuple[float, float]], y: list[int]) -> None:
     assert_type(mf.table(rows, y), mf.Table[int])
     assert_type(mf.table(np.zeros((2, 2)), y), mf.Table[int])

@@ -1,0 +1,1 @@
+"""Rows, frames and files, read into tables."""

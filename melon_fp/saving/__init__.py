@@ -1,0 +1,1 @@
+"""Models as JSON, with one writer and one reader."""
