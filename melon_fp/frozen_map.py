@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import pairwise
+from struct import iter_unpack
 from typing import TypeVar
 
 import numpy as np
@@ -106,11 +107,9 @@ def from_held(positions: Mapping[K, int], pairs: Iterable[tuple[int, float]]) ->
     return ByClass(positions, array("d", [x for pair in pairs if pair[1] for x in pair]).tobytes())
 
 
-def held(numbers: Mapping[K, float]) -> tuple[Mapping[K, int], dict[int, float]]:
+def held(numbers: ByClass[K]) -> tuple[Mapping[K, int], dict[int, float]]:
     """Return the position of each class, and by position the numbers that are not 0."""
-    numbers = by_class(numbers)
-    pairs = memoryview(numbers._pairs).cast("d")
-    return numbers._positions, dict(zip(map(int, pairs[::2]), pairs[1::2], strict=True))
+    return numbers._positions, {int(at): number for at, number in iter_unpack("dd", numbers._pairs)}
 
 
 def from_matrix(matrix: Sparse, positions: Mapping[K, int]) -> list[ByClass[K]]:
@@ -118,14 +117,15 @@ def from_matrix(matrix: Sparse, positions: Mapping[K, int]) -> list[ByClass[K]]:
     make = cache(partial(ByClass, positions))
     if not len(matrix.values):
         return [make(b"")] * (len(matrix.bounds) - 1)
-    data = np.column_stack([matrix.columns, matrix.values]).tobytes()
-    edges = (matrix.bounds * _PAIR_BYTES).tolist()
+    pairs = np.empty((len(matrix.values), 2))
+    pairs[:, 0], pairs[:, 1] = matrix.columns, matrix.values
+    data, edges = pairs.tobytes(), (matrix.bounds * _PAIR_BYTES).tolist()
     return [make(data[start:stop]) for start, stop in pairwise(edges)]
 
 
-def classes_in(mappings: Iterable[Mapping[K, float]]) -> list[K]:
+def classes_in(mappings: Iterable[ByClass[K]]) -> list[K]:
     """Return the keys of some nodes' mappings, by first appearance."""
-    distinct = {id(each): each for each in [by_class(one)._positions for one in mappings]}
+    distinct = {id(each): each for each in [one._positions for one in mappings]}
     return list({key: None for each in distinct.values() for key in each})
 
 

@@ -42,7 +42,7 @@ def test_thousands_of_classes_take_no_room_at_nodes_that_lack_them():
     table = mf.table(np.arange(12_000.0)[:, None], labels, classes=range(3000))
     mf.grow(table[:400], mf.ID3())
     tree, peak = peak_of(lambda: mf.grow(table, mf.ID3(), threads=1))
-    assert peak < 8 * 3000 * 6000  # One number for each node and class.
+    assert peak < 16 * 3000 * 6000  # A share and a count for each node and class.
     assert mf.predict_many(mf.from_json(mf.to_json(tree)), table) == table.labels
 
 

@@ -63,12 +63,14 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> list[Packed[Y]]:
         schema=job.schema,
         purpose=job.purpose,
         tests=tests,
-        first=earlier_children,
+        first=earlier_children + 1,
         share=share,
         between=between,
         statistics=statistics,
         combinations=tuple(combinations.values()),
     )
+    if len(sizes) == 1 and not combinations and ((widths == tests.width) & (order == made)).all():
+        return [every]  # The usual case, with nothing to drop or to put in order.
     return [
         with_nodes(
             every,

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Generic, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.data.schema import Schema, Y, Y_co
@@ -21,6 +21,7 @@ from melon_fp.tree.purpose import Purpose, check_classes
 
 # Fractions of rows that should sum to a whole number may miss it by rounding.
 ROW_TOLERANCE = 1e-9
+_UNWEIGHTED = {name: Purpose(criterion=name) for name in CRITERIA}
 
 
 class Settings(NamedTuple):
@@ -93,8 +94,10 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     levels = np.array([len(c.categories) * (c.kind == "categorical") for c in schema.columns], int)
     ranks = ranks_of(table, threads)
     classifying, name = bool(schema.classes), criterion_name(recipe, schema.task)
-    boosts = dict(zip(schema.classes, class_weights.tolist(), strict=True))
-    purpose = Purpose(criterion=name, class_weights=boosts)
+    purpose = _UNWEIGHTED[name]
+    if recipe.class_weight is not None:
+        boosts = dict(zip(schema.classes, class_weights.tolist(), strict=True))
+        purpose = evolve(purpose, class_weights=boosts)
     check_classes(purpose, schema.classes)
     if CRITERIA[name].positive:
         check_counts(targets)

@@ -16,7 +16,7 @@ from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed, with_nodes
 from melon_fp.tree.packing import nodes_of, pack, unpack
 from melon_fp.tree.purpose import stakes_of
-from melon_fp.tree.routing import Entries, Sorter, Tests, route, visits
+from melon_fp.tree.routing import Entries, Sorter, Tests
 
 # Entries per row. Memory that the walk does not reach is never touched.
 _FIRST_ROOM = 16
@@ -50,15 +50,14 @@ def prune_pessimistic(
     if tree.schema:
         packed = evolve(packed, tests=_open_groups(packed))
     job, cells = counting_job(packed, table), packed.features_of(table)
-    source, width = _walk(packed, job, cells, float(confidence), raising)
-    kept = [0]
+    nodes, kept = _walk(packed, job, cells, float(confidence), raising), [0]
     for node in kept:
-        kept += range(first := packed.first.item(source[node]), first + width[node])
-    origin, widths = np.take(source, kept), np.take(width, kept)
+        if width := nodes.width.item(node):
+            kept += range(first := packed.first.item(nodes.source[node]), first + width)
+    origin, widths = nodes.source[kept], nodes.width[kept]
     pruned = with_nodes(packed, origin, widths > 0, 1 + widths.cumsum() - widths)
     pruned = recounted(evolve(pruned, share=packed.share[kept]), job, cells)
-    pruned = evolve(pruned, between=_still_between(packed, pruned, origin, origin != kept, cells))
-    return _with_old_subtrees(tree, pruned, origin)
+    return _with_old_subtrees(tree, evolve(pruned, between=nodes.between[origin]), origin)
 
 
 def _open_groups(packed: Packed[Y]) -> Tests:
@@ -73,10 +72,7 @@ def _open_groups(packed: Packed[Y]) -> Tests:
     return tests._replace(otherwise=otherwise)
 
 
-def _walk(
-    packed: Packed[Y], job: Job[Y], cells: Floats, confidence: float, raising: bool
-) -> tuple[list[int], list[int]]:
-    """Return for each node the one whose test it now has, and how many children are left to it."""
+def _walk(packed: Packed[Y], job: Job[Y], cells: Floats, confidence: float, raising: bool) -> Nodes:
     from statistics import NormalDist
 
     weights = with_class_weights(job.weights, job.targets, job.class_weights)
@@ -89,28 +85,12 @@ def _walk(
     # Every row visits every level of the tree, and trials a few times as many.
     run = prune[2 * count + int(3 * size * np.log2(count + 1))]
     while True:
-        nodes = Nodes.of(packed.tests, len(job.class_weights))
+        nodes = Nodes.of(packed, len(job.class_weights))
         stack = Entries(np.empty(room, np.uint32), np.empty(room), np.empty(0, np.int64))
         stack.rows[:size], stack.fractions[:size] = job.rows, 1.0
         if run(training, nodes, stack, Sorter.blank(packed.tests, size), size):
-            return nodes.source.tolist(), nodes.width.tolist()
+            return nodes
         room *= 4
-
-
-def _still_between(
-    packed: Packed[Y], pruned: Packed[Y], origin: Ints, raised: Flags, cells: Floats
-) -> Floats:
-    """Return the values beside each threshold. A raise brings rows that may lie closer to it."""
-    between = packed.between.take(origin, axis=0)
-    if raised.any():
-        rows, nodes, _ = visits(route(pruned.wiring, cells, passing=True))
-        values = cells[rows, pruned.tests.column[nodes]]
-        inside = ((between[nodes, 0] < values) & (values < between[nodes, 1])).nonzero()[0]
-        nodes, values = nodes[inside], values[inside]
-        is_left = values <= pruned.tests.threshold[nodes]
-        np.maximum.at(between[:, 0], nodes[is_left], values[is_left])
-        np.minimum.at(between[:, 1], nodes[~is_left], values[~is_left])
-    return between
 
 
 def _with_old_subtrees(tree: Tree[Y], pruned: Packed[Y], origin: Ints) -> Tree[Y]:

@@ -11,11 +11,11 @@ import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.tiers import InPlaceKernel, helper
+from melon_fp.tree.packed import Packed
 from melon_fp.tree.purpose import PROBABILITY_TOLERANCE, earliest_best
 from melon_fp.tree.routing import (
     Entries,
     Sorter,
-    Tests,
     Wiring,
     copy_entries,
     sort_entries,
@@ -58,16 +58,17 @@ class Nodes(NamedTuple):
     path: Ints  # by depth
     errors: Floats  # those expected of its subtree
     share: Floats
+    between: Floats  # by source: the values beside its threshold
     counts: Floats  # nodes × classes
     tally: Floats  # by class, for the entries in hand
 
     @staticmethod
-    def of(tests: Tests, classes: int) -> "Nodes":
+    def of(packed: Packed[object], classes: int) -> "Nodes":
         """Return the state of a tree that is not yet pruned."""
-        count = len(tests.width)
+        count = len(packed.first)
         zeros = [*np.zeros((9, count + 1), np.int64), *np.zeros((2, count))]
-        counts = np.zeros((count, classes)), np.zeros(classes)
-        return Nodes._make([np.arange(count), tests.width.copy(), *zeros, *counts])
+        figures = packed.between.copy(), np.zeros((count, classes)), np.zeros(classes)
+        return Nodes._make([np.arange(count), packed.tests.width.copy(), *zeros, *figures])
 
 
 @helper
@@ -127,6 +128,11 @@ def _arrive(training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, no
     if not nodes.width[node]:
         nodes.errors[node] = _as_leaf(training, counts)
         return False
+    source, tests = nodes.source[node], training.tree.tests
+    for row in stack.rows[nodes.start[node] : nodes.stop[node]]:  # A raise may bring closer ones.
+        value = training.cells[row, tests.column[source]]
+        if nodes.between[source, 0] < value < nodes.between[source, 1]:
+            nodes.between[source, int(value > tests.threshold[source])] = value
     _sort(training, nodes, stack, sorter, node)
     return True
 

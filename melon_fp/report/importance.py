@@ -1,6 +1,8 @@
 """How much each feature matters, by the impurity that its splits remove."""
 
 from collections.abc import Mapping
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -27,7 +29,7 @@ def importances(model: Model[object]) -> Mapping[str, float]:
     {'density': 0.387, 'sugar': 0.613}
     """
     predictor = predictor_of(model)
-    shares = _as_shares(np.sum([_shares(tree) * say for tree, say in predictor.members], axis=0))
+    shares = _as_shares(reduce(add, [_shares(tree) * say for tree, say in predictor.members]))
     return FrozenMap(zip(predictor.schema.names, shares.tolist(), strict=True))
 
 

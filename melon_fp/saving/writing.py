@@ -1,7 +1,7 @@
 """A model as the members of a document, which is sure to load."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsFloat, TypeVar
 
 import attrs
@@ -12,7 +12,7 @@ from melon_fp.data.schema import Column, Schema
 from melon_fp.data.values import show
 from melon_fp.errors import FormatError
 from melon_fp.export.plan import in_column
-from melon_fp.frozen_map import held
+from melon_fp.frozen_map import ByClass, held
 from melon_fp.saving.document import (
     AnyEnsemble,
     Json,
@@ -60,7 +60,6 @@ def tree_members(tree: Tree[object], writer: ValueWriter) -> bytes:
     kinds, starts, stops, fields = flatten(tree)
     check_limit("nodes", len(kinds))
     schemas: dict[bytes, int] = {}  # Their text tells apart what `==` does not, such as 1 and 1.0.
-    purposes: dict[bytes, list[int]] = {}
 
     def schema_place(schema: Schema[object] | None) -> int | None:
         return (
@@ -89,20 +88,25 @@ def tree_members(tree: Tree[object], writer: ValueWriter) -> bytes:
             records.append(LeafRecord(*own))
             continue
         feature, name, start, stop, shares = next(branching)
-        own += feature, list(range(start, stop)), _figures(shares)
+        own += feature, [*range(start, stop)], shares
         if kind is Split:
             with in_column(name):
                 listed = [list(map(writer.value, group)) for group in next(groups)]
             own += (Raw(encoded(listed)),)
         else:
             threshold, between = next(tests)
-            own += threshold, between and _figures(between)
+            own += (
+                threshold,
+                between and (between if math.isfinite(sum(between)) else _figures(between)),
+            )
         records.append(SplitRecord(*own) if kind is Split else ThresholdRecord(*own))
     with fitting_together("nodes"):
         check_figures(pack(tree))
-    for node, text in enumerate(_each(lambda p: encoded(_purpose(p, writer)), fields["purpose"])):
-        purposes.setdefault(text, []).append(node)
-    purposes[next(iter(purposes))] = []
+    texts = _each(lambda purpose: encoded(_purpose(purpose, writer)), fields["purpose"])
+    purposes = {
+        text: [i for i, own in enumerate(texts) if own == text] for text in dict.fromkeys(texts)
+    }
+    purposes[texts[0]] = []
     owners = b",".join(b"[%b,%b]" % (text, encode(nodes)) for text, nodes in purposes.items())
     lines = Encoder().encode_lines(records)[:-1].replace(b"\n", b",\n")
     return b'"schemas":[%b],"purposes":[%b],"nodes":[\n%b]' % (b",".join(schemas), owners, lines)
@@ -124,7 +128,7 @@ def _figures(figures: Sequence[Any]) -> Sequence[Json]:
 
 
 def _by_class(
-    mappings: list[Mapping[object, float]],
+    mappings: list[ByClass[object]],
     schemas: list[Schema[object] | None],
     writer: ValueWriter,
 ) -> list[Json]:
@@ -136,7 +140,7 @@ def _by_class(
             classes[id(labels)] = encoded(list(map(writer.value, labels)))
         return classes[id(labels)]
 
-    def write(mapping: Mapping[object, float], schema: Schema[object] | None) -> Json:
+    def write(mapping: ByClass[object], schema: Schema[object] | None) -> Json:
         positions, figures = held(mapping)
         is_own = text_of(positions) != text_of(schema.classes if schema else ())
         if not is_own and len(positions) - len(figures) >= max(_LEAST_ZEROS, len(figures)):

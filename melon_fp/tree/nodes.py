@@ -202,7 +202,7 @@ def checked(tree: Tree[Y]) -> Tree[Y]:
 def check_branches(split: Split[Y] | ThresholdSplit[Y], children: Sequence[object]) -> None:
     """Refuse children that do not suit a split's test."""
     width = len(split.groups) if isinstance(split, Split) else 2
-    if not width or len(children) != width or not all(isinstance(c, _Node) for c in children):
+    if not width or len(children) != width or not all(map(isinstance, children, repeat(_Node))):
         raise TreeError(
             f"The split on {split.feature!r} has {width} branches and needs a Leaf, Split or "
             f"ThresholdSplit for each; got {[type(child).__name__ for child in children]}."
@@ -247,7 +247,7 @@ def _settle_split(split: Split[Y] | ThresholdSplit[Y]) -> None:
     check_branches(split, children)
     total, ones = sum(child.weight for child in children), [1.0] * len(children)
     parts = [child.weight / total if total else 1 / len(children) for child in children]
-    _settle(split, "shares", lambda: tuple(parts), tuple)
+    _settle(split, "shares", lambda: tuple(parts), lambda x: tuple(map(float, x)))
     check_test(split)
     _settle(split, "weight", lambda: total)
     _settle(split, "counts", lambda: _mix([c.counts for c in children], ones), by_class)

@@ -205,7 +205,10 @@ def merged_schema(flat: Flat, given: Schema[Y] | None) -> Schema[Y]:
 
 def _distributions(flat: Flat) -> list[ByClass[Y]]:
     """A leaf that was written with a float label has none of its own."""
-    pairs = zip(flat.fields["distribution"], flat.fields["label"], strict=True)
+    distributions: list[ByClass[Y]] = flat.fields["distribution"]
+    if all(dict(zip(map(id, distributions), distributions, strict=True)).values()):
+        return distributions
+    pairs = zip(distributions, flat.fields["label"], strict=True)
     return [own or by_class({label: 1.0}) for own, label in pairs]
 
 
