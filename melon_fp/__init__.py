@@ -88,7 +88,7 @@ if TYPE_CHECKING:
         predict_proba,
         predict_proba_many,
     )
-    from melon_fp.tree.purpose import Purpose
+    from melon_fp.tree.purpose import Monotone, Purpose
     from melon_fp.tree.trace import Decision
     from melon_fp.tree.traversal import (
         depth,
@@ -149,6 +149,7 @@ __all__ = [
     "depth",
     # The best tree
     "fit",
+    "Monotone",
     # Growing
     "grow",
     "Recipe",

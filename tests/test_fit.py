@@ -13,7 +13,6 @@ import melon_fp as mf
 from melon_fp import strategies
 from melon_fp.fitting import teaching
 from melon_fp.fitting.budget import best_splits
-from melon_fp.fitting.pooling import pooled
 from melon_fp.fitting.sample import sample_of
 from melon_fp.tree.packed import keep_splits
 from melon_fp.tree.packing import pack

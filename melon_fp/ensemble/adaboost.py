@@ -13,6 +13,7 @@ from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import (
     as_figures,
+    check_boostable,
     resampled,
     seed_of,
     softmax,
@@ -136,6 +137,7 @@ def adaboost_rounds(
     job = prepare(*without_class_weights(table, recipe, threads), threads)
     if not job.schema.classes:
         raise DataError("adaboost needs classes. For regression, use gradient_boost.")
+    check_boostable(recipe, job.schema)
     return _played(job, rounds, float(learning_rate), seed)
 
 

@@ -23,6 +23,7 @@ from melon_fp.parallel import thread_pool, threads_for
 from melon_fp.tree.ensemble import Ensemble, Members
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import Packed
+from melon_fp.tree.purpose import decide
 
 _FULL_TREE = CART()
 # A pool of processes receives the table with every job, so trees go out in batches.
@@ -48,8 +49,9 @@ class Forest(Ensemble[Y_co]):
 
     def _outputs(self, cells: Floats) -> Floats:
         total = np.zeros((len(cells), len(self.schema.classes) or 1))
+        every, ones = np.arange(len(cells)), np.ones(len(cells))
         for tree in self._trees.packed:
-            total += tree.outputs(cells)
+            tree.add_outputs(total, cells, every, ones)
         return total / len(self._trees.packed)
 
 
@@ -123,7 +125,8 @@ def _out_of_bag(job: Job[object], members: list[_Member]) -> float | None:
     left_out = OutOfBag(job)
     for tree, drawn in members:
         left_out.ask(tree, np.unpackbits(drawn, count=len(job.targets)) == 0)
-    misses, weights = left_out.misses()
+    misses = decide(job.purpose, job.schema.classes, left_out.means()) - job.targets
+    weights = job.weights * (left_out.asked > 0)
     if not weights.any():
         return None
     if job.schema.classes:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, count, islice, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from melon_fp.data.table import Table, arrays, memo
 from melon_fp.ensemble.losses import Loss, ideal_outputs, loss_for, mean_loss, newton_steps
 from melon_fp.ensemble.members import (
     as_figures,
+    check_boostable,
     resampled,
     seed_of,
     without_class_weights,
@@ -25,8 +26,9 @@ from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.tree.ensemble import Ensemble, Members
+from melon_fp.tree.monotone import made_monotone
 from melon_fp.tree.packed import Packed, with_figures
-from melon_fp.tree.purpose import Purpose, class_weights_of
+from melon_fp.tree.purpose import Monotone, Purpose, class_weights_of
 
 _Round: TypeAlias = Sequence[Packed[object]]
 
@@ -61,7 +63,7 @@ class GradientBoost(Ensemble[Y_co]):
         return _for_regression(self.schema)
 
     def _outputs(self, cells: Floats) -> Floats:
-        scores = _added(_repeated(self.start, len(cells)), self._trees.packed, cells)
+        scores = added(repeated(self.start, len(cells)), self._trees.packed, cells)
         return loss_for(self.schema, self.purpose).outputs(scores).T
 
     def _influence(self) -> tuple[float, ...]:
@@ -105,32 +107,55 @@ def gradient_boost(
     SHARE.check(subsample=subsample)
     AMOUNT.check(l2=l2)
     purpose, schema = prepare(table, recipe, threads).purpose, table.schema
-    table, recipe = without_class_weights(table, evolve(recipe, criterion="gini"), threads)
-    loss = loss_for(schema, purpose)
-    job = prepare(Table(_for_regression(schema), arrays(table), memo(table)), recipe, threads)
-    ideal = ideal_outputs(schema, job.targets)
-    start = tuple(loss.scores((ideal * (job.weights / job.total_weight)).sum(axis=1)).tolist())
-
-    def endless_rounds() -> Iterator[_Round]:
-        cells, scores = job.cells.T, _repeated(start, len(table))
-        seeds = (seed_of(recipe, seed, position) for position in count())
-        for weights in _samples(job, subsample, seed):
-            grown = grow_together(
-                resampled(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
-                for steps, bends in zip(*newton_steps(loss, scores, ideal), strict=True)
-            )
-            trees = [
-                _shrunk(tree, loss, float(learning_rate), l2 * job.settings.case) for tree in grown
-            ]
-            yield trees
-            scores = _added(scores, trees, cells)
-
-    played: Iterable[_Round] = islice(endless_rounds(), rounds)
+    booster = Booster(*without_class_weights(table, recipe, threads), threads)
+    samples = (weights[None] for weights in _samples(booster.job, subsample, seed))
+    endless = booster.rounds(samples, float(learning_rate), l2, seed)
+    played: Iterable[_Round] = (trees for [trees], _ in islice(endless, rounds))
     history: list[float] = []
     if validation is not None:
-        played, history = _until_no_better(played, schema, purpose, start, validation, patience)
+        played, history = _until_no_better(
+            played, schema, purpose, booster.start, validation, patience
+        )
     trees = Members(chain.from_iterable(played))
-    return GradientBoost(schema, trees, start, tuple(history), purpose=purpose)
+    return GradientBoost(schema, trees, booster.start, tuple(history), purpose=purpose)
+
+
+class Booster:
+    """Boosts one model, or several side by side that differ in their rows' weights."""
+
+    def __init__(self, table: Table[object], recipe: Recipe, threads: int | None) -> None:
+        schema, monotone = table.schema, recipe.monotone
+        check_boostable(recipe, schema)
+        self.loss = loss_for(schema, prepare(table, recipe, threads).purpose)
+        if monotone and schema.classes:  # The score is the log odds of the last class.
+            is_last = monotone.positive == schema.classes[-1]
+            up, down = (monotone.up, monotone.down) if is_last else (monotone.down, monotone.up)
+            monotone = Monotone(up=up, down=down)
+        steps = Table(_for_regression(schema), arrays(table), memo(table))
+        self.job = prepare(steps, evolve(recipe, criterion="gini", monotone=monotone), threads)
+        self._ideal = ideal_outputs(schema, self.job.targets)
+        means = (self._ideal * (self.job.weights / self.job.total_weight)).sum(axis=1)
+        self.start = tuple(self.loss.scores(means).tolist())
+
+    def rounds(
+        self, samples: Iterable[Floats], rate: float, l2: float, seed: int
+    ) -> Iterator[tuple[list[_Round], list[Floats]]]:
+        """Yield each model's new trees and scores, for each array of models × row weights."""
+        job, width = self.job, len(self.start)
+        seeds = (seed_of(job.recipe, seed, position) for position in count())
+        scores: Iterable[Floats] = repeat(repeated(self.start, len(job.targets)))
+        for sample in samples:
+            grown = grow_together(
+                resampled(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
+                for own, weights in zip(scores, sample, strict=False)
+                for steps, bends in zip(*newton_steps(self.loss, own, self._ideal), strict=True)
+            )
+            trees = [_shrunk(tree, self.loss, rate, l2 * job.settings.case) for tree in grown]
+            by_model: list[_Round] = [trees[at : at + width] for at in range(0, len(trees), width)]
+            scores = [
+                added(own, new, job.cells.T) for own, new in zip(scores, by_model, strict=False)
+            ]
+            yield by_model, scores
 
 
 def _samples(job: Job[object], share: float, seed: int) -> Iterator[Floats]:
@@ -158,9 +183,9 @@ def _until_no_better(
         weights, targets, np.append(class_weights_of(purpose, schema.classes), 1)
     )
     cells = encode_rows(schema, validation, frozenset(schema.names), by_position=True)
-    scores, tried, history, best = _repeated(start, len(cells)), [], [], 0
+    scores, tried, history, best = repeated(start, len(cells)), [], [], 0
     for position, trees in enumerate(rounds):
-        scores = _added(scores, trees, cells)
+        scores = added(scores, trees, cells)
         tried.append(trees)
         history.append(mean_loss(schema, purpose, scores, targets, weights))
         best = position if history[position] < history[best] else best
@@ -173,17 +198,21 @@ def _shrunk(tree: Packed[object], loss: Loss, rate: float, l2: float) -> Packed[
     values, weight = tree.statistics.target, tree.statistics.weight
     while not weight.all():  # A branch that no row reached has its parent's value.
         weight = np.where(weight > 0, weight, weight[tree.parent])
-    return with_figures(tree, target=rate * loss.step(values * (weight / (weight + l2))))
+    return made_monotone(
+        with_figures(tree, target=rate * loss.step(values * (weight / (weight + l2))))
+    )
 
 
-def _added(scores: Floats, trees: Iterable[Packed[object]], cells: Floats) -> Floats:
+def added(scores: Floats, trees: Iterable[Packed[object]], cells: Floats) -> Floats:
+    """Return the scores with the trees' values added, in turns."""
     scores = scores.copy()
     for position, tree in enumerate(trees):
         scores[position % len(scores)] += tree.verdicts(cells)
     return scores
 
 
-def _repeated(start: Sequence[float], rows: int) -> Floats:
+def repeated(start: Sequence[float], rows: int) -> Floats:
+    """Return the starting scores of so many rows."""
     return np.array(start)[:, None].repeat(rows, axis=1)
 
 

@@ -6,12 +6,12 @@ import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats, read_only
-from melon_fp.data.schema import Y
+from melon_fp.data.schema import Schema, Y
 from melon_fp.data.table import Table, reweighted
+from melon_fp.errors import OptionError
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.tree.packed import Packed
-from melon_fp.tree.purpose import decide
 
 
 def resampled(job: Job[Y], weights: Floats, seed: int) -> Job[Y]:
@@ -43,27 +43,32 @@ def without_class_weights(
     return weighed, evolve(recipe, class_weight=None)
 
 
+def check_boostable(recipe: Recipe, schema: Schema[object]) -> None:
+    """Refuse a constraint that boosting would break."""
+    if recipe.monotone and len(schema.classes) > 2:
+        raise OptionError(
+            "Among more than two classes, boosting cannot keep a probability monotone. "
+            "Use random_forest or fit."
+        )
+
+
 class OutOfBag:
     """Gathers what trees say of the training rows that they did not draw."""
 
     def __init__(self, job: Job[object]) -> None:
-        self._job, self._asked = job, np.zeros(len(job.targets))
-        self._totals = np.zeros((len(job.schema.classes) or 1, len(job.targets)))
+        self._cells, self.asked = job.cells, np.zeros(len(job.targets))
+        self._totals = np.zeros((len(job.targets), len(job.schema.classes) or 1))
 
-    def ask(self, tree: Packed[object], left_out: Flags) -> None:
-        """Put to a tree the rows that it did not draw."""
+    def ask(self, tree: Packed[object], left_out: Flags | Floats) -> None:
+        """Put to a tree the rows that it did not draw, each by the share that was left out."""
         unseen = left_out.nonzero()[0]
-        outputs = tree.outputs(self._job.cells.take(unseen, axis=1).T)
-        for totals, column in zip(self._totals, outputs.T, strict=True):
-            totals[unseen] += column
-        self._asked += left_out
+        cells = self._cells.take(unseen, axis=1).T
+        tree.add_outputs(self._totals, cells, unseen, left_out[unseen].astype(np.float64))
+        self.asked += left_out
 
-    def misses(self) -> tuple[Floats, Floats]:
-        """Return each row's verdict less its target, and its weight: 0 if no tree was asked."""
-        job, means = self._job, (self._totals / np.maximum(self._asked, 1)).T
-        return decide(job.purpose, job.schema.classes, means) - job.targets, job.weights * (
-            self._asked > 0
-        )
+    def means(self) -> Floats:
+        """Return each row's mean output: 0 if no tree was asked."""
+        return self._totals / np.maximum(self.asked, 1e-300)[:, None]
 
 
 def softmax(scores: Floats) -> Floats:

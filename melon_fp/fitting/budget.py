@@ -1,16 +1,40 @@
-"""The subtree with the least loss plus a price for each leaf, within a budget of leaves."""
+"""The tree with the least loss plus a price for each leaf, within a budget of leaves."""
 
 import numpy as np
 
 from melon_fp.arrays import Flags, Floats, Ints
+from melon_fp.data.schema import Y
+from melon_fp.fitting.student import Student
 from melon_fp.pruning.cost_complexity import cutting_alphas
-from melon_fp.tree.packed import Packed
+from melon_fp.tree.packed import Packed, keep_splits
+
+# Under a budget, size has its limit already, so leaves come cheaper.
+_DISCOUNT = 0.3
+
+
+def cheapest(student: Student[Y], price: float, budget: int | None) -> Packed[Y]:
+    """Return the student's tree, pruned. Under a budget, looking ahead must beat greed."""
+    ahead = price = price * (_DISCOUNT if budget else 1)
+    trees = [greedy := student.greedy(price)]
+    if budget:  # Look ahead at about the price that would make the greedy tree fit.
+        alphas = np.sort(cutting_alphas(greedy, student.node_losses(greedy)))[::-1]
+        ahead = max(price, 0.8 * alphas[: max(budget - 1, 1)][-1])
+        student.work = 0  # At that price, trees are small.
+    if greedy.tests.width[0] and student.may_look_ahead:
+        trees.insert(0, student.looking_ahead(ahead))
+
+    def pruned(tree: Packed[Y]) -> Packed[Y]:
+        return keep_splits(tree, best_splits(tree, student.node_losses(tree), price, budget))
+
+    def cost(tree: Packed[Y]) -> float:
+        return float((student.node_losses(tree) + price)[tree.tests.width == 0].sum())
+
+    return min(map(pruned, trees), key=cost) if budget else pruned(trees[0])
 
 
 def best_splits(packed: Packed[object], losses: Floats, price: float, budget: int | None) -> Flags:
     """Mark the splits of a binary tree to keep, given each node's loss as a leaf."""
-    # Where the real rows all agree, only made-up ones speak for a split.
-    worthwhile = (cutting_alphas(packed, losses) > price) & (packed.statistics.impurity > 0)
+    worthwhile = cutting_alphas(packed, losses) > price
     if budget is None or np.count_nonzero(worthwhile) < budget:
         return worthwhile
 

@@ -1,75 +1,45 @@
-"""What a node loses and what a leaf costs, both in mistakes on real rows."""
+"""The price of a leaf, from what the teacher gains and what it misses on held-out rows."""
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
-from melon_fp.arrays import Floats
 from melon_fp.data.schema import Y
-from melon_fp.data.table import Table, arrays, reweighted
-from melon_fp.fitting.budget import best_splits
-from melon_fp.fitting.teaching import Lesson
-from melon_fp.tree.packed import Packed, keep_splits
+from melon_fp.data.table import arrays
+from melon_fp.fitting.sample import Sample
+from melon_fp.fitting.teacher import Teacher, misses
+from melon_fp.growth.grower import grow
+from melon_fp.growth.job import Job
+from melon_fp.growth.recipe import CART
+from melon_fp.tree.packing import pack
 
-# The mistakes that a leaf must save: so many, and more where noise gives chance more to work with.
-_PRICE, _PRICE_OF_NOISE = 0.8, 0.6
-# For regression it must save this many rows' worth of noise, times the fourth root of the rows.
-_REGRESSION_PRICE = 0.7
-# A bit of log loss counts as this part of a mistake, so better probabilities can pay for a leaf.
-_PER_BIT = 0.1
-
-
-class Prices(NamedTuple):
-    """The terms on which trees of one lesson are pruned."""
-
-    leaf: float
-    blind_leaf: float  # the price if the columns explained nothing
-    cases_per_weight: float
-    mistakes: Floats  # true class × predicted class
-
-    def losses(self, tree: Packed[object]) -> Floats:
-        """Return each node's loss as a leaf."""
-        _, weight, impurity, distribution, _ = tree.statistics
-        size = weight * self.cases_per_weight
-        if not tree.schema.classes:
-            return size * impurity
-        error = (distribution.dense() / stakes(self.mistakes) @ self.mistakes).min(axis=1)
-        return np.asarray(size * (error + _PER_BIT * impurity))
-
-    def pruned(self, tree: Packed[Y], budget: int | None = None) -> Packed[Y]:
-        """Return the tree with the leaves that pay for themselves."""
-        return keep_splits(tree, best_splits(tree, self.losses(tree), self.leaf, budget))
+# These set the trade between size and loss, for classes and for numbers.
+_CLASS_PRICE, _NUMBER_PRICE = 0.16, 0.25
+# Even where the teacher makes no mistake, a leaf must mend something.
+_LEAST_BRIER, _LEAST_NOISE = 0.003, 1e-8
+# Tables of so few rows are taken at their word.
+_FEW_ROWS = 12
 
 
-def prices_for(grown: Packed[Y], lesson: Lesson[Y], mistakes: Floats) -> Prices:
-    """Return the prices, given any tree that was grown on the whole lesson."""
-    _, weight, impurity, distribution, counts = grown.statistics
-    if grown.schema.classes:
-        rows = counts.row(0) / stakes(mistakes)
-        blind = 1 - rows.max() / rows.sum()
-        noise = np.array([lesson.noise, blind])
-        # Noise matters as far as the forest does no better than naming the commonest class.
-        unexplained = noise / max(blind, lesson.noise, 1e-12)
-        prices = _PRICE + _PRICE_OF_NOISE * noise * unexplained * lesson.cases**0.5
-        # Where one class is rare there is less to learn, and each leaf's part of it is smaller.
-        prices *= min(1.0, impurity[0]) ** 0.5
-        # A row of a boosted class saves many mistakes by itself (Kish's design effect).
-        held = rows > 0
-        prices *= (distribution.row(0)[held] ** 2 @ (rows.sum() / rows[held])) ** 0.5
-    else:
-        prices = _REGRESSION_PRICE * np.array([lesson.noise, impurity[0]]) * lesson.cases**0.25
-    leaf, blind_leaf = prices.tolist()
-    return Prices(leaf, blind_leaf, lesson.cases / weight[0], mistakes)
+def price_of(sample: Sample[Y], teacher: Teacher, job: Job[object]) -> float:
+    """Return the loss that a leaf must save in a job: more with more noise, and more to be gained.
 
-
-def stakes(mistakes: Floats) -> Floats:
-    """Return the mean cost of mistaking each class (Breiman's altered priors)."""
-    return mistakes.sum(axis=1) / (len(mistakes) - 1) if len(mistakes) > 1 else np.ones(1)
-
-
-def weighted_by_cost(table: Table[Y], mistakes: Floats) -> Table[Y]:
-    """Return the table with each row's weight times the stake of its class."""
-    _, targets, weights = arrays(table)
-    if not table.schema.classes:
-        return table
-    return reweighted(table, weights * stakes(mistakes)[targets.astype(np.int64)])
+    It is infinite if the teacher beats a constant by no more than chance explains.
+    """
+    cells, targets, weights = arrays(sample.table)
+    stump = pack(grow(sample.table, CART(criterion=job.recipe.criterion, max_depth=0)))
+    variance, noise = (
+        float((misses(sample, outputs, teacher.asked) ** 2).sum())
+        for outputs in (stump.outputs(cells.T), teacher.held_out)
+    )
+    gain, size = variance - noise, weights.sum() ** 2 / (weights**2 / sample.witnesses).sum()
+    # Schwarz's criterion, for the two things that a first split chooses.
+    if gain * size * teacher.asked.mean() <= 2 * math.log(max(size / _FEW_ROWS, 1)) * noise:
+        return math.inf
+    if job.schema.classes:
+        squares = weights @ job.class_weights[targets.astype(np.int64)] ** 2
+        row = math.sqrt(squares * weights.sum()) / size
+        return float(_CLASS_PRICE * row * (size * gain * max(noise, _LEAST_BRIER)) ** (1 / 3))
+    row = stump.statistics.impurity[0] * weights.sum() / size
+    balance = math.sqrt(gain / variance * max(noise / variance, _LEAST_NOISE))
+    return float(_NUMBER_PRICE * row * size**0.25 * balance)

@@ -1,42 +1,72 @@
-"""A table as evidence: its distinct rows, and how many observations each stands for."""
+"""A table as evidence: its distinct rows in a fixed order, and how much each one is worth."""
 
-from typing import Generic, NamedTuple
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, cast
 
 import numpy as np
+from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats, Indices, Ints
-from melon_fp.data.schema import Y
-from melon_fp.data.table import Table, reweighted
+from melon_fp.data.schema import Schema, Y
+from melon_fp.data.table import Arrays, Table, arrays, label_column, reweighted
 from melon_fp.growth.job import prepare
+from melon_fp.growth.ranks import ranks_of
 from melon_fp.growth.recipe import CART
-
-# Among so many rows, what this share of them shows is no accident.
-_ROWS_TO_JUDGE, _TELLING_SHARE = 100, 0.1
 
 
 class Sample(NamedTuple, Generic[Y]):
-    """Distinct rows in a fixed order, so that what follows sees neither their order nor copies."""
+    """What `fit` learns from. The order of rows and the scale of weights do not show in it."""
 
-    table: Table[Y]
-    cases: Floats  # by row
-
-
-def sample_of(table: Table[Y], threads: int) -> Sample[Y]:
-    """Merge equal rows, adding up their weights and their cases."""
-    job = prepare(table, CART(), threads)
-    rows, new_cells = _in_order(job.ranks, job.targets, job.rows.astype(np.int64))
-    firsts = (new_cells | np.append(True, np.diff(job.targets[rows]) != 0)).nonzero()[0]
-    weights = job.weights[rows]
-    cases = weights if _are_counts(weights, new_cells) else np.ones(len(rows))
-    merged = reweighted(table.take(rows[firsts]), np.add.reduceat(weights, firsts))
-    return Sample(merged, np.add.reduceat(cases, firsts))
+    table: Table[Y]  # its weights add up to the number of witnesses
+    rows: Floats  # how many real rows each stands for
+    witnesses: Ints  # and how many independent observations those are
 
 
-def tells_rows_apart(table: Table[object], threads: int) -> bool:
-    """Say whether few rows have the same cells as another."""
-    job = prepare(table, CART(), threads)
-    _, new_cells = _in_order(job.ranks, job.targets, job.rows.astype(np.int64))
-    return bool(np.mean(~new_cells) < _TELLING_SHARE)
+def sample_of(table: Table[Y], weights_are_counts: bool, threads: int) -> Sample[Y]:
+    """Merge equal rows, adding up their weights."""
+    job = prepare(table := _sorted_levels(table), CART(), threads)
+    order, new_cells = _in_order(job.ranks, job.targets, job.rows.astype(np.int64))
+    firsts = (new_cells | np.append(True, np.diff(job.targets[order]) != 0)).nonzero()[0]
+    weights = np.add.reduceat(job.weights[order], firsts)
+    rows = weights if weights_are_counts else np.diff(firsts, append=len(order)).astype(float)
+    merged = table.take(order[firsts])
+    witnesses = np.ones(len(rows), np.int64)
+    if _may_coincide(ranks_of(merged, threads), rows):
+        witnesses = np.ceil(np.minimum(rows, 1e12)).astype(np.int64)
+    # Single precision forgets the rounding that a change of scale or of order brings.
+    shares = np.maximum((weights / weights.sum()).astype(np.float32), 1e-30)
+    return Sample(reweighted(merged, shares.astype(float) * witnesses.sum()), rows, witnesses)
+
+
+def _may_coincide(ranks: Indices, rows: Floats) -> bool:
+    """Say whether chance explains equal rows. If not, they are copies, and vouch for nothing."""
+    shares, equals = rows / rows.sum(), np.log(rows.sum())
+    for column in ranks:
+        equals += np.log((np.bincount(column, shares) ** 2).sum())
+    return bool(equals > np.log(0.01))
+
+
+def by_name(values: Sequence[object]) -> Ints:
+    """Return the order in which a sample has some categories or classes."""
+    return np.array(sorted(range(len(values)), key=list(map(repr, values)).__getitem__), np.int64)
+
+
+def _sorted_levels(table: Table[Y]) -> Table[Y]:
+    """Return the table with its categories and classes in an order that no row decided."""
+    cells, targets, weights = arrays(table)
+    cells, targets, columns = cells.copy(), targets.copy(), []
+    for column, codes in zip(
+        (*table.schema.columns, label_column(table.schema)), (*cells, targets), strict=True
+    ):
+        if column.kind == "categorical":
+            order = by_name(column.categories)
+            codes[codes == codes] = np.argsort(order)[codes[codes == codes].astype(np.int64)]
+            column = evolve(column, categories=tuple(column.categories[code] for code in order))
+        columns.append(column)
+    classes = cast("tuple[Y, ...]", columns.pop().categories)
+    return Table(
+        Schema(tuple(columns), classes, table.schema.task), Arrays(cells, targets, weights)
+    )
 
 
 def _in_order(ranks: Indices, targets: Floats, rows: Ints) -> tuple[Ints, Flags]:
@@ -52,15 +82,3 @@ def _in_order(ranks: Indices, targets: Floats, rows: Ints) -> tuple[Ints, Flags]
             break
     rows[tied] = rows[tied[np.lexsort((targets[rows[tied]], starts[tied].cumsum()))]]
     return rows, starts
-
-
-def _are_counts(weights: Floats, new_cells: Flags) -> bool:
-    """Say whether weights count observations, or only how much each row matters.
-
-    Where rows were counted, some were seen just once, or the same cells were seen with another
-    label. A survey's rounded weights show neither.
-    """
-    if (weights % 1).any():
-        return False
-    telling = float(np.mean((weights == 1) | ~new_cells))
-    return len(weights) < _ROWS_TO_JUDGE or telling >= _TELLING_SHARE

@@ -23,6 +23,7 @@ from melon_fp.tree.routing import Entries
 # An item is an entry with its rank in the high half, so items are in the order of their values.
 HALF = 32
 ENTRY = (1 << HALF) - 1
+AFTER_ALL = ENTRY >> 1  # The cut that parts the known values from the gaps.
 
 # Entries are fetched this many at a time, at least.
 AHEAD = 96
@@ -104,6 +105,10 @@ def offer(left: Floats, total: Floats, scoring: Scoring, cut: int, best: Best) -
     """Return the better of `best` and the cut that `left` describes; the lower if equal."""
     if not leaves_enough(left, left, total, scoring.least):
         return best
+    if scoring.direction and cut != AFTER_ALL:
+        excess = left[scoring.watched] - left[MASS] * total[scoring.watched] / total[MASS]
+        if scoring.direction * excess > 1e-14:
+            return best
     gain = two_way_gain(scoring.criterion, left, total, scoring.height)
     if gain > best.bar and (gain > best.gain + scoring.tolerance or cut < best.cut):
         return Best(gain, cut, left[MASS], max(best.bar, gain - scoring.tolerance))

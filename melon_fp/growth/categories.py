@@ -119,7 +119,7 @@ def _scan_categories(
                 _add(work.total, work.sums[level], 1.0, height)
             mass, criterion = least_branch(settings, loads.scale[node]), settings.criterion
             least = Least(settings.min_leaf, shared, mass, least_amount(criterion, work.total))
-            scoring = Scoring(criterion, height, tolerance, least, height, 1.0)
+            scoring = Scoring(criterion, height, tolerance, least, height, 1.0, 0, 0)
             if groups is not None:
                 gain, listed = _two_groups(work, scoring, count), known
             if multiway is not None:
@@ -200,7 +200,7 @@ def _every_category(work: _Levels, scoring: Scoring, known: int, count: int) -> 
     Also say whether it is better still to part just the gaps from the known values.
     """
     sums, total, joined = work.sums, work.total, work.left
-    criterion, height, tolerance, least, _, _ = scoring
+    criterion, height, tolerance, least = scoring[:4]
     gain, small, heavy = 0.0, 0, 0  # No branch may be small, and two must be heavy.
     for level in range(known):
         work.branch[level] = level

@@ -53,6 +53,8 @@ class Scoring(NamedTuple):
     # Where two classes have the same bound, the first one's is taken twice.
     bounded: int  # the tally row before which bounds are worked out
     repeats: float
+    direction: int  # 1 if the mean may only rise across the cut, and -1 if it may only fall
+    watched: int  # the tally row whose mean that is
 
 
 @helper

@@ -15,6 +15,7 @@ from melon_fp.growth.pre_pruning import Gate
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.release8 import collapse
 from melon_fp.growth.step import Level, step
+from melon_fp.tree.monotone import made_monotone
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import MOST_NODES, Packed
 from melon_fp.tree.packing import unpack
@@ -55,7 +56,7 @@ def grow_jobs(jobs: Sequence[Job[Y]], gate: Gate | None = None) -> list[Packed[Y
     job, admit = jobs[0], gate.admit if gate else _admit_all
     order = _level_by_level if job.recipe.max_leaf_nodes is None else _best_first
     room = max(MOST_NODES, 2 * len(job.targets)) * len(jobs)
-    trees = assemble(job, order(job, partial(root, *jobs), admit, room))
+    trees = list(map(made_monotone, assemble(job, order(job, partial(root, *jobs), admit, room))))
     return [collapse(tree, job.settings.case) for tree in trees] if job.recipe.collapse else trees
 
 
@@ -65,7 +66,7 @@ def _level_by_level(job: Job[object], start: _Later, admit: _Admit, room: int) -
     while pending:
         frontier = pending.pop()()
         level, nodes = step(job, frontier, room), range(len(frontier.parents))
-        yield _batch(frontier, level)
+        yield batch_of(frontier, level)
         routes = admit(frontier, level, made, nodes)
         pending += reversed(children(job, frontier, routes, made, nodes))
         made, room = made + len(nodes), room - len(routes.parent)
@@ -79,7 +80,7 @@ def _best_first(job: Job[object], start: _Later, admit: _Admit, room: int) -> It
         while pending:
             frontier = pending.pop(0)()
             level = step(job, frontier, room)
-            yield _batch(frontier, level)
+            yield batch_of(frontier, level)
             for node in level.splits.tests.width.nonzero()[0].tolist():
                 # Rounded, so that of equal decreases the earliest node wins.
                 priority = -float(f"{level.decrease[node]:.10e}")
@@ -98,7 +99,8 @@ def _admit_all(frontier: Frontier, level: Level, offset: int, nodes: range) -> R
     return level.splits.routes
 
 
-def _batch(frontier: Frontier, level: Level) -> Batch:
+def batch_of(frontier: Frontier, level: Level) -> Batch:
+    """Return what is kept of a frontier that has been decided."""
     tests, between, _ = level.splits
     places = frontier.trees, frontier.parents, frontier.share
     return Batch(*places, Figures.of(level.summary), tests, between, level.combinations)

@@ -17,7 +17,7 @@ from melon_fp.growth.recipe import Recipe, criterion_name
 from melon_fp.parallel import thread_count
 from melon_fp.tree.criteria import CRITERIA, Criterion
 from melon_fp.tree.judge import check_counts
-from melon_fp.tree.purpose import Purpose, check_classes
+from melon_fp.tree.purpose import Purpose, check_classes, directions_of
 
 # Fractions of rows that should sum to a whole number may miss it by rounding.
 ROW_TOLERANCE = 1e-9
@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     min_cases: float
     case: float  # the weight of one case
     classes: int  # 1 for regression
+    directions: Ints  # by column: 1 or -1 if it is monotone, else 0
     top_rank: int  # only for Release 8; a part of a table keeps the ranks of the whole
 
 
@@ -95,9 +96,9 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     ranks = ranks_of(table, threads)
     classifying, name = bool(schema.classes), criterion_name(recipe, schema.task)
     purpose = _UNWEIGHTED[name]
-    if recipe.class_weight is not None:
+    if recipe.class_weight is not None or recipe.monotone:
         boosts = dict(zip(schema.classes, class_weights.tolist(), strict=True))
-        purpose = evolve(purpose, class_weights=boosts)
+        purpose = evolve(purpose, class_weights=boosts, monotone=recipe.monotone)
     check_classes(purpose, schema.classes)
     if CRITERIA[name].positive:
         check_counts(targets)
@@ -115,6 +116,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
             min_cases=float(recipe.min_cases),
             case=case_weight(weighed),
             classes=max(len(schema.classes), 1),
+            directions=directions_of(recipe.monotone, schema),
             top_rank=int(ranks.max(initial=0)) if recipe.criterion == "j48" else 0,
         ),
         cells=cells,

@@ -119,6 +119,7 @@ def _sums_at(
 def _columns_at(job: Job[object], frontier: Frontier, node: int) -> list[int]:
     """Return the columns that a node may combine: under `max_features`, those that it drew."""
     allowed = {*job.ordered.tolist(), *job.categorical.tolist()}
+    allowed -= set(job.settings.directions.nonzero()[0].tolist())  # A sum could turn them round.
     if frontier.seeds is not None:
         order = feature_orders(frontier.seeds[node : node + 1], len(job.cells))[0]
         allowed &= set(order[: job.features_per_node].tolist())
@@ -147,8 +148,15 @@ def _ranks(values: Floats, slack: float) -> Indices:
 def _job_on(job: Job[object], cells: Floats, ranks: Indices, levels: Ints) -> Job[object]:
     cells, ranks = read_only(cells), read_only(ranks)
     ordered, categorical = np.flatnonzero(levels == 0), np.flatnonzero(levels)
+    free = job.settings._replace(directions=np.zeros(len(ranks), np.int64))
     return evolve(
-        job, cells=cells, ranks=ranks, levels=levels, ordered=ordered, categorical=categorical
+        job,
+        settings=free,
+        cells=cells,
+        ranks=ranks,
+        levels=levels,
+        ordered=ordered,
+        categorical=categorical,
     )
 
 

@@ -11,7 +11,7 @@ from melon_fp.checks import AMOUNT, FLAG, NONE, SHARE, one_of, whole
 from melon_fp.data.schema import Task
 from melon_fp.errors import OptionError
 from melon_fp.tree.criteria import CRITERIA, CriterionName
-from melon_fp.tree.purpose import WEIGHTS, ClassWeights
+from melon_fp.tree.purpose import MONOTONE, WEIGHTS, ClassWeights, Monotone
 
 # How a split is selected: by the fall in an impurity, or by a ratio.
 Selection: TypeAlias = Literal[CriterionName, "gain_ratio", "c45", "j48"]
@@ -62,6 +62,7 @@ class Recipe:
     class_weight: ClassWeight = field(
         default=None, converter=_frozen_weights, validator=WEIGHTS | one_of(["balanced", None])
     )
+    monotone: Monotone | None = field(default=None, validator=MONOTONE)
     max_features: float | Literal["sqrt", "log2"] | None = field(
         default=None, validator=SIZE | one_of(["sqrt", "log2", None])
     )

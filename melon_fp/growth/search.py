@@ -75,7 +75,7 @@ def search(
     draw(job.ranks, entries.rows, entries.bounds, nodes, orders, count, drawn)
     query, settings = Query(nodes, drawn, winner_only), job.settings
     has_limits = settings.min_leaf or settings.min_cases or settings.criterion.positive
-    may_stick = has_limits or settings.release8 or not settings.learn
+    may_stick = has_limits or job.recipe.monotone or settings.release8 or not settings.learn
     return _drawing_on(answer, query, orders) if may_stick else answer(query), groups
 
 

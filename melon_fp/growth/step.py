@@ -30,7 +30,7 @@ class Level(NamedTuple):
 def step(job: Job[object], frontier: Frontier, room: int) -> Level:
     """Do for a whole frontier what figure 4.2 does for one node, with room for so many more."""
     summary, loads = summarize(job, frontier)
-    choice = choose(job, frontier, loads, _open_nodes(job, frontier, summary, loads))
+    choice = choose(job, frontier, loads, open_nodes(job, frontier, summary, loads))
     entries, combinations = frontier.entries, _NO_COMBINATIONS
     if job.recipe.max_terms > 1:
         job, entries, choice, combinations = with_combinations(
@@ -40,7 +40,7 @@ def step(job: Job[object], frontier: Frontier, room: int) -> Level:
     return Level(summary, split(job, entries, loads, choice, room), decrease, combinations)
 
 
-def _open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Loads) -> Ints:
+def open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Loads) -> Ints:
     """Return the nodes that are impure, large enough and not too deep."""
     if frontier.depth == job.recipe.max_depth or not len(job.cells):
         return np.empty(0, np.int64)

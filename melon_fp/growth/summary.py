@@ -45,6 +45,7 @@ class Loads(NamedTuple):
     amount: Floats
     slot: Indices
     slots: Ints  # by node, as are the rest
+    watched: Ints  # the tally row that is kept monotone
     totals: Floats  # nodes × tally rows
     cost: Floats  # mass times impurity, the most that a split can gain; 0 when pure
     ceiling: Floats  # the most that a two-way split of all the entries can gain
@@ -61,14 +62,20 @@ def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
     summary = Summary(count, weight, impurity, mean, np.zeros((nodes, classes)))
     mass = np.empty(size)
     amount = mass if classes else np.empty(size)
-    slot, slots = np.zeros(size, np.uint32), np.ones(nodes, np.int64)
+    slot, (slots, watched) = np.zeros(size, np.uint32), np.ones((2, nodes), np.int64)
     totals = np.empty((nodes, CLASSES + max(classes, 1)))
-    loads = Loads(mass, amount, slot, slots, totals, cost, ceiling, tolerance, unit, scale)
+    loads = Loads(mass, amount, slot, slots, watched, totals, cost, ceiling, tolerance, unit, scale)
     common = job.settings.criterion, entries, frontier.trees, targets, weights, summary, loads
     if classes:
         over_nodes(job, entries, _count_classes, classes, *common, job.class_weights)
     else:
         over_nodes(job, entries, _average_targets, 0, *common)
+    if (monotone := job.recipe.monotone) and classes:
+        held = summary.counts[:, : job.schema.classes.index(monotone.positive) + 1] > 0
+        # Where the class is absent, the mass stands in for it, and its mean is 1 on any side.
+        watched[:] = np.where(held[:, -1], CLASSES - 1 + held.sum(axis=1), MASS)
+    elif monotone:
+        watched[:] = CLASSES
     return summary, loads
 
 

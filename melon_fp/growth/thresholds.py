@@ -7,8 +7,8 @@ import numpy as np
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.buckets import (
+    AFTER_ALL,
     AHEAD,
-    ENTRY,
     HALF,
     Addends,
     Best,
@@ -80,13 +80,16 @@ def _scan_thresholds(
                 shared = 0.0 if learning else work.gaps[COUNT]
                 least = Least(settings.min_leaf, shared, side, least_amount(criterion, totals))
                 bounded, repeats = height - twins, 1.0 + twins
-                scoring = Scoring(criterion, height, tolerance, least, bounded, repeats)
+                direction, watched = settings.directions[column], loads.watched[node]
+                scoring = Scoring(
+                    criterion, height, tolerance, least, bounded, repeats, direction, watched
+                )
                 before = best
                 if known:
                     _begin(work, totals, height, learning, gap_branch)
                     best = best_cut(work, addends, scoring, first - start, known, best)
                 if known and learning and gap_branch:  # Part the known values from the gaps.
-                    best = offer(work.end, work.total, scoring, ENTRY >> 1, best)
+                    best = offer(work.end, work.total, scoring, AFTER_ALL, best)
                 if best.gain != before.gain or best.cut != before.cut:
                     found.gain[column, i], found.cut[column, i] = best.gain, best.cut
                     found.gap_branch[column, i] = gap_branch if learning else GAP

@@ -10,6 +10,7 @@ from melon_fp.checks import between
 from melon_fp.data.schema import Y
 from melon_fp.errors import TreeError
 from melon_fp.tree.ensemble import Ensemble
+from melon_fp.tree.monotone import made_monotone
 from melon_fp.tree.nodes import (
     Leaf,
     Split,
@@ -21,7 +22,7 @@ from melon_fp.tree.nodes import (
     recast,
 )
 from melon_fp.tree.packed import Packed, with_figures
-from melon_fp.tree.packing import from_flat, merged_schema, remember
+from melon_fp.tree.packing import from_flat, merged_schema, pack, remember
 from melon_fp.tree.prediction import Model, predictor_of
 from melon_fp.tree.purpose import Costs, Purpose, decide_sparse, has_rule, with_rule
 
@@ -54,6 +55,17 @@ def replace_at(tree: Tree[Y], path: Path, subtree: Tree[Y]) -> Tree[Y]:
     >>> replace_at(tree, ["稍糊"], Leaf("否")).children[1:]
     (Leaf('否'), Leaf('否'))
     """
+    edited = grafted(tree, path, subtree)
+    if edited.purpose.monotone and made_monotone(pack(edited)) is not pack(edited):
+        raise TreeError(
+            f"That subtree would break the tree's {edited.purpose.monotone}. Use force_split, "
+            "which keeps to it."
+        )
+    return edited
+
+
+def grafted(tree: Tree[Y], path: Path, subtree: Tree[Y]) -> Tree[Y]:
+    """Do as `replace_at` does, but leave the monotone columns to the caller."""
     steps, _ = follow(tree, path)
     if steps and tree.schema:
         merged_schema(flatten(subtree), tree.schema)  # It refuses a misfit.
@@ -73,7 +85,7 @@ def cut_at(tree: Tree[Y], path: Path) -> Tree[Y]:
     {'是': 7.0, '否': 2.0}
     """
     node = subtree_at(tree, path)
-    return tree if isinstance(node, Leaf) else replace_at(tree, path, recast(node, ()))
+    return tree if isinstance(node, Leaf) else grafted(tree, path, recast(node, ()))
 
 
 def relabel(

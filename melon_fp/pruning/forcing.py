@@ -11,8 +11,9 @@ from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.grower import grow_jobs
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.recipe import Recipe
-from melon_fp.pruning.editing import Path, follow, replace_at
+from melon_fp.pruning.editing import Path, follow, grafted
 from melon_fp.pruning.recounting import counting_job, pack_for, recounted
+from melon_fp.tree.monotone import made_monotone
 from melon_fp.tree.nodes import ThresholdSplit, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack, unpack
@@ -33,7 +34,8 @@ def force_split(
     """Split the node at a path on `feature`, and regrow below it from the table's rows there.
 
     Without a threshold, the recipe finds the feature's best split. `max_depth` counts from the root
-    of the whole tree. The tree's class weights serve unless the recipe has its own.
+    of the whole tree. The tree's class weights and monotone columns serve unless the recipe has
+    its own.
 
     >>> from melon_fp import ID3, datasets, grow
     >>> melons = datasets.watermelon("2.0")
@@ -41,10 +43,11 @@ def force_split(
     >>> forced.children[0].feature
     '触感'
     """
-    job, packed = prepare(table, recipe, None), pack_for(tree, table)
+    prepare(table, recipe, None)
+    packed = pack_for(tree, table)
     if recipe.class_weight is None and (weights := tree.purpose.class_weights):
-        known = {label: weights.get(label, 1.0) for label in table.schema.classes}
-        job = prepare(table, evolve(recipe, class_weight=known), None)
+        recipe = evolve(recipe, class_weight={y: weights.get(y, 1.0) for y in table.schema.classes})
+    job = prepare(table, evolve(recipe, monotone=recipe.monotone or tree.purpose.monotone), None)
     if recipe.max_leaf_nodes is not None:
         raise OptionError("max_leaf_nodes is a budget for a whole tree. Regrow under max_depth.")
     [column] = places_of([feature], table.columns)
@@ -70,7 +73,8 @@ def force_split(
         own = evolve(pack(subtree), purpose=tree.purpose)
         counted = recounted(own, counting_job(own, there), own.features_of(there))
         subtree = unpack(evolve(counted, between=own.between))
-    return replace_at(tree, path, subtree)
+    forced = grafted(tree, path, subtree)
+    return forced if (levelled := made_monotone(pack(forced))) is pack(forced) else unpack(levelled)
 
 
 def job_at(job: Job[Y], packed: Packed[Y], table: Table[Y], branches: Iterable[int]) -> Job[Y]:

@@ -13,10 +13,10 @@ from melon_fp.growth.frontier import most_nodes
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.summary import summary_of
+from melon_fp.tree.monotone import made_monotone
 from melon_fp.tree.nodes import Tree, flatten
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import from_flat, pack, unpack
-from melon_fp.tree.purpose import with_rule
 from melon_fp.tree.routing import Entries, route
 
 
@@ -54,7 +54,7 @@ def recounted(packed: Packed[Y], job: Job[Y], cells: Floats) -> Packed[Y]:
         place[nodes] = place.max() + 1 + np.arange(len(nodes))
         parts.append(Figures.of(summary_of(job, entries)))
     figures = Figures._make([part.take(place) for part in Figures.stack(parts)])
-    return evolve(
+    counted = evolve(
         packed,
         schema=evolve(packed.schema, classes=job.schema.classes),
         purpose=job.purpose,
@@ -63,6 +63,7 @@ def recounted(packed: Packed[Y], job: Job[Y], cells: Floats) -> Packed[Y]:
         statistics=statistics_of(job, figures, packed.parent),
         by_hand=(),
     )
+    return made_monotone(counted)
 
 
 def pack_for(tree: Tree[Y], table: Table[Y]) -> Packed[Y]:
@@ -87,4 +88,4 @@ def counting_job(packed: Packed[Y], table: Table[Y]) -> Job[Y]:
     job = prepare(
         labels, Recipe(criterion=purpose.criterion or "gini", class_weight=weights or None), 1
     )
-    return evolve(job, purpose=with_rule(job.purpose, purpose))
+    return evolve(job, purpose=evolve(purpose, criterion=job.purpose.criterion))

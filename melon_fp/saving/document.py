@@ -47,9 +47,16 @@ class SchemaRecord(Record):
     columns: list[ColumnRecord]
 
 
+class MonotoneRecord(Record):
+    up: list[str]
+    down: list[str]
+    positive: Json
+
+
 class PurposeRecord(Record):
     criterion: CriterionName | None
     class_weights: list[tuple[Json, float]]
+    monotone: MonotoneRecord | None
     cutoff: tuple[Json, float] | None
     costs: list[tuple[Json, Json, float]]
 

@@ -15,7 +15,7 @@ from melon_fp.data.schema import Column, Schema
 from melon_fp.ensemble.adaboost import AdaBoost
 from melon_fp.ensemble.forest import Forest
 from melon_fp.ensemble.gradient import GradientBoost
-from melon_fp.errors import FormatError, OptionError, TreeError, UnknownColumnError
+from melon_fp.errors import DataError, FormatError, OptionError, TreeError
 from melon_fp.frozen_map import ByClass, from_held, positions_of
 from melon_fp.saving.document import (
     AdaBoostRecord,
@@ -53,7 +53,7 @@ from melon_fp.tree.nodes import (
 )
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import from_flat, pack, remember
-from melon_fp.tree.purpose import WEIGHTS, Purpose
+from melon_fp.tree.purpose import WEIGHTS, Monotone, Purpose
 
 T = TypeVar("T")
 
@@ -131,7 +131,7 @@ def fitting_together(parts: str) -> Iterator[None]:
     """Take a model that cannot be put together for a fault of the format."""
     try:
         yield
-    except (TreeError, OptionError, UnknownColumnError, OverflowError) as error:
+    except (TreeError, OptionError, DataError, OverflowError) as error:
         raise FormatError(f"The {parts} do not fit together. {error}") from None
 
 
@@ -189,8 +189,13 @@ def purpose_of(record: PurposeRecord, reader: ValueReader) -> Purpose:
     )
     costs = {(label(true), label(said)): cost for true, said, cost in record.costs}
     with fitting_together("parts of a purpose"):
+        monotone = None
+        if own := record.monotone:
+            watched = None if own.positive is None else label(own.positive)
+            monotone = Monotone(up=own.up, down=own.down, positive=watched)
         return Purpose(
             criterion=record.criterion,
+            monotone=monotone,
             class_weights=weights,
             positive=positive,
             cutoff=cutoff,

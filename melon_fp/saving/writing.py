@@ -167,10 +167,11 @@ def _schema(schema: Schema[object], writer: ValueWriter) -> Json:
 
 
 def _purpose(purpose: Purpose, writer: ValueWriter) -> Json:
-    label, cutoff = writer.value, purpose.cutoff
+    label, cutoff, own = writer.value, purpose.cutoff, purpose.monotone
     return {
         "criterion": purpose.criterion,
         "class_weights": [[label(y), weight] for y, weight in purpose.class_weights.items()],
+        "monotone": own and {"up": own.up, "down": own.down, "positive": label(own.positive)},
         "cutoff": None if cutoff is None else [label(purpose.positive), float(cutoff)],
         "costs": [[*map(label, pair), cost] for pair, cost in purpose.costs.items()],
     }

@@ -151,6 +151,13 @@ class Packed(Predictor[Y_co]):
         outputs[shared] = blends
         return outputs
 
+    def add_outputs(self, totals: Floats, cells: Floats, places: Ints, factors: Floats) -> None:
+        """Add each row's output, times a factor, to its place among the totals."""
+        stops, shared, blends = self._ends(cells)
+        _add_stops[len(stops)](self.node_outputs, stops, places, factors, totals)
+        if len(shared):
+            totals[places[shared]] += blends * factors[shared, None]
+
     def verdicts(self, cells: Floats) -> Floats:
         stops, shared, blends = self._ends(cells)
         verdicts = self.statistics.target.take(stops)
@@ -323,3 +330,10 @@ def _blend(outputs: Sparse, nodes: Ints, ends: Entries, blends: Floats) -> None:
     for i in range(len(nodes)):
         for entry in range(np.uint64(ends.bounds[i]), np.uint64(ends.bounds[i + 1])):
             add_output(blends[ends.rows[entry]], outputs, nodes[i], ends.fractions[entry])
+
+
+@InPlaceKernel
+def _add_stops(outputs: Sparse, stops: Ints, places: Ints, factors: Floats, totals: Floats) -> None:
+    for i in range(len(stops)):
+        if stops[i] != SHARED:
+            add_output(totals[places[i]], outputs, stops[i], factors[i])

@@ -1,7 +1,7 @@
 """What a model was learnt for, and how it turns probabilities into a label."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,8 @@ from attrs import evolve, field, frozen
 
 from melon_fp.arrays import Floats, Ints, Sparse
 from melon_fp.checks import AMOUNT, NONE, Allowed, between, is_finite, one_of
+from melon_fp.data.schema import Schema
+from melon_fp.data.table import distinct_names, places_of
 from melon_fp.errors import OptionError, TreeError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tiers import InPlaceKernel, helper
@@ -54,6 +56,51 @@ def _costs(given: Costs | None) -> Mapping[tuple[Hashable, Hashable], float]:
     return FrozenMap((pair, float(cost)) for pair, cost in (given.items() if given else ()))
 
 
+def _names(given: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(distinct_names(given, "Monotone")))
+
+
+@frozen(kw_only=True)
+class Monotone:
+    """Columns in which a prediction may only rise, `up`, or only fall, `down`.
+
+    For classes it is the probability of `positive`. It holds on every row, whatever gaps the other
+    columns have.
+
+    >>> Monotone(up=["debt"], down=["income"], positive="default").up
+    ('debt',)
+    """
+
+    up: tuple[str, ...] = field(default=(), converter=_names)
+    down: tuple[str, ...] = field(default=(), converter=_names)
+    positive: Hashable = None
+
+    def __attrs_post_init__(self) -> None:
+        distinct_names(self.up + self.down, "Monotone")
+
+
+MONOTONE = Allowed("a Monotone", lambda given: isinstance(given, Monotone)) | NONE
+
+
+def directions_of(monotone: Monotone | None, schema: Schema[object]) -> Ints:
+    """Return for each column 1 if predictions must rise with it, -1 if they must fall, else 0."""
+    directions = np.zeros(len(schema.columns), np.int64)
+    if monotone is None:
+        return directions
+    if monotone.positive not in (schema.classes or [None]):
+        wanted = f"one of {list(schema.classes)}" if schema.classes else "None for regression"
+        raise OptionError(f"Monotone's positive must be {wanted}; got {monotone.positive!r}.")
+    directions[places_of(monotone.up, schema.names)] = 1
+    directions[places_of(monotone.down, schema.names)] = -1
+    for column in compress(schema.columns, directions):
+        if column.kind == "categorical":
+            raise OptionError(
+                f"Column {column.name!r} holds categories, which have no order to be monotone in. "
+                "Give the table their order with ordinal=."
+            )
+    return directions
+
+
 @frozen(kw_only=True)
 class Purpose:
     """What a model was learnt for. Its nodes share one, and every transform and export obeys it.
@@ -70,6 +117,7 @@ class Purpose:
 
     criterion: CriterionName | None = field(default=None, validator=one_of([*CRITERIA, None]))
     class_weights: Mapping[Hashable, float] = field(default=FrozenMap(), converter=_weights)
+    monotone: Monotone | None = field(default=None, validator=MONOTONE)
     positive: Hashable = None
     cutoff: float | None = field(default=None, validator=between(0, 1) | NONE)
     costs: Mapping[tuple[Hashable, Hashable], float] = field(default=None, converter=_costs)
@@ -86,7 +134,7 @@ def has_rule(purpose: Purpose) -> bool:
 
 def with_rule(purpose: Purpose, rule: Purpose) -> Purpose:
     """Return a purpose with the decision rule of another."""
-    return evolve(rule, criterion=purpose.criterion, class_weights=purpose.class_weights)
+    return evolve(purpose, positive=rule.positive, cutoff=rule.cutoff, costs=rule.costs)
 
 
 def check_classes(purpose: Purpose, classes: Sequence[object]) -> None:
@@ -109,15 +157,19 @@ def with_class_names(
     """Return a purpose for renamed classes. Those that it tells apart may not be merged."""
     weights = {(name(label), purpose.class_weights.get(label, 1.0)) for label in classes}
     names = list(map(name, classes))
-    singled_out = [purpose.positive] if purpose.cutoff is not None else chain(*purpose.costs)
+    singled_out = [purpose.positive] if purpose.cutoff is not None else [*chain(*purpose.costs)]
+    if monotone := purpose.monotone:
+        singled_out.append(monotone.positive)
+        monotone = evolve(monotone, positive=name(monotone.positive))
     if len(weights) > len(set(names)) or any(names.count(name(y)) > 1 for y in singled_out):
         raise TreeError(
-            "Classes that the tree's class weights, cut-off or costs tell apart cannot be merged. "
+            "Classes that the tree's purpose tells apart cannot be merged. "
             "Merge them in the table, and learn again."
         )
     return evolve(
         purpose,
         class_weights={name(y): purpose.class_weights.get(y, 1.0) for y in classes},
+        monotone=monotone,
         positive=None if purpose.cutoff is None else name(purpose.positive),
         costs={(name(true), name(said)): cost for (true, said), cost in purpose.costs.items()},
     )

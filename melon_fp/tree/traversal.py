@@ -7,6 +7,8 @@ from numbers import Real
 from operator import is_
 from typing import TypeAlias, TypeVar, cast
 
+from attrs import evolve
+
 from melon_fp.data.schema import Schema, Y
 from melon_fp.errors import TreeError
 from melon_fp.frozen_map import by_class
@@ -133,7 +135,7 @@ def map_labels(tree: Tree[Y], f: Callable[[Y], Z]) -> Tree[Z]:
     """Return the tree with `f(label)` for each label, in its classes, counts and purpose too.
 
     Classes that get the same name are added up. A regression tree's values must stay numbers, and
-    its impurities are dropped.
+    its impurities and monotone columns are dropped.
 
     >>> from melon_fp import ID3, datasets, grow
     >>> map_labels(grow(datasets.watermelon("2.0"), ID3()), lambda label: label == "是").counts
@@ -161,6 +163,7 @@ def map_labels(tree: Tree[Y], f: Callable[[Y], Z]) -> Tree[Z]:
             fields[name] = [changed[id(old)] for old in fields[name]]
     else:
         fields["label"], fields["impurity"] = list(map(f, fields["label"])), repeat(0.0)
+        fields["purpose"] = repeat(evolve(tree.purpose, monotone=None))
         if odd := [label for label in fields["label"] if not isinstance(label, Real)]:
             raise TreeError(f"The labels of a regression tree are numbers, but f gives {odd[0]!r}.")
     return inflate(flat)
