@@ -1,8 +1,7 @@
 """Cross-validate `fit` on the suite's fixed folds, beside the peers' recorded scores.
 
-Cases: suite, regression, budget (8 leaves), rare (95:5 classes), categories (many of them), time,
-shapes (time on awkward tables; `--rows 150,1000000`).
-`--folds a` deals other folds.
+Cases: suite, field (risks and amounts), budget (8 leaves), categories (many of them), time, and
+shapes (time on awkward tables; `--rows 150,1000000`). `--folds a` deals other folds.
 """
 
 import hashlib
@@ -16,8 +15,6 @@ import numpy as np
 import pandas as pd
 from shapes import MOST_CELLS, SHAPES
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import make_classification
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -29,23 +26,25 @@ PEERS = ["c50", "sklearn-ccp", "j48"]
 
 
 class Dataset:
-    """One of the suite's sets, with its ten folds."""
+    """One of the suite's sets, with its folds."""
 
-    def __init__(self, folder: Path, name: str, about: dict, salt: str) -> None:
+    def __init__(self, folder: Path, name: str, about: dict, salt: str, folds: int) -> None:
         texts = dict.fromkeys([*about["categorical"], about["target"]], str)
         path = folder / f"{name}.csv"
         self.frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=texts)
         self.name, self.labels = name, self.frame.pop(about["target"]).to_numpy(object)
         classifies = about["task"] == "classification"
         labels = self.labels if classifies else self.labels.astype(float)
-        self.table = mf.table(self.frame, labels, task=about["task"])
+        weights = self.frame.pop(about["weights"]) if about.get("weights") else None
+        self.table = mf.table(self.frame, labels, task=about["task"], weights=weights)
+        self.positive = about.get("positive")
 
         def key(row: int) -> tuple[str, str]:
             digest = hashlib.sha256(f"{name}{salt}:{row}".encode()).hexdigest()
             return self.labels[row] if classifies else "", digest
 
-        fold = np.argsort(sorted(range(len(labels)), key=key)) % 10
-        self.folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(10)]
+        fold = np.argsort(sorted(range(len(labels)), key=key)) % folds
+        self.folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
 
     def scores(self, learner: Callable, metric: Callable) -> np.ndarray:
         """Return the score and the leaves on each fold."""
@@ -58,15 +57,15 @@ class Dataset:
         return pd.get_dummies(self.frame, dummy_na=True).to_numpy(np.float32)
 
 
-def datasets(options: Namespace, task: str) -> Iterator[Dataset]:
-    folder = options.data / "uci"
+def datasets(options: Namespace, task: str, suite: str = "uci") -> Iterator[Dataset]:
+    folder = options.data / suite
     for name, about in json.loads((folder / "index.json").read_text()).items():
         if about["task"] == task:
-            yield Dataset(folder, name, about, options.folds)
+            yield Dataset(folder, name, about, options.folds, 10 if suite == "uci" else 5)
 
 
-def recorded(options: Namespace) -> pd.DataFrame:
-    return pd.read_csv(options.data / "uci" / "peers.csv", index_col=["learner", "dataset"])
+def recorded(options: Namespace, suite: str = "uci") -> pd.DataFrame:
+    return pd.read_csv(options.data / suite / "peers.csv", index_col=["learner", "dataset"])
 
 
 def geometric_mean(values) -> float:
@@ -93,15 +92,47 @@ def suite(options: Namespace) -> None:
     print_table("Accuracy in % (leaves)", ["set", "`fit`", *PEERS], rows())
 
 
-def regression(options: Namespace) -> None:
-    peers, found, rows = recorded(options), [], []
-    for data in datasets(options, "regression"):
-        theirs = peers.loc["sklearn-ccp", data.name][["score", "leaves"]]
-        found.append([data.scores(mf.fit, mf.rmse).mean(axis=0), theirs])
-        rows.append([data.name, *(f"{score:.2f} ({size:.0f})" for score, size in found[-1])])
-    means = (f"**{geometric_mean(each):.2f}**" for each in np.array(found, float).T[0])
-    rows.append(["**geometric mean**", *means])
-    print_table("Root mean squared error (leaves)", ["set", "`fit`", "sklearn-ccp"], rows)
+def skill_and_bias(data: Dataset) -> tuple[float, float, float]:
+    """Return the % of the mean's loss that is saved, the % error of the total, and the leaves."""
+    table, said, sizes = data.table, np.zeros(len(data.table)), []
+    for train, test in data.folds:
+        sizes.append(len(mf.leaves(tree := mf.fit(table.take(train)))))
+        if data.positive:
+            said[test] = [p[data.positive] for p in mf.predict_proba_many(tree, table.take(test))]
+        else:
+            said[test] = mf.predict_many(tree, table.take(test))
+    truth = data.labels == data.positive if data.positive else np.array(table.labels)
+    weights = np.array(table.weights)
+
+    def loss(said: np.ndarray | float) -> float:
+        if data.positive:
+            return weights @ -np.log(np.where(truth, said, 1 - said).clip(1e-4))
+        return weights @ (truth - said) ** 2
+
+    mean = np.average(truth, weights=weights)
+    bias = np.average(said, weights=weights) / mean - 1
+    return 100 * (1 - loss(said) / loss(mean)), 100 * bias, np.mean(sizes)
+
+
+def field(options: Namespace) -> None:
+    def rows(task: str, peer: str) -> Iterator[list[str]]:
+        found = []
+        for data in datasets(options, task, "field"):
+            theirs = recorded(options, "field").loc[peer, data.name][["skill", "bias", "leaves"]]
+            found.append([skill_and_bias(data), theirs])
+            yield [data.name, *("{:.1f}, {:+.1f}% ({:.0f})".format(*each) for each in found[-1])]
+        skills, biases, sizes = np.array(found, float).T
+        whole = zip(
+            skills.mean(axis=1), abs(biases).max(axis=1), map(geometric_mean, sizes), strict=True
+        )
+        yield [
+            "**mean, largest (mean)**",
+            *("**{:.1f}, {:.1f}% ({:.1f})**".format(*x) for x in whole),
+        ]
+        yield ["`fit`'s lead ± standard error", "", lead(*skills / 100)]
+
+    for task, peer in ("classification", "imodels-shrinkage"), ("regression", "sklearn-tuned"):
+        print_table("Skill, bias (leaves)", ["set", "`fit`", peer], rows(task, peer))
 
 
 def budget(options: Namespace) -> None:
@@ -122,27 +153,6 @@ def tuned(x: np.ndarray, y: np.ndarray, scoring: str) -> GridSearchCV:
     alphas = np.unique(tree.cost_complexity_pruning_path(x, y).ccp_alphas.clip(0))
     grid = alphas[np.unique(np.linspace(0, len(alphas) - 1, 30).round().astype(int))]
     return GridSearchCV(tree, {"ccp_alpha": grid}, scoring=scoring).fit(x, y)
-
-
-def rare(_: Namespace) -> None:
-    def rows() -> Iterator[list[str]]:
-        for seed, (size, gap) in enumerate([(1000, 1), (2000, 0.6), (4000, 1), (6000, 0.6)]):
-            x, y = make_classification(
-                size + 20_000,
-                12,
-                n_informative=5,
-                weights=[0.955],
-                class_sep=gap,
-                random_state=seed,
-            )
-            tree, peer = mf.fit(mf.table(x[:size], y[:size])), tuned(x[:size], y[:size], "roc_auc")
-            ours = mf.auc(tree, mf.table(x[size:], y[size:]), positive=1)
-            theirs = roc_auc_score(y[size:], peer.predict_proba(x[size:])[:, 1])
-            sizes = len(mf.leaves(tree)), peer.best_estimator_.get_n_leaves()
-            yield [f"{size:,}", str(gap), *map("{:.3f} ({})".format, (ours, theirs), sizes)]
-
-    header = ["rows", "`class_sep`", "`fit`", "scikit-learn, alpha tuned for AUC"]
-    print_table("AUC (leaves) with classes of 95:5", header, rows())
 
 
 def with_categories(
@@ -214,11 +224,9 @@ def time(options: Namespace) -> None:
 def main() -> None:
     options = command_line(__doc__, (), folds="", rows="150,10000")
     print(machine("numpy", "numba", "scikit-learn"))
-    cases = {
-        case.__name__: case for case in (suite, regression, budget, rare, categories, time, shapes)
-    }
+    cases = {case.__name__: case for case in (suite, field, budget, categories, time, shapes)}
     for case in chosen(cases, options.only).values():
-        if options.data or case in (rare, categories, shapes):
+        if options.data or case in (categories, shapes):
             case(options)
 
 

@@ -92,7 +92,7 @@ def command_line(description: str | None, peers: Iterable[str], **more: str) -> 
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("data", nargs="?", type=Path, help="the folder that holds uci/; without it, no real data")
+    add("data", nargs="?", type=Path, help="the folder that holds uci/ and field/, if any")
     add("--only", nargs="+", default=["*"], metavar="CASE", help="names or patterns: 'gini*'")
     add("--peers", nargs="*", default=list(peers), choices=list(peers), help="bare: no peers")
     add("--runs", type=int, default=3, help="take the best of this many")

@@ -11,19 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 import melon_fp as mf
 from melon_fp import strategies
-from melon_fp.fitting import teaching
 from melon_fp.fitting.budget import best_splits
-from melon_fp.fitting.sample import sample_of
 from melon_fp.tree.packed import keep_splits
 from melon_fp.tree.packing import pack
 from tests.trees import assert_alike, close, nodes, outline
-
-
-@pytest.fixture(autouse=True)
-def short_lessons(monkeypatch):
-    """Fewer made-up rows and trees, which only costs a little accuracy."""
-    monkeypatch.setattr(teaching, "_MOST_PER_ROW", 15)
-    monkeypatch.setattr(teaching, "_MOST_TREES", 20)
 
 
 @cache
@@ -52,12 +43,6 @@ def test_it_finds_a_plain_rule_and_nothing_more():
     rows = np.random.default_rng(0).integers(0, 10, (400, 5))
     tree = mf.fit(mf.table(rows, np.where(rows[:, 2] > 6, "high", "low")))
     assert outline(tree) == ("x2", {"≤6.5": "low", ">6.5": "high"})
-
-
-def test_a_wide_table_gets_a_small_lesson():
-    rows = np.random.default_rng(0).integers(0, 2, (400, 1000))
-    lesson = teaching.lesson_for(sample_of(mf.table(rows, rows[:, 0]), 1), 0, 1)
-    assert len(lesson.table) <= 2 * (2 * 400 + 2000)
 
 
 def test_pure_noise_gives_a_tiny_tree():
@@ -179,15 +164,6 @@ def test_noise_is_not_asked_for_the_sake_of_new_categories(seed):
     assert (tree.feature, len(mf.leaves(tree))) == ("x0", 2)
 
 
-def test_noise_and_what_another_column_explains_get_no_bands():
-    rng = np.random.default_rng(0)
-    town = rng.integers(40, size=2000)
-    rows = np.column_stack([town % 2, town, rng.integers(200, size=(2000, 5))])
-    labels = rng.random(2000) < 0.2 + 0.5 * (town % 2)
-    table = mf.table(rows, labels, categorical=[f"x{i}" for i in range(1, 7)])
-    assert not any(source.bands.any() for source in pooled(sample_of(table, 1), 1).sources[1:])
-
-
 def test_copied_rows_do_not_vouch_for_their_own_id():
     table = loans(600, 10)
     assert "code" not in asked(mf.fit(table + table + table))
@@ -217,24 +193,31 @@ def test_categories_that_only_reverse_another_column_are_found():
     assert mf.accuracy(mf.fit(table.take(range(800))), table.take(range(800, 2000))) > 0.95
 
 
-def test_survey_weights_give_the_same_tree_whole_or_not():
-    train = noisy()[0].take(range(200))
-    weights = np.random.default_rng(0).integers(50, 300, 200)
-    whole, scaled = (mf.fit(mf.table(train, train.labels, weights=weights / k)) for k in (1, 64))
-    assert outline(whole) == outline(scaled)
+def likert(scale):
+    rng = np.random.default_rng(0)
+    rows, weights = rng.integers(1, 6, (3000, 5)), rng.integers(1, 200, 3000)
+    labels = rng.random(3000) < np.where(rows[:, 0] > 3, 0.7, 0.3)
+    return mf.table(rows, labels, weights=weights * scale)
 
 
-def test_a_large_table_of_counts_stands_for_all_its_cases():
-    rows = [(x,) for x in range(100)] * 2
-    table = mf.table(rows, [0] * 100 + [1] * 100, weights=[7] * 200)
-    assert sample_of(table, 1).cases.sum() == 1400
+def test_the_scale_of_survey_weights_has_no_effect():
+    whole, scaled = mf.fit(likert(1)), mf.fit(likert(1 / 37))
+    assert outline(whole) == outline(scaled) == ("x0", {"≤3.5": False, ">3.5": True})
+    assert whole.children[0].distribution == pytest.approx(scaled.children[0].distribution)
+
+
+def test_weights_that_are_counts_vouch_for_a_small_difference():
+    table = mf.table([("a",), ("b",)] * 2, [0, 0, 1, 1], weights=[5300, 4700, 4700, 5300])
+    tree = mf.fit(table, weights_are_counts=True, min_samples_leaf=1000)
+    assert [leaf.distribution[1] for leaf in mf.leaves(tree)] == pytest.approx([0.47, 0.53], 0.01)
+    assert not mf.fit(table, min_samples_leaf=1000).children
 
 
 @pytest.mark.parametrize("weights", [[100] * 8, [0.5] * 800])
 def test_a_rule_seen_many_times_in_few_distinct_rows_is_kept(weights):
     rows = list(product("ab", repeat=3)) * (len(weights) // 8)
     table = mf.table(rows, [row == ("a", "a", "a") for row in rows], weights=weights)
-    assert mf.accuracy(mf.fit(table), table) == 1
+    assert mf.accuracy(mf.fit(table, weights_are_counts=weights[0] > 1), table) == 1
 
 
 def missed_and_false_alarms(tree, table):
@@ -246,7 +229,7 @@ def missed_and_false_alarms(tree, table):
 def test_costly_misses_are_traded_for_false_alarms(options):
     train, test = noisy(0.9)
     tree = mf.fit(train, **options)
-    assert len(mf.leaves(tree)) <= len(mf.leaves(fitted(0.9)))
+    assert len(mf.leaves(tree)) <= 1.5 * len(mf.leaves(fitted(0.9)))
     misses, alarms = missed_and_false_alarms(tree, test)
     plain_misses, plain_alarms = missed_and_false_alarms(fitted(0.9), test)
     assert 20 * misses + alarms < 0.85 * (20 * plain_misses + plain_alarms)

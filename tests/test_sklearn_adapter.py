@@ -107,7 +107,7 @@ def test_the_pruning_path_is_scikit_learns():
 
 @pytest.mark.parametrize(("fraction", "weights"), [(0.1, [1, 4, 5]), (0.11, [5, 5])])
 def test_a_split_with_too_light_a_branch_is_cut(fraction, weights):
-    model = TreeRegressor(min_weight_fraction_leaf=fraction)
+    model = TreeRegressor(method="cart", min_weight_fraction_leaf=fraction)
     model.fit([[0], [1], [2]], [0, 1, 9], [1, 4, 5])
     assert [leaf.weight for leaf in mf.leaves(model.tree_)] == weights
 
@@ -186,9 +186,9 @@ def test_the_default_is_fit_until_a_parameter_says_how_to_grow():
     rows, values, _ = numbers()
     table = mf.table(rows, values, task="regression")
     assert TreeRegressor(max_leaf_nodes=5).fit(rows, values).tree_ == mf.fit(table, max_leaves=5)
-    assert TreeRegressor(max_depth=2).fit(rows, values).tree_ == mf.grow(
-        table, mf.CART(max_depth=2)
-    )
+    assert TreeRegressor(max_depth=2).fit(rows, values).tree_ == mf.fit(table, max_depth=2)
+    drawn = TreeRegressor(max_features=2).fit(rows, values).tree_
+    assert drawn == mf.grow(table, mf.CART(max_features=2))
 
 
 def test_the_random_state_chooses_the_features():

@@ -66,6 +66,10 @@ def _grow(command: ArgumentParser) -> None:
     add("--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s")
     add("--max-depth", type=int, metavar="N", help="ask at most N questions of a row")
     add("--max-leaves", type=int, metavar="N", help="grow at most N leaves")
+    add("--min-samples-leaf", type=_size, metavar="N", help="rows in each leaf, or a share: 0.05")
+    add("--criterion", choices=["squared_error", "poisson"], help="for regression")
+    add("--monotone", action="append", type=_way, metavar="COLUMN=up", help="or down; repeat it")
+    add("--positive", metavar="LABEL", help="the class whose probability is monotone")
     add("--class-weight", choices=["balanced"], help="make rare classes count as much as others")
 
     add = command.add_argument_group("pruning, in this order").add_argument
@@ -90,6 +94,7 @@ def _grow(command: ArgumentParser) -> None:
     add("--numeric", action="append", metavar="COLUMN", help="read it as numbers")
     add("--ordinal", action="append", type=_order, metavar="COLUMN=A,B,C", help="rank its values")
     add("--weights", metavar="COLUMN", help="weigh each row by it")
+    add("--weights-are-counts", action="store_true", help="weight k stands for k rows")
     add("--classes", action="append", metavar="LABEL", help="list the classes; the first wins ties")
 
 
@@ -127,3 +132,17 @@ def _order(text: str) -> tuple[str, list[str]]:
     if not equals:
         raise ArgumentTypeError(f"{text!r} gives no order; write it like size=S,M,L")
     return name, [value.strip() for value in values.split(",")]
+
+
+def _size(text: str) -> float:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is no number of rows, nor a share of them") from None
+
+
+def _way(text: str) -> tuple[str, str]:
+    name, _, way = text.rpartition("=")
+    if way not in ("up", "down") or not name:
+        raise ArgumentTypeError(f"{text!r} gives no direction; write it like debt=up or age=down")
+    return name, way

@@ -100,7 +100,7 @@ class Paint:
 
 
 class ClassPaint(Paint):
-    """Counts of classes, with the rate of a rare one."""
+    """Counts of classes, with the probability of a rare one."""
 
     def __init__(self, packed: Packed[object], words: Phrases, rarity: Rarity | None) -> None:
         super().__init__(packed, words)
@@ -130,19 +130,22 @@ class ClassPaint(Paint):
 
     def figures(self, index: int, is_leaf: bool) -> Caption:
         counts, weight = self.statistics.counts.row(index), self.statistics.weight.item(index)
-        if (key := (is_leaf, weight, counts.tobytes())) not in self.described:
-            self.described[key] = self._figures(counts.tolist(), weight, is_leaf)
+        chances = self.statistics.distribution.row(index)
+        if (key := (is_leaf, weight, counts.tobytes(), chances.tobytes())) not in self.described:
+            self.described[key] = self._figures(counts.tolist(), chances.tolist(), weight, is_leaf)
         return self.described[key]
 
-    def _figures(self, counts: list[float], weight: float, is_leaf: bool) -> Caption:
+    def _figures(
+        self, counts: list[float], chances: list[float], weight: float, is_leaf: bool
+    ) -> Caption:
         present = {place: n for place, n in enumerate(counts) if n > 0}
         if not present:
             return Caption([self.rows(weight)], [], "")
         total, is_mixed = sum(counts), len(present) > _MOST_ADDED_UP
         details = [self.rows(total) if is_mixed else self.rows(*present.values())]
         if self.rarity or is_mixed or (len(counts) > _MOST_ADDED_UP and not is_leaf):
-            named = self.rarity.position if self.rarity else counts.index(max(counts))
-            details.append(f"{percent(counts[named] / total)} {self.names[named]}")
+            named = self.rarity.position if self.rarity else chances.index(max(chances))
+            details.append(f"{percent(chances[named])} {self.names[named]}")
         tally = ", ".join([f"{self.names[place]} {count(n)}" for place, n in present.items()])
         mix = [(self.hues[place], n / total) for place, n in present.items()]
         return Caption(details, mix, tally)

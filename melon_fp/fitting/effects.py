@@ -64,7 +64,7 @@ def encoding_of(sample: Sample[Y], recipe: Recipe, seed: int) -> Encoding[Y]:
 
 
 def _effects(sample: Sample[Y], place: int, folds: Ints) -> list[Floats]:
-    """Return for the target, or each common class, effects by category: without each fold, then all."""
+    """Return effects by category, for the target or common classes: without each fold, then all."""
     cells, targets, weights = arrays(sample.table)
     known, schema = cells[place] == cells[place], sample.table.schema
     codes, size = cells[place, known].astype(np.int64), len(schema.columns[place].categories)
@@ -129,7 +129,7 @@ def _encoded(
 def on_own_columns(
     tree: Packed[Y], encoding: Encoding[Y], schema: Schema[Y]
 ) -> tuple[Packed[Y], Ints]:
-    """Return a tree's tests on the table's own columns and categories, and each node's old number."""
+    """Return a tree on the table's own columns and categories, and each node's old number."""
     tests, order = tree.tests, np.arange(len(tree.first))
     reachable: dict[int, Mapping[int, Flags]] = {0: {}}
     codes, branches, sizes = [np.empty(0, np.int64)], [np.empty(0, np.int64)], np.zeros_like(order)

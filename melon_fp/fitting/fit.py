@@ -20,7 +20,7 @@ from melon_fp.fitting.student import student_of
 from melon_fp.fitting.teacher import teacher_of
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import prepare, with_class_weights
-from melon_fp.growth.recipe import CART
+from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.pruning.editing import relabel
 from melon_fp.pruning.recounting import recounted
 from melon_fp.tree.monotone import made_monotone
@@ -64,10 +64,28 @@ def fit(
     """
     (whole(1) | NONE).check(max_leaves=max_leaves)
     one_of(["squared_error", "poisson", None]).check(criterion=criterion)
+    recipe = CART(
+        criterion=criterion or "entropy",
+        max_leaf_nodes=max_leaves,
+        max_depth=max_depth,
+        min_samples_leaf=min_samples_leaf,
+        monotone=monotone,
+        class_weight=class_weight,
+        seed=seed,
+    )
+    return fit_within(table, recipe, costs, weights_are_counts, threads)
+
+
+def fit_within(
+    table: Table[Y],
+    recipe: Recipe,
+    costs: Costs | None = None,
+    weights_are_counts: bool = False,
+    threads: int | None = None,
+) -> Tree[Y]:
+    """Do as `fit` does, with the criterion, limits, class weights and seed of a recipe."""
     FLAG.check(weights_are_counts=weights_are_counts)
-    recipe = CART(criterion=criterion or "entropy", monotone=monotone, seed=seed)
-    limited = evolve(recipe, max_depth=max_depth, min_samples_leaf=min_samples_leaf)
-    job = prepare(table, evolve(limited, class_weight=class_weight), threads)
+    job, seed = prepare(table, recipe, threads), recipe.seed
     job = evolve(job, purpose=with_rule(job.purpose, Purpose(costs=costs)))
     check_classes(job.purpose, table.schema.classes)
     spread = np.ptp(job.targets[job.rows] / 2)
@@ -80,11 +98,12 @@ def fit(
 
     counted = with_class_weights(job.weights, job.targets, np.sign(job.class_weights))
     sample = sample_of(reweighted(table, counted), weights_are_counts, job.threads)
-    encoding = encoding_of(sample, recipe, seed)
-    teacher = teacher_of(encoding.honest, recipe, seed, job.threads)
+    free = CART(criterion=recipe.criterion, monotone=recipe.monotone, seed=seed)
+    encoding = encoding_of(sample, free, seed)
+    teacher = teacher_of(encoding.honest, free, seed, job.threads)
     lesson = lesson_of(encoding.full, teacher, seed)
-    student = student_of(lesson, limited, job.purpose, encoding.crowded, job.threads)
-    tree = cheapest(student, price_of(sample, teacher, student.job), max_leaves)
+    student = student_of(lesson, recipe, job.purpose, encoding.crowded, job.threads)
+    tree = cheapest(student, price_of(sample, teacher, student.job), recipe.max_leaf_nodes)
     tree, outputs = estimated(evolve(tree, purpose=job.purpose), encoding.full, lesson.opinions)
 
     # Back in the table's own terms, with the figures of its real rows.

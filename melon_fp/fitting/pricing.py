@@ -7,18 +7,16 @@ import numpy as np
 from melon_fp.data.schema import Y
 from melon_fp.data.table import arrays
 from melon_fp.fitting.sample import Sample
-from melon_fp.fitting.teacher import Teacher, misses
+from melon_fp.fitting.teacher import FEW_ROWS, Teacher, misses
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job
 from melon_fp.growth.recipe import CART
 from melon_fp.tree.packing import pack
 
 # These set the trade between size and loss, for classes and for numbers.
-_CLASS_PRICE, _NUMBER_PRICE = 0.16, 0.25
+_CLASS_PRICE, _NUMBER_PRICE = 0.165, 0.25
 # Even where the teacher makes no mistake, a leaf must mend something.
 _LEAST_BRIER, _LEAST_NOISE = 0.003, 1e-8
-# Tables of so few rows are taken at their word.
-_FEW_ROWS = 12
 
 
 def price_of(sample: Sample[Y], teacher: Teacher, job: Job[object]) -> float:
@@ -32,9 +30,11 @@ def price_of(sample: Sample[Y], teacher: Teacher, job: Job[object]) -> float:
         float((misses(sample, outputs, teacher.asked) ** 2).sum())
         for outputs in (stump.outputs(cells.T), teacher.held_out)
     )
-    gain, size = variance - noise, weights.sum() ** 2 / (weights**2 / sample.witnesses).sum()
-    # Schwarz's criterion, for the two things that a first split chooses.
-    if gain * size * teacher.asked.mean() <= 2 * math.log(max(size / _FEW_ROWS, 1)) * noise:
+    size = weights.sum() ** 2 / (weights**2 / sample.witnesses).sum()
+    # Until rows say otherwise, a quarter of the variance is there to be gained.
+    gain = (size * max(variance - noise, 0) + FEW_ROWS * variance / 4) / (size + FEW_ROWS)
+    # As in Schwarz's criterion, the bar rises with the logarithm of the rows.
+    if gain * size * teacher.asked.mean() <= 2.5 * math.log(max(size / FEW_ROWS, 1)) * noise:
         return math.inf
     if job.schema.classes:
         squares = weights @ job.class_weights[targets.astype(np.int64)] ** 2

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from numbers import Integral
 from typing import Generic, TypeAlias
 
 import numpy as np
@@ -15,7 +14,7 @@ from melon_fp.fitting.lesson import Lesson
 from melon_fp.growth.assembly import Batch, Figures, assemble
 from melon_fp.growth.findings import Choice
 from melon_fp.growth.frontier import Frontier, children, root
-from melon_fp.growth.job import ROW_TOLERANCE, Job, prepare, with_class_weights
+from melon_fp.growth.job import ROW_TOLERANCE, Job, least_rows, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.search import choose, search
 from melon_fp.growth.splitting import split
@@ -29,7 +28,8 @@ _RIVALS, _MOST_WORK = 6, 60_000_000
 # Among classes, a bit of log loss counts as this much of a mistake.
 _BIT = 0.15
 # A row with a new category stops at its split. Expecting a few keeps such splits low in the tree.
-_NEWCOMERS = 0.05
+# More are expected of a small node, so that no test goes above them for what it gains by chance.
+_NEWCOMERS, _DOUBT = 0.05, 10
 
 _Pick: TypeAlias = Callable[[Frontier, Loads, Ints], Choice]
 
@@ -85,7 +85,8 @@ class Student(Generic[Y]):
             (weight, impurity, _, counts), tests = batch.figures, batch.tests
             as_leaf = self.losses(weight, impurity, counts) + price
             as_split = below[start : start + len(weight)]
-            as_split = as_split + _NEWCOMERS * self.crowded[tests.column] * (as_leaf - as_split)
+            strays = _NEWCOMERS * self.crowded[tests.column] * (1 + _DOUBT / np.sqrt(1 + weight))
+            as_split = as_split + strays * (as_leaf - as_split)
             as_split[tests.width == 0] = np.inf
             if start:
                 np.add.at(below, batch.parents, np.minimum(as_leaf, as_split))
@@ -115,15 +116,15 @@ def student_of(
     lesson: Lesson[Y], recipe: Recipe, purpose: Purpose, crowded: Flags, threads: int
 ) -> Student[Y]:
     """Return what grows on a lesson. Its loss is the regression criterion, or mistakes and bits."""
-    classes, least = lesson.table.schema.classes, recipe.min_samples_leaf or 1
-    if not isinstance(least, Integral):
-        least = math.ceil(least * lesson.fractions.sum() - ROW_TOLERANCE)
+    classes, rows = lesson.table.schema.classes, round(lesson.fractions.sum(), 6)
+    least = math.ceil(least_rows(recipe.min_samples_leaf or 1, rows))
     stakes = stakes_of(purpose, classes)
     factors = np.maximum(class_weights_of(purpose, classes) * stakes, 1e-30)
     by_class = dict(zip(classes, factors.tolist(), strict=True)) or None
-    recipe = evolve(recipe, min_samples_leaf=least, class_weight=by_class)
-    job = prepare(lesson.table, recipe, threads)
-    job = evolve(job, fractions=lesson.fractions, min_split=2 * least - ROW_TOLERANCE)
+    own = evolve(recipe, min_samples_leaf=least, max_leaf_nodes=None, class_weight=by_class)
+    job = prepare(lesson.table, own, threads)
+    to_split = max(2 * least - ROW_TOLERANCE, least_rows(recipe.min_samples_split, rows))
+    job = evolve(job, fractions=lesson.fractions, min_split=to_split)
     if not classes:
         return Student(job, lambda weight, each, _: weight * each, np.zeros(len(job.rows)), crowded)
     # With two classes, the stakes say all that the costs do.

@@ -36,6 +36,8 @@ _DEPTH, _RATE, _L2, _SUBSAMPLE = 4, 0.2, 3.0, 0.6
 _FOLDS, _MOST_ROUNDS, _PATIENCE = 5, 120, 10
 # Boosting grows a tree for each class, so beyond this many it is left to the forests.
 _MOST_SCORES = 5
+# What is assumed before any row is held out counts for so many rows.
+FEW_ROWS = 12
 
 
 class Teacher(NamedTuple):
@@ -70,7 +72,12 @@ def teacher_of(sample: Sample[Y], recipe: Recipe, seed: int, threads: int) -> Te
     if not asked.any():
         return found[0]
     shares = _best_shares(np.array([misses(sample, each.held_out, asked) for each in found]))
-    used = [(share, each) for share, each in zip(shares, found, strict=True) if share]
+    # A few rows cannot tell the members apart, and the forest is the safest of them.
+    shares += (np.eye(len(found))[1] - shares) * FEW_ROWS / (FEW_ROWS + sample.witnesses.sum())
+    shares[shares < 0.02] = 0  # Not worth asking.
+    used = [
+        (share, each) for share, each in zip(shares / shares.sum(), found, strict=True) if share
+    ]
 
     def ask(cells: Floats) -> Floats:
         return np.asarray(sum(share * each.ask(cells) for share, each in used))

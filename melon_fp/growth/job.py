@@ -112,7 +112,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
             release8=classifying and recipe.criterion == "j48",
             binary=recipe.branching == "binary",
             learn=recipe.missing == "learn",
-            min_leaf=_least_rows(recipe.min_samples_leaf, len(rows)),
+            min_leaf=least_rows(recipe.min_samples_leaf, len(rows)),
             min_cases=float(recipe.min_cases),
             case=case_weight(weighed),
             classes=max(len(schema.classes), 1),
@@ -134,7 +134,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         ordered=np.flatnonzero(levels == 0),
         categorical=np.flatnonzero(levels),
         # Splitting one row's worth of fractions would make work without bound.
-        min_split=max(1 + ROW_TOLERANCE, _least_rows(recipe.min_samples_split, len(rows))),
+        min_split=max(1 + ROW_TOLERANCE, least_rows(recipe.min_samples_split, len(rows))),
         features_per_node=_features_per_node(recipe, len(schema.columns)),
         threads=threads,
     )
@@ -152,7 +152,8 @@ def case_weight(weights: Floats) -> float:
     return min(1.0, float(weights.max()))
 
 
-def _least_rows(size: float | None, rows: int) -> float:
+def least_rows(size: float | None, rows: float) -> float:
+    """Return a limit on size, which may be a share of the rows, as a number of rows."""
     if size is None:
         return 0.0
     return float(size if isinstance(size, Integral) else math.ceil(size * rows)) - ROW_TOLERANCE

@@ -1,12 +1,16 @@
 """Laws of the library's pruners, under every recipe and both tasks."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import Protocol
+from itertools import pairwise, product
+from math import inf
+from typing import Protocol, cast
+
+from attrs import evolve
 
 import melon_fp as mf
 from melon_fp.laws.cases import Case
 from melon_fp.laws.jobs import (
+    GrowTree,
     Table,
     Tree,
     grown,
@@ -18,7 +22,7 @@ from melon_fp.laws.jobs import (
 )
 from melon_fp.laws.stating import close, law, require, require_within
 from melon_fp.pruning.reduced_error import Ties
-from melon_fp.strategies import samples
+from melon_fp.strategies import NUMBERS, samples
 
 
 class PostPrune(Protocol):
@@ -129,3 +133,22 @@ def pessimistic_pruning_adds_no_leaf(
     pruned = prune_pessimistic(tree, case.training.table())
     require_within("The number of leaves", len(mf.leaves(pruned)), 1, len(mf.leaves(tree)))
     require_within("The depth", mf.depth(pruned), 0, mf.depth(tree))
+
+
+@law(jobs(samples(task=None, kinds=[NUMBERS]), validated=True), gaps=True, numbers=True)
+def monotone_columns_never_turn_back(case: Case, grow_tree: GrowTree = mf.grow) -> None:
+    """Under `monotone`, a row's prediction never falls as an `up` column rises, whatever gaps its
+    other columns have, before pruning and after."""
+    table, validation = case.training.table(), case.held_out.table()
+    positive, name = (None, *table.schema.classes)[-1], table.columns[0]
+    if table.schema.columns[0].kind != "numeric":
+        return
+    monotone = mf.Monotone(up=[name], positive=positive)
+    full = grow_tree(table, evolve(recipe_of(case), monotone=monotone))
+    for tree, row in product([full, mf.post_prune(full, validation)], case.held_out.rows):
+        rising = [(value, *row[1:]) for value in sorted(NUMBERS)]
+        said = [cast(float, value) for value in mf.predict_many(tree, rising)]
+        if table.schema.classes:
+            said = [chances[positive] for chances in mf.predict_proba_many(tree, rising)]
+        for before, after in pairwise(said):
+            require_within(f"Further up {name} from {row}, the prediction", after, before, inf)

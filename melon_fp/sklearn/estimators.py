@@ -18,7 +18,7 @@ from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError
 from melon_fp.evaluation.metrics import explained
-from melon_fp.fitting.fit import fit
+from melon_fp.fitting.fit import fit_within
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
 from melon_fp.pruning.cost_complexity import prune_cost_complexity, pruning_path
@@ -40,7 +40,8 @@ _PRESETS: Mapping[str, type[Recipe]] = {
     "c45": C45,
     "j48": J48,
 }
-_FIT_OPTIONS = {"max_leaf_nodes": "max_leaves", "class_weight": "class_weight", "seed": "seed"}
+# What `fit` cannot mean. It also chooses its own criterion for classes.
+_GREEDY = {"min_impurity_decrease", "max_features"}
 # The parameters that are fields of a recipe under the same name.
 _LIMITS = (
     *("max_depth", "min_samples_split", "min_samples_leaf"),
@@ -49,15 +50,16 @@ _LIMITS = (
 
 
 def _learn(
-    training: Table[Hashable], method: str, options: Mapping[str, Any], pruned: bool
+    training: Table[Hashable], method: str, options: Mapping[str, Any], pruned: bool, counts: bool
 ) -> Tree[Hashable]:
     """Return the tree that a method learns. `options` holds the recipe fields that were set.
 
-    "auto" is `fit`, or CART if the caller says how to grow the tree, or that it will be `pruned`.
+    "auto" is `fit`, or CART if the caller says how to choose splits, or that it will be `pruned`.
     """
     one_of(_PRESETS).check(method=method)
-    if method == "auto" and not pruned and options.keys() <= _FIT_OPTIONS.keys():
-        return fit(training, **{_FIT_OPTIONS[name]: value for name, value in options.items()})
+    is_greedy = options.keys() & _GREEDY or (training.schema.classes and "criterion" in options)
+    if method == "auto" and not (pruned or is_greedy):
+        return fit_within(training, CART(**{"criterion": "entropy", **options}), None, counts)
     tree = grow(training, _PRESETS[method](**options))
     is_weka = method == "j48" and training.schema.task == "classification"
     return prune_pessimistic(tree, training) if is_weka else tree
@@ -85,7 +87,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     min_impurity_decrease: float | None = None
     max_features: float | Literal["sqrt", "log2"] | None = None
     ccp_alpha: float | None = None
+    monotonic_cst: Iterable[int] | Mapping[str, int] | None = None
     categorical_features: Iterable[str | int] | None = None
+    weights_are_counts: bool = False
     random_state: int | np.random.RandomState | None = None
 
     if TYPE_CHECKING:  # attrs would take it for a parameter.
@@ -100,7 +104,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         )
         training = self._table(X, y, sample_weight)
         options = {name: value for name, value in self._options().items() if value is not None}
-        tree = _learn(training, self.method, options, self.ccp_alpha is not None or bool(least))
+        if monotone := inputs.monotone_of(self.monotonic_cst, training.schema):
+            options["monotone"] = monotone
+        tree = _learn(training, self.method, options, alpha is not None, self.weights_are_counts)
         tree = _without_light_leaves(tree, least) if least else tree
         self.tree_ = prune_cost_complexity(tree, alpha) if alpha else tree
         return self

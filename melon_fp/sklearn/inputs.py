@@ -1,6 +1,6 @@
 """scikit-learn's `X`, `y` and `sample_weight`, in the forms that `table` and prediction take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from numbers import Integral, Real
 from typing import Any, cast
@@ -14,10 +14,12 @@ from melon_fp.arrays import Floats
 from melon_fp.data.codebook import row_number
 from melon_fp.data.labels import check_weights
 from melon_fp.data.rows import access_of, as_dict
+from melon_fp.data.schema import Schema
 from melon_fp.data.sources import Rows
 from melon_fp.data.values import plain, show
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError
+from melon_fp.tree.purpose import Monotone
 
 # Bools, numbers and text. scikit-learn's checks have nothing to say of such arrays, and take longer
 # than a small tree does.
@@ -177,3 +179,22 @@ def seed_of(random_state: object) -> int:
         f"random_state must be a whole number from 0 up, a RandomState or None; "
         f"got {random_state!r}."
     )
+
+
+def monotone_of(given: object, schema: Schema[object]) -> Monotone | None:
+    """Return what `monotonic_cst` says: 1, 0 or -1 for each column, or for some by name."""
+    if given is None:
+        return None
+    signs = given
+    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+        listed = list(given)
+        signs = len(listed) == len(schema.names) and dict(zip(schema.names, listed, strict=True))
+    if not isinstance(signs, Mapping) or any(sign not in (1, 0, -1) for sign in signs.values()):
+        raise OptionError(
+            f"monotonic_cst is {show(given)}. Pass 1, 0 or -1 for each of the "
+            f"{len(schema.names)} columns, or a mapping from names to those."
+        )
+    if len(schema.classes) > 2:
+        raise OptionError("monotonic_cst needs two classes. For more, use melon_fp.Monotone.")
+    up, down = ([name for name in signs if signs[name] == sign] for sign in (1, -1))
+    return Monotone(up=up, down=down, positive=(None, *schema.classes)[-1]) if up or down else None

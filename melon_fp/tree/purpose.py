@@ -89,7 +89,7 @@ def directions_of(monotone: Monotone | None, schema: Schema[object]) -> Ints:
         return directions
     if monotone.positive not in (schema.classes or [None]):
         wanted = f"one of {list(schema.classes)}" if schema.classes else "None for regression"
-        raise OptionError(f"Monotone's positive must be {wanted}; got {monotone.positive!r}.")
+        raise OptionError(f"To be monotone, positive must be {wanted}; got {monotone.positive!r}.")
     directions[places_of(monotone.up, schema.names)] = 1
     directions[places_of(monotone.down, schema.names)] = -1
     for column in compress(schema.columns, directions):

@@ -70,7 +70,7 @@ def test_leaves_are_shaded_by_the_rate_of_a_rare_class():
     fills = [card.find("{*}rect[@rx='11']").get("fill") for card in cards(svg)[1:]]
     (red, _, blue), usual, (more_red, _, less_blue), _ = (bytes.fromhex(f[1:]) for f in fills)
     assert (red < blue, usual, more_red > less_blue) == (True, b"\xff\xff\xff", True)
-    assert {"0% yes", "10% yes", "15% yes"} <= set(texts(svg))
+    assert texts(svg).count("10% yes") == 5  # What is predicted, whatever the counts.
 
 
 def test_a_mixed_leaf_is_shaded_paler_than_a_pure_one():

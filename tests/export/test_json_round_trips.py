@@ -41,6 +41,21 @@ def test_files_of_format_1_open_for_good(name):
     round_trip(TREES[name])
 
 
+def test_files_of_format_2_open_for_good():
+    """Nor these."""
+    folder, row = FOLDER.with_name("format_2"), {"sugar": 0.3, "density": None}
+    tree, boosted = mf.load(folder / "purposeful.json"), mf.load_ensemble(folder / "boosted.json")
+    sweeter = mf.Monotone(up=["sugar"], positive="yes")
+    assert tree.purpose == mf.Purpose(
+        criterion="gini", class_weights={"no": 2}, monotone=sweeter, costs={("yes", "no"): 5}
+    )
+    assert (mf.predict(tree, row), mf.predict_proba(tree, row)["yes"]) == (
+        "yes",
+        pytest.approx(0.6767677),
+    )
+    assert mf.predict(boosted, (1,)) == pytest.approx(2.2212683)
+
+
 @MORE
 @given(jobs(), st.data())
 def test_grown_trees_come_back_and_predict_alike(job, data):
