@@ -79,7 +79,7 @@ def _outputs(tree: Packed[Y], real: _Evidence) -> Floats:
     taught = (
         lesson.counts.dense() / lesson.counts.sums()[:, None] if classes else lesson.target[:, None]
     )
-    values = (taught[leaves] + own.opinion) / 2
+    values = (taught[leaves] + 2 * own.opinion) / 3
     values += (own.observed - values) * (own.size / (own.size + _CREDIBLE_ROWS))[:, None]
     values = (_fair_chances if classes else _fair_amounts)(tree, own, values)
     outputs = np.zeros((len(leaves), values.shape[1]))

@@ -14,7 +14,7 @@ from melon_fp.growth.recipe import CART
 from melon_fp.tree.packing import pack
 
 # These set the trade between size and loss, for classes and for numbers.
-_CLASS_PRICE, _NUMBER_PRICE = 0.165, 0.25
+_CLASS_PRICE, _NUMBER_PRICE = 0.17, 0.25
 # Even where the teacher makes no mistake, a leaf must mend something.
 _LEAST_BRIER, _LEAST_NOISE = 0.003, 1e-8
 
