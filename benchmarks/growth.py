@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -74,12 +73,8 @@ def growth(options: Namespace) -> Iterator[Row]:
         job = make()
         grow, count_leaves = ours(job)
         seconds, tree = best_of(grow, runs=options.runs)
-        # Nodes are made when first read, so only the first walk shows their cost.
-        start = perf_counter()
-        mf.fold_tree(tree, lambda node, below: node.weight)
-        walk = perf_counter() - start
         row = [name, "{:,} × {}".format(*job.rows.shape), str(job.max_depth or "full")]
-        row += [f"{duration(seconds)} ({count_leaves(tree):,})", duration(walk)]
+        row += [f"{duration(seconds)} ({count_leaves(tree):,})"]
         del tree
         for peer in options.peers:
             if contender := PEERS[peer](job):
@@ -232,7 +227,7 @@ def main() -> None:
     mf.predict_many(ours(warm_up := made_up("gini", 20_000))[0](), warm_up.rows)
     print_table(
         "Growing on one thread: time, how many times ours, (leaves)",
-        ["case", "size", "depth", "melon_fp", "then reading every node", *options.peers],
+        ["case", "size", "depth", "melon_fp", *options.peers],
         growth(options),
     )
     rows = (row for case in others for row in case(options))
