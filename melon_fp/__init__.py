@@ -62,7 +62,7 @@ if TYPE_CHECKING:
     from melon_fp.pruning.recounting import recount
     from melon_fp.pruning.reduced_error import post_prune, post_pruning_trace
     from melon_fp.readers.build import table
-    from melon_fp.readers.csv_file import read_csv, read_rows
+    from melon_fp.readers.files import read_csv, read_excel, read_parquet, read_rows
     from melon_fp.report.conditions import Condition
     from melon_fp.report.explanation import Explanation, explain
     from melon_fp.report.importance import importances
@@ -126,6 +126,8 @@ __all__ = [
     # Data
     "table",
     "read_csv",
+    "read_excel",
+    "read_parquet",
     "read_rows",
     "Unlabelled",
     "datasets",

@@ -5,7 +5,7 @@ row of one column.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import compress
+from itertools import accumulate, compress
 from typing import NamedTuple, TypeAlias, TypeVar, get_args
 
 from attrs import evolve
@@ -148,7 +148,9 @@ def validations(
     weight = st.sampled_from(_WEIGHTS if weighted else _WEIGHTS[:1])
 
     def sample(lines: list[tuple[tuple[Hashable, ...], Hashable, float]]) -> Sample:
-        cells, labels, weights = zip(*lines, strict=True)
+        # Any more new categories would be refused as a recoding.
+        strangers = accumulate("unseen" in row for row, _, _ in lines)
+        cells, labels, weights = zip(*compress(lines, (n <= 4 for n in strangers)), strict=True)
         return Sample(cells, labels, _telling(weights), training.task)
 
     line = st.tuples(rows(training, gaps=gaps, unseen=unseen), label, weight)

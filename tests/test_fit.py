@@ -173,7 +173,7 @@ def test_copied_rows_do_not_vouch_for_their_own_id():
 def test_a_lone_column_of_many_categories_is_learnt_with_its_gaps(task):
     rows = [(code,) for code in [*map(str, range(39)), None]] * 6
     labels = [*(code % 3 for code in range(39)), 7] * 6
-    tree = mf.fit(mf.table(rows, labels, task=task))
+    tree = mf.fit(mf.table(rows, labels, task=task, categorical=["x0"]))
     assert mf.predict_many(tree, rows) == pytest.approx(labels, abs=0.2)
     listed = [
         category

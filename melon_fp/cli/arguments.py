@@ -6,16 +6,15 @@ from typing import Any, NoReturn, get_args
 
 from melon_fp.cli.console import write
 from melon_fp.cli.learning import DEFAULT_METHOD, METHODS
+from melon_fp.data.mismatch import Unseen
 from melon_fp.data.schema import Task
 from melon_fp.export.sql_dialects import DialectName
-from melon_fp.readers.csv_columns import CellOptions
-from melon_fp.readers.csv_file import LayoutOptions
+from melon_fp.readers.options import FileOptions
 from melon_fp.readers.written_dates import DATE_ORDERS
 from melon_fp.report.wording import Language
 
-# Where a file's cells are, how they are spelled, and what the columns of a training file mean.
-LAYOUT = tuple(LayoutOptions.__annotations__)
-CELLS = tuple(CellOptions.__annotations__)
+# How a file is written, and what the columns of a training file mean.
+WRITING = tuple(FileOptions.__annotations__)
 MEANING = ("task", "categorical", "numeric", "ordinal", "ignore", "weights", "classes")
 
 
@@ -34,11 +33,18 @@ class _Parser(ArgumentParser):
 
 def parser() -> ArgumentParser:
     """Return the parser of `melon` and its commands."""
-    melon = _Parser(prog="melon", description="Grow decision trees on CSV files, and use them.")
+    melon = _Parser(
+        prog="melon", description="Grow decision trees on tables in files, and use them."
+    )
     commands = melon.add_subparsers(dest="command", required=True, title="commands")
     for name, summary, example, add_flags in (
         ("grow", "grow a tree and print it", "data.csv --target ripe --save tree.json", _grow),
-        ("predict", "add predictions to a CSV file", "tree.json new.csv -o out.csv", _predict),
+        (
+            "predict",
+            "write a file's rows with predictions",
+            "tree.json new.csv -o out.csv",
+            _predict,
+        ),
     ):
         command = commands.add_parser(
             name,
@@ -59,7 +65,7 @@ def given(flags: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
 
 def _grow(command: ArgumentParser) -> None:
     command.usage = "melon grow DATA --target COLUMN [options]"
-    command.add_argument("data", metavar="DATA", help="a CSV file with a header")
+    command.add_argument("data", metavar="DATA", help="a CSV, Excel or Parquet file")
     command.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
 
     add = command.add_argument_group("growing").add_argument
@@ -102,7 +108,7 @@ def _predict(command: ArgumentParser) -> None:
     command.usage = "melon predict MODEL DATA [options]"
     add = command.add_argument
     add("model", metavar="MODEL", help="a tree from 'melon grow --save'")
-    add("data", metavar="DATA", help="a CSV file with the columns that the tree tests")
+    add("data", metavar="DATA", help="a file with the columns that the tree tests")
     add("-o", "--output", metavar="FILE", help="write here instead of to standard output")
     add("--probabilities", action="store_true", help="add a column for each class")
 
@@ -111,8 +117,13 @@ def _spelling(command: ArgumentParser) -> None:
     add = command.add_argument_group("reading", "Needed only when an error asks.").add_argument
     add("--encoding", metavar="NAME", help="such as utf-8, gbk or cp1252")
     add(
-        "--separator", type=_separator, metavar="SIGN", help="what parts the cells; 'tab' for a tab"
+        "--separator",
+        type=_separator,
+        metavar="SIGN",
+        help="what parts the cells; or tab, or space",
     )
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--names", type=_listed, metavar="A,B,C", help="the columns of a file that has no header")
     add("--header-line", type=int, metavar="N", help="the line with the column names, from 1")
     add("--footer-lines", type=int, metavar="N", help="lines to leave out at the end, as totals")
     add(
@@ -120,18 +131,24 @@ def _spelling(command: ArgumentParser) -> None:
     )
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ','")
     add("--date-order", choices=DATE_ORDERS, help="the order of day, month and year")
+    add("--latest-year", type=int, metavar="YEAR", help="the last that two digits can mean")
+    add("--unseen", choices=get_args(Unseen), default="auto", help="what to do with new categories")
     add("--merge-spellings", action=BooleanOptionalAction, help="whether Yes and yes are the same")
 
 
 def _separator(text: str) -> str:
-    return "\t" if text in ("tab", r"\t") else text
+    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
 
 
 def _order(text: str) -> tuple[str, list[str]]:
     name, equals, values = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"{text!r} gives no order; write it like size=S,M,L")
-    return name, [value.strip() for value in values.split(",")]
+    return name, _listed(values)
+
+
+def _listed(text: str) -> list[str]:
+    return [value.strip() for value in text.split(",")]
 
 
 def _size(text: str) -> float:

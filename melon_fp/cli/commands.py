@@ -6,16 +6,18 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import cast
+
+import numpy as np
 
 import melon_fp as mf
-from melon_fp.cli.arguments import CELLS, LAYOUT, MEANING, UsageError, given
+from melon_fp.cli.arguments import MEANING, WRITING, UsageError, given
 from melon_fp.cli.console import write
 from melon_fp.cli.learning import learn
 from melon_fp.cli.spreadsheet import csv_bytes, csv_text
-from melon_fp.readers.csv_columns import CellOptions
-from melon_fp.readers.csv_file import rows_of
-from melon_fp.readers.sheet import read_sheet
+from melon_fp.data.codebook import UNSEEN
+from melon_fp.data.mismatch import Unseen
+from melon_fp.data.sources import Rows
+from melon_fp.readers.files import checked_file_options, format_of, open_file, read_file
 from melon_fp.report.markdown import figure
 from melon_fp.saving.files import replace_file
 from melon_fp.tree.packing import pack
@@ -46,10 +48,12 @@ def grow(flags: Namespace) -> None:
         (flags.rules, lambda: f"{mf.to_rules(tree, language=flags.language)}\n"),
         (flags.sql, lambda: mf.to_sql(tree, dialect=flags.dialect) + "\n"),
     )
-    printed = [mf.to_text(tree, language=flags.language), *_scores(tree, test)]
+    printed = [mf.to_text(tree, language=flags.language), *_scores(tree, test, flags.unseen)]
     for path, text in [(path, make()) for path, make in makers if path is not None]:
         replace_file(path, text.encode())
     write(sys.stdout, "\n\n".join(printed) + "\n")
+    if test is not None:
+        _report_unseen(tree, test)
     if table.set_aside:
         ids = ", ".join(map(repr, table.set_aside))
         write(
@@ -63,15 +67,16 @@ def predict(flags: Namespace) -> None:
     tree = mf.load(flags.model)
     schema = pack(tree).schema  # A tree built by hand has none of its own.
     with _naming(flags.data):
-        sheet = read_sheet(flags.data, expected=schema.names, **given(flags, LAYOUT))
-        rows = rows_of(sheet, schema, cast(CellOptions, given(flags, CELLS)))
-        added = {"prediction": list(map(str, mf.predict_many(tree, rows)))}
+        options = checked_file_options(form := format_of(flags.data), given(flags, WRITING))
+        file = open_file(form, flags.data, schema.names, options)
+        rows, (names, texts) = file.rows(schema), file.texts()
+        added = {"prediction": list(map(str, mf.predict_many(tree, rows, unseen=flags.unseen)))}
     if flags.probabilities:
-        chances = mf.predict_proba_many(tree, rows)
+        chances = mf.predict_proba_many(tree, rows, unseen=flags.unseen)
         for label in schema.classes:
             added[f"P({label})"] = [str(chance[label]) for chance in chances]
-    header = [*sheet.names, *(_unused(name, sheet.names) for name in added)]
-    lines = ((*cells, *new) for cells, *new in zip(sheet.rows(), *added.values(), strict=True))
+    header = [*names, *(_unused(name, names) for name in added)]
+    lines = ((*cells, *new) for cells, *new in zip(texts, *added.values(), strict=True))
     text = csv_text(chain([header], lines))
 
     if flags.output is not None:
@@ -81,25 +86,44 @@ def predict(flags: Namespace) -> None:
     else:
         sys.stdout.buffer.write(csv_bytes(text))
         sys.stdout.buffer.flush()
+    _report_unseen(tree, rows)
 
 
-def _scores(tree: mf.Tree[object], test: mf.Table[object] | None) -> list[str]:
+def _report_unseen(tree: mf.Tree[object], rows: Rows) -> None:
+    packed = pack(tree)
+    tested = [
+        at for at, c in enumerate(packed.schema.columns) if c.categories and c.name in packed.needed
+    ]
+    is_new = packed.encode(rows, "allow")[:, tested] == UNSEEN
+    if count := np.count_nonzero(is_new.any(axis=1)):
+        names = ", ".join(
+            repr(packed.schema.names[tested[at]]) for at in is_new.any(axis=0).nonzero()[0]
+        )
+        write(
+            sys.stderr,
+            f"melon: {count:,} of {len(is_new):,} rows have a new category in {names}.\n",
+        )
+
+
+def _scores(tree: mf.Tree[object], test: mf.Table[object] | None, unseen: Unseen) -> list[str]:
     if test is None:
         return []
     if test.schema.task == "regression":
-        return [f"rmse {figure(mf.rmse(tree, test))}"]
-    return [f"accuracy {figure(mf.accuracy(tree, test))}", str(mf.confusion_matrix(tree, test))]
+        return [f"rmse {figure(mf.rmse(tree, test, unseen=unseen))}"]
+    return [
+        f"accuracy {figure(mf.accuracy(tree, test, unseen=unseen))}",
+        str(mf.confusion_matrix(tree, test, unseen=unseen)),
+    ]
 
 
 def _read(
     path: str, flags: Namespace, names: tuple[str, ...], schema: mf.Table[object] | None = None
 ) -> mf.Table[object]:
-    options = given(flags, LAYOUT + CELLS + names)
+    options = given(flags, WRITING + names)
     if "ordinal" in options:
         options["ordinal"] = dict(options["ordinal"])
     with _naming(path):
-        table: mf.Table[object] = mf.read_csv(path, flags.target, schema=schema, **options)
-    return table
+        return read_file(format_of(path), path, flags.target, schema=schema, **options)
 
 
 @contextmanager

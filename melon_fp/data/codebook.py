@@ -11,7 +11,7 @@ import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.schema import Column, Kind
-from melon_fp.data.values import Family, counts_days, family_of, plain, seconds, show
+from melon_fp.data.values import Family, counts_days, family_of, from_bytes, plain, seconds, show
 from melon_fp.data.vectors import (
     EXACT_UP_TO,
     SMALL,
@@ -65,7 +65,7 @@ class Codebook:
     """Encodes one column, and learns its kind and categories on the way.
 
     A new category is added, refused, or marked as `UNSEEN`; a codebook that marks never changes.
-    Unless `mixed`, it must be of the same family as one already known.
+    Unless `mixed`, one to add must be of the same family as one already known.
     """
 
     __slots__ = (
@@ -100,7 +100,8 @@ class Codebook:
 
     def column(self) -> Column:
         """Return all that is known of the column so far."""
-        return Column(self.name, self.kind, tuple(self._places))
+        writing = getattr(self._convert, "writing", lambda: None)()
+        return Column(self.name, self.kind, tuple(self._places), writing)
 
     def encode(
         self, vector: Vector, start: int = 0, locate: Callable[[int], str] = row_number
@@ -122,10 +123,12 @@ class Codebook:
         elif type(value) is str and value in self._places:
             return self._places[value]
         value = plain(value)
+        if type(value) is bytes and value not in self._places:
+            value = from_bytes(value)
+        if value is not None and self._convert:
+            value = self._convert(value)
         if value is None:
             return nan
-        if self._convert:
-            value = self._convert(value)
         family = family_of(type(value))
         if self.kind == "empty":
             if self._unseen == "mark":
@@ -149,6 +152,8 @@ class Codebook:
     def _category(self, value: object, family: Family) -> float:
         families = self._families
         if family in ("bool", "number") and ({"bool", "number"} - {family}) & families:
+            if self._unseen == "mark":
+                return UNSEEN
             raise self._misfit(value, families)
         try:
             place = self._places.get(value)
@@ -160,10 +165,10 @@ class Codebook:
         if self._unseen == "refuse":
             reason = f"which is not among {show(list(self._places))}. Correct it, or list it too."
             raise CellError(DataError, value, reason)
-        if families and family not in families and not self._mixed:
-            raise self._misfit(value, families)
         if self._unseen == "mark":
             return UNSEEN
+        if families and family not in families and not self._mixed:
+            raise self._misfit(value, families)
         families.add(family)
         return self._places.setdefault(value, float(len(self._places)))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import CellError
+from melon_fp.data.numerals import likeness
 from melon_fp.data.values import family_of, show
 from melon_fp.errors import DataError, KindError, OptionError
 
@@ -54,17 +55,16 @@ def refuse_measurements(classes: Sequence[Any], rows: int) -> None:
 
 
 def refuse_respellings(classes: Iterable[object]) -> None:
-    """Refuse classes that differ only in letter case or spaces, as typing leaves them."""
-    first: dict[str, str] = {}
+    """Refuse classes that differ only as typing leaves them. Single letters may be meant to."""
+    first: dict[Hashable, str] = {}
     for label in classes:
-        if type(label) is str:
-            usual = first.setdefault(" ".join(label.casefold().split()), label)
-            if usual != label:
-                raise DataError(
-                    f"The labels have {show(label)} beside {show(usual)}. If they are the same, "
-                    "correct them, or save the frame as CSV and call read_csv with "
-                    "merge_spellings=True. If they are not, list the classes in classes=."
-                )
+        if type(label) is not str or len(label) == 1:
+            continue
+        if (usual := first.setdefault(likeness(label), label)) != label:
+            raise DataError(
+                f"The labels have {show(label)} beside {show(usual)}. If they are the same, "
+                "correct them. If they are not, list the classes in classes=."
+            )
 
 
 def spellings(values: Sequence[Hashable]) -> dict[str, Hashable]:

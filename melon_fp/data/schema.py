@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from enum import Enum
 from functools import cached_property, partial
 from numbers import Number
-from typing import Generic, Literal, TypeAlias, TypeVar, cast
+from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 from attrs import field, frozen
 
@@ -29,6 +29,14 @@ def _with_types(telling: tuple[type, ...], values: tuple[object, ...]) -> object
 _CATEGORIES, _CLASSES = partial(_with_types, (Enum, bool)), partial(_with_types, (Enum, Number))
 
 
+class Writing(NamedTuple):
+    """How a column of numbers was written as text, so that new rows can be held to it."""
+
+    unit: str
+    decimal: str
+    largest: float
+
+
 @frozen
 class Column:
     """A feature's name and kind, and its categories in order when it has any.
@@ -39,6 +47,7 @@ class Column:
     name: str
     kind: Kind
     categories: tuple[Hashable, ...] = field(default=(), eq=_CATEGORIES)
+    writing: Writing | None = field(default=None, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         _freeze(self, "categories")

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from itertools import chain, islice, starmap
+from math import prod
 from operator import attrgetter, countOf, itemgetter
 from struct import Struct
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from melon_fp.arrays import Floats
-from melon_fp.data.codebook import Codebook, row_number
+from melon_fp.data.codebook import row_number
 from melon_fp.data.frames import Frame, column_vector, library_of
 from melon_fp.data.rows import ArrayLike, Row, absent, access_of, as_dict, fields_of, not_a_row
 from melon_fp.data.schema import Column
@@ -24,8 +25,22 @@ from melon_fp.errors import DataError, KindError
 CHUNK_ROWS = 2048
 # Numbers are smaller than objects, and each call on them costs more.
 _CHUNK_ROWS_OF_NUMBERS = 16 * CHUNK_ROWS
+_MOST_DENSE_CELLS = 500_000_000
 
-Rows: TypeAlias = Iterable[Row] | ArrayLike | Table[object]
+
+class SparseMatrix(Protocol):
+    """One of SciPy's."""
+
+    def toarray(self) -> object: ...
+
+
+class Encoder(Protocol):
+    """What turns a chunk of one column into cells."""
+
+    def encode(self, vector: Vector, start: int, locate: Callable[[int], str], /) -> Floats: ...
+
+
+Rows: TypeAlias = Iterable[Row] | ArrayLike | SparseMatrix | Table[object]
 
 
 class Chunk(NamedTuple):
@@ -57,12 +72,15 @@ def source_of(rows: object, *, same_keys: bool) -> Source:
     """Return rows of any form as a source. With `same_keys`, no mapping may bring a new key."""
     if isinstance(rows, np.ndarray):
         return _from_array(rows)
+    if hasattr(type(rows), "toarray"):  # One of SciPy's sparse matrices.
+        return _from_array(dense(rows))
+    locate = rows._locate if isinstance(rows, Unlabelled) else row_number
     if isinstance(rows, Unlabelled):
         rows = stand_in(rows)
     if isinstance(rows, Table):
         columns, cells = rows.schema.columns, arrays(rows).cells
         whole = Chunk(0, len(rows), lambda place: as_vector(columns[place], cells[place]))
-        return Source(rows.columns, len(columns), len(rows), [whole], columns.__getitem__)
+        return Source(rows.columns, len(columns), len(rows), [whole], columns.__getitem__, locate)
     if is_frame(rows):
         frame = Frame(rows)
         names, whole = frame.names, Chunk(0, frame.length, frame.vector)
@@ -75,6 +93,16 @@ def source_of(rows: object, *, same_keys: bool) -> Source:
             "a 2-D array or a frame; a file goes to read_csv."
         )
     return _from_iterable(rows, same_keys)
+
+
+def dense(matrix: Any) -> Array:
+    """Return a sparse matrix as an array."""
+    if (cells := prod(matrix.shape)) > _MOST_DENSE_CELLS:
+        raise DataError(
+            f"A table holds every cell, and the sparse matrix has {cells:,}, where the limit is "
+            f"{_MOST_DENSE_CELLS:,}. Keep fewer columns or rows."
+        )
+    return np.asarray(matrix.toarray())
 
 
 def is_frame(rows: object) -> bool:
@@ -261,7 +289,7 @@ UNREAD = -1
 _TILE_CELLS, _FEWEST_ROWS = 2**16, 256
 
 
-def fold_cells(source: Source, places: Sequence[int], codebooks: Mapping[int, Codebook]) -> Floats:
+def fold_cells(source: Source, places: Sequence[int], codebooks: Mapping[int, Encoder]) -> Floats:
     """Return a new array with one line for each of the source's `places`.
 
     `codebooks` go by line. A line without one is copied from the source's plain numbers, or holds

@@ -47,7 +47,7 @@ class Table(Generic[Y_co]):
     schema: Schema[Y_co]
     _arrays: Arrays
     _memo: dict[str, NDArray[np.generic]] = field(factory=dict)
-    # The row ids that `read_csv` left out. They are no part of the value.
+    # The row ids that a reader of files left out. They are no part of the value.
     set_aside: tuple[str, ...] = ()
 
     def __attrs_post_init__(self) -> None:
@@ -293,6 +293,11 @@ def _concatenate(upper: Table[Y], lower: Table[Y]) -> Table[Y]:
 def _join(upper: Column, lower: Column, lower_cells: Floats) -> Column:
     """Return the column that describes both parts, and recode the lower part in place."""
     kinds = {upper.kind, lower.kind}
+    if upper.writing and lower.writing and upper.writing.unit != lower.writing.unit:
+        raise DataError(
+            f"Column {upper.name!r} is in {upper.writing.unit!r} in one table and in "
+            f"{lower.writing.unit!r} in the other. Write both in one unit."
+        )
     if upper is lower or upper == lower or lower.kind == "empty":
         return upper
     if upper.kind == "empty":

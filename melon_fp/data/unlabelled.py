@@ -1,10 +1,11 @@
 """Rows that have a schema's columns but no labels."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
+from melon_fp.data.codebook import row_number
 from melon_fp.data.table import Table
 from melon_fp.errors import DataError
 
@@ -23,6 +24,10 @@ class Unlabelled:
 
     _table: Table[object]
     _refusals: tuple[Refusal, ...] = ()
+    _locate: Callable[[int], str] = field(default=row_number, eq=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Unlabelled, (self._table, self._refusals)
 
     def __len__(self) -> int:
         return len(self._table)

@@ -67,6 +67,14 @@ def plain(value: object) -> object:
     return None if family == "missing" or (family == "number" and value != value) else value
 
 
+def from_bytes(value: bytes) -> object:
+    """Return bytes as text if they are UTF-8. SciPy gives an ARFF file's so, with ? for a gap."""
+    try:
+        return None if value == b"?" else value.decode()
+    except UnicodeDecodeError:
+        return value
+
+
 def _band(interval: Any) -> str:
     # pandas turns whole edges into floats once a column has a gap.
     edges = (plain(edge) for edge in (interval.left, interval.right))

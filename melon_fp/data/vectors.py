@@ -80,3 +80,10 @@ def _small_keys(values: Array) -> tuple[Ints, int]:
                 return keys, size
     distinct = np.unique(values)
     return np.searchsorted(distinct, values), len(distinct)
+
+
+def values_at(vector: Vector, rows: Ints) -> Sequence[object]:
+    """Return the values in some rows, none of which is a gap."""
+    if isinstance(vector, Coded):
+        return values_at(vector.values, vector.codes[rows])
+    return [vector[row] for row in rows.tolist()]

@@ -61,7 +61,9 @@ def shown_branches(
 
 def shares_of_row(tree: Tree[object], row: Row) -> Mapping[int, float]:
     """Return the part of a row that reaches each node on its way."""
-    cells = (packed := pack(tree)).with_combinations(np.array([packed.encode_row(row)], float))
+    cells = (packed := pack(tree)).with_combinations(
+        np.array([packed.row_encoders["auto"](row)], float)
+    )
     _, nodes, shares = visits(route(packed.wiring, cells, passing=True))
     return dict(zip(nodes.tolist(), shares.tolist(), strict=True))
 

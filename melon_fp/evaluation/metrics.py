@@ -8,6 +8,7 @@ from attrs import frozen
 
 from melon_fp.arrays import Floats
 from melon_fp.data.encoding import truth_of
+from melon_fp.data.mismatch import Unseen
 from melon_fp.data.schema import Task, Y
 from melon_fp.data.table import Table, arrays
 from melon_fp.data.values import show
@@ -39,10 +40,12 @@ class Outcomes(NamedTuple):
         return np.pad(own, ((0, 0), (0, strangers))) if strangers else own
 
 
-def outcomes(model: Model[object], table: Table[object], task: Task, job: str) -> Outcomes:
+def outcomes(
+    model: Model[object], table: Table[object], task: Task, job: str, unseen: Unseen = "auto"
+) -> Outcomes:
     """Apply a model to a table, for a `job` that makes sense only for one task."""
     schema = (predictor := predictor_of(model)).schema
-    truth, weights = truth_of(schema, table)
+    truth, weights = truth_of(schema, table, unseen)
     if schema.task != task:
         others = "rmse or r2" if schema.task == "regression" else "accuracy or log_loss"
         raise TreeError(f"{job} is for {task}, but the model is for {schema.task}. Use {others}.")
@@ -51,7 +54,7 @@ def outcomes(model: Model[object], table: Table[object], task: Task, job: str) -
         place_of = {label: place for place, label in enumerate(classes)}
         places = np.array([place_of[label] for label in table.schema.classes], np.float64)
         truth = places[arrays(table).targets.astype(np.int64)]
-    return Outcomes(classes, truth, weights, predictor, predictor.encode(table))
+    return Outcomes(classes, truth, weights, predictor, predictor.encode(table, unseen))
 
 
 Average: TypeAlias = Literal["macro", "weighted", "micro"]
@@ -76,7 +79,9 @@ class ConfusionMatrix(Tabulated, Generic[Y]):
         )
 
 
-def confusion_matrix(model: Model[Y], table: Table[Y]) -> ConfusionMatrix[Y]:
+def confusion_matrix(
+    model: Model[Y], table: Table[Y], *, unseen: Unseen = "auto"
+) -> ConfusionMatrix[Y]:
     """Return how each class was labelled. Index it by `[actual, predicted]`.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -84,7 +89,7 @@ def confusion_matrix(model: Model[Y], table: Table[Y]) -> ConfusionMatrix[Y]:
     >>> confusion_matrix(grow(train, ID3(max_depth=1)), test)["否", "是"]
     2.0
     """
-    found = outcomes(model, table, "classification", "confusion_matrix")
+    found = outcomes(model, table, "classification", "confusion_matrix", unseen)
     size = len(found.classes)
     cells = (found.truth * size + found.verdicts()).astype(np.int64)
     counts = np.bincount(cells, found.weights, size * size).reshape(size, size)
@@ -97,6 +102,7 @@ def precision(
     *,
     positive: Hashable = None,
     average: Average | None = None,
+    unseen: Unseen = "auto",
 ) -> float:
     """Return the share of the rows labelled `positive` that are so, or 0 if there are none.
 
@@ -107,7 +113,7 @@ def precision(
     >>> precision(grow(train, ID3(max_depth=1)), test, positive="是")
     0.6
     """
-    return _hit_rate(model, table, "precision", 0.0, positive, average)
+    return _hit_rate(model, table, "precision", 0.0, positive, average, unseen)
 
 
 def recall(
@@ -116,6 +122,7 @@ def recall(
     *,
     positive: Hashable = None,
     average: Average | None = None,
+    unseen: Unseen = "auto",
 ) -> float:
     """Return the share of the `positive` rows that are labelled so, or 0 if there are none.
 
@@ -124,7 +131,7 @@ def recall(
     >>> recall(grow(train, ID3(max_depth=1)), test, average="macro")
     0.75
     """
-    return _hit_rate(model, table, "recall", 1.0, positive, average)
+    return _hit_rate(model, table, "recall", 1.0, positive, average, unseen)
 
 
 def f1(
@@ -133,6 +140,7 @@ def f1(
     *,
     positive: Hashable = None,
     average: Average | None = None,
+    unseen: Unseen = "auto",
 ) -> float:
     """Return the harmonic mean of precision and recall. An average is of each class's own F1.
 
@@ -141,10 +149,16 @@ def f1(
     >>> f1(grow(train, ID3(max_depth=1)), test, positive="是")
     0.75
     """
-    return _hit_rate(model, table, "f1", 0.5, positive, average)
+    return _hit_rate(model, table, "f1", 0.5, positive, average, unseen)
 
 
-def auc(model: Model[object], table: Table[object], *, positive: Hashable = None) -> float:
+def auc(
+    model: Model[object],
+    table: Table[object],
+    *,
+    positive: Hashable = None,
+    unseen: Unseen = "auto",
+) -> float:
     """Return the chance that a `positive` row gets a higher probability than another row.
 
     A tie counts half. Without `positive`, it is the mean over the classes that have rows, each
@@ -155,7 +169,7 @@ def auc(model: Model[object], table: Table[object], *, positive: Hashable = None
     >>> round(auc(grow(train, ID3(max_depth=1)), test, positive="是"), 3)
     0.792
     """
-    found = outcomes(model, table, "classification", "auc")
+    found = outcomes(model, table, "classification", "auc", unseen)
     present = np.bincount(found.truth.astype(np.int64), found.weights).nonzero()[0].tolist()
     places = present if positive is None else [_place(found.classes, positive)]
     if len(present) < 2 or places[0] not in present:
@@ -168,7 +182,7 @@ def auc(model: Model[object], table: Table[object], *, positive: Hashable = None
     return sum(_area(found, chances[:, place], place) for place in places) / len(places)
 
 
-def log_loss(model: Model[object], table: Table[object]) -> float:
+def log_loss(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -> float:
     """Return the mean of −ln(the probability of the true class). A sure mistake costs 36.
 
     >>> from melon_fp import CART, grow, table
@@ -176,12 +190,12 @@ def log_loss(model: Model[object], table: Table[object]) -> float:
     >>> round(log_loss(grow(coin, CART()), coin), 3)
     0.693
     """
-    found = outcomes(model, table, "classification", "log_loss")
+    found = outcomes(model, table, "classification", "log_loss", unseen)
     chances = found.chances()[np.arange(len(table)), found.truth.astype(np.int64)]
     return _mean(-np.log(chances.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)), found.weights)
 
 
-def rmse(model: Model[object], table: Table[object]) -> float:
+def rmse(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -> float:
     """Return the root of the mean squared error.
 
     >>> from melon_fp import CART, grow, table
@@ -189,11 +203,11 @@ def rmse(model: Model[object], table: Table[object]) -> float:
     >>> rmse(grow(prices, CART()), prices)
     2.0
     """
-    found = outcomes(model, table, "regression", "rmse")
+    found = outcomes(model, table, "regression", "rmse", unseen)
     return float(_mean((found.verdicts() - found.truth) ** 2, found.weights) ** 0.5)
 
 
-def r2(model: Model[object], table: Table[object]) -> float:
+def r2(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -> float:
     """Return the share of the labels' variance that the model explains.
 
     If the labels do not vary, it is 1 for exact predictions and 0 for any others.
@@ -203,7 +217,7 @@ def r2(model: Model[object], table: Table[object]) -> float:
     >>> r2(grow(prices, CART()), prices)
     0.5
     """
-    found = outcomes(model, table, "regression", "r2")
+    found = outcomes(model, table, "regression", "r2", unseen)
     return explained(found.truth, found.verdicts(), found.weights)
 
 
@@ -224,9 +238,10 @@ def _hit_rate(
     recall_share: float,
     positive: Hashable,
     average: Average | None,
+    unseen: Unseen,
 ) -> float:
     """Return hits over a mix of the actual and the predicted weight: all three scores are one."""
-    found = outcomes(model, table, "classification", name)
+    found = outcomes(model, table, "classification", name, unseen)
     if (positive is None) == (average is None) or average not in (None, *get_args(Average)):
         raise OptionError(
             f"{name} needs either positive=, one of {show(list(found.classes))}, or average=, one "

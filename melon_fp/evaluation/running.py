@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextvars import ContextVar
 from itertools import islice
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
+from melon_fp.data.mismatch import inside_a_fold
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
@@ -20,8 +20,6 @@ T = TypeVar("T")
 
 # A waiting job holds its fold's rows, so not all are handed out at once.
 _MOST_WAITING = max(64, 2 * (os.cpu_count() or 1))
-
-_inside_a_job: ContextVar[bool] = ContextVar("inside_a_job", default=False)
 
 
 @frozen(eq=False)
@@ -48,15 +46,15 @@ def run_all(
     submit = None if executor is None else _submitter(executor)
     with results_of(jobs, submit, _MOST_WAITING) as calls:
         results = map(_run, calls)
-        return list(results) if _inside_a_job.get() else collect(results, count, title)
+        return list(results) if inside_a_fold.get() else collect(results, count, title)
 
 
 def _run(job: Callable[..., T], *arguments: object) -> T:
-    token = _inside_a_job.set(True)
+    token = inside_a_fold.set(True)
     try:
         return job(*arguments)
     finally:
-        _inside_a_job.reset(token)
+        inside_a_fold.reset(token)
 
 
 def _submitter(executor: Executor) -> Callable[[Callable[[], Any]], "Future[Any]"]:

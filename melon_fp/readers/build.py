@@ -17,12 +17,12 @@ from melon_fp.data.labels import (
 )
 from melon_fp.data.rows import ArrayLike
 from melon_fp.data.schema import Column, Schema, Task, Y
-from melon_fp.data.sources import Rows, Source, fold_cells, is_frame, source_of, vector_of
-from melon_fp.data.table import Arrays, Table, arrays, places_of
+from melon_fp.data.sources import Rows, Source, fold_cells, source_of, vector_of
+from melon_fp.data.table import Arrays, Table, places_of
 from melon_fp.errors import DataError, OptionError
+from melon_fp.readers.audit import ids_of, refuse_ids, refuse_numbers_as_text, refuse_totals
 from melon_fp.readers.limits import CLASSES, COLUMNS
 from melon_fp.readers.options import ColumnOptions, Options, SchemaLike, checked_options
-from melon_fp.readers.row_ids import refuse_ids
 
 _WEIGHT = Column("weight", "numeric")
 
@@ -113,10 +113,10 @@ def table(
     NaN, NA and NaT are missing. The rows are read once, and copied.
 
     `columns` names rows that go by position, and picks from rows that have names. `categorical`,
-    `numeric` and `ordinal` (each name's levels, lowest first) set kinds; `ignore` drops columns.
-    `weights` gives a number per row, or names a column. `classes` fixes the classes and their
-    order, `label_type` converts the labels, and `schema` takes the columns, kinds, orders and task
-    from a table or a tree.
+    `numeric` (which parses text) and `ordinal` (each name's levels, lowest first) set kinds;
+    `ignore` drops columns. `weights` gives a number per row, or names a column. `classes` fixes the
+    classes and their order, `label_type` converts the labels, and `schema` takes the columns,
+    kinds, orders and task from a table or a tree.
 
     >>> table([("green", 0.7), ("dark", 0.2)], ["good", "bad"], columns=["color", "density"])
     <Table: 2 × 2 (color, density), classes ['good', 'bad']>
@@ -125,12 +125,24 @@ def table(
     """
     checked = checked_options(classes, task, schema, label_type, **options)
     same_keys = checked.columns is None and checked.schema is None
-    built = build(source_of(rows, same_keys=same_keys), labels, checked)
+    built = build(source := source_of(rows, same_keys=same_keys), labels, checked)
     if checked.schema is None and not isinstance(rows, Table):
-        refuse_ids(built.schema, arrays(built).cells, checked.declared)
-        if classes is None and label_type in (None, str) and is_frame(rows):
-            refuse_respellings(built.schema.classes)
+        refuse_ids(audit(built, source, checked))
     return built
+
+
+def audit(built: Table[object], source: Source, options: Options) -> list[Column]:
+    """Refuse what nobody can have meant in a table, and return its columns of row ids."""
+    if options.classes is None and options.label_type in (None, str):
+        refuse_respellings(built.schema.classes)
+    is_named = source.names is not None or options.columns is not None
+    if source.numbers and not is_named:
+        return []
+    typed = (name for at, name in enumerate(source.names or ()) if source.declared(at))
+    declared = {*options.declared, *typed}
+    refuse_totals(built, declared)
+    refuse_numbers_as_text(built, declared)
+    return ids_of(built, declared, is_named=is_named)
 
 
 def build(source: Source, labels: object, options: Options) -> Table[object]:

@@ -22,5 +22,6 @@ class Limit(NamedTuple):
 
 
 FILE_BYTES = Limit(4 * 2**30, "bytes", "Take a sample, or pass a frame of fewer columns to table")
+SHEET_CELLS = Limit(100_000_000, "cells", "Delete the stray cells, or save it as CSV")
 COLUMNS = Limit(100_000, "columns", "Keep fewer, and check that rows and columns are not swapped")
 CLASSES = Limit(10_000, "classes", 'Check the target, merge rare classes or pass task="regression"')

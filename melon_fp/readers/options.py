@@ -1,10 +1,11 @@
-"""The options that `table` and `read_csv` share, checked and turned into codebooks."""
+"""The options of `table` and of the readers of files, checked and turned into codebooks."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Generic, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack
+from typing import Generic, Literal, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack
 
 from melon_fp.data.codebook import CellError, Codebook
 from melon_fp.data.labels import converter
+from melon_fp.data.parsing import Parser
 from melon_fp.data.rows import ArrayLike
 from melon_fp.data.schema import Column, Schema, Y, Y_co
 from melon_fp.data.table import distinct_names, label_column
@@ -33,6 +34,31 @@ class ColumnOptions(TypedDict, total=False):
     weights: str | Iterable[float] | ArrayLike | None
 
 
+class LayoutOptions(TypedDict, total=False):
+    """The options that say where a file's cells are."""
+
+    encoding: str | None
+    separator: str | None
+    sheet: str | int | None
+    header_line: int | None
+    names: Iterable[str] | None
+    footer_lines: int | None
+
+
+class CellOptions(TypedDict, total=False):
+    """The options that say what a file's cells mean."""
+
+    missing: Iterable[str] | None
+    decimal: Literal[".", ","] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    latest_year: int | None
+    merge_spellings: bool | None
+
+
+class FileOptions(LayoutOptions, CellOptions, total=False):
+    """The options that say how a file is written."""
+
+
 class Options(NamedTuple):
     """The options, checked as far as they can be without the rows."""
 
@@ -44,6 +70,7 @@ class Options(NamedTuple):
     regression: bool
     schema: Schema[object] | None
     convert: Callable[[object], object] | None
+    label_type: object
 
     def feature_codebook(self, name: str, inherited: Column | None) -> Codebook:
         """Return a feature's codebook. An option overrules what a schema or a frame says."""
@@ -54,6 +81,9 @@ class Options(NamedTuple):
         column = column or inherited
         if column is None:
             return Codebook(Column(name, "empty"), "add")
+        if column.kind == "numeric" and (name in self.declared or column.writing):
+            parser = Parser(column.writing and column.writing.decimal)
+            return Codebook(column, "add", convert=parser)
         if column.kind == "ordinal":
             return Codebook(column, "refuse")
         return Codebook(column, "add", mixed=mixed and column.kind != "empty")
@@ -104,6 +134,7 @@ def checked_options(
         regression,
         fixed,
         convert,
+        label_type,
     )
 
 

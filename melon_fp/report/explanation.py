@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeAlias, cast
 import numpy as np
 from attrs import evolve, field, frozen
 
+from melon_fp.data.mismatch import Unseen
 from melon_fp.data.rows import Row, access_of, as_dict
 from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.values import decode
@@ -92,7 +93,9 @@ class Explanation(Generic[Y_co]):
     _repr_pretty_ = as_printed
 
 
-def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanation[Y]:
+def explain(
+    tree: Tree[Y], row: Row, *, language: Language = "en", unseen: Unseen = "auto"
+) -> Explanation[Y]:
     """Return the prediction for a row, and the way to it.
 
     A row with a gap may take several branches, each with a share. The shares of the stops sum to 1.
@@ -104,7 +107,7 @@ def explain(tree: Tree[Y], row: Row, *, language: Language = "en") -> Explanatio
     """
     packed = pack(tree)
     check_language(language)
-    cells = packed.with_combinations(np.array([packed.encode_row(row)], np.float64))
+    cells = packed.with_combinations(np.array([packed.row_encoders[unseen](row)], np.float64))
     _, visited, shares = visits(route(packed.wiring, cells, passing=True))
     parents = packed.parent[visited].tolist()
     trail: list[tuple[int, int]] = []

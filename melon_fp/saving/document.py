@@ -39,6 +39,7 @@ class ColumnRecord(Record):
     name: str
     kind: Kind
     categories: list[Json]
+    writing: tuple[str, Literal[".", ","], float] | None = None
 
 
 class SchemaRecord(Record):

@@ -5,13 +5,12 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import accumulate
-from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
-from melon_fp.data.schema import Column, Schema
+from melon_fp.data.schema import Column, Schema, Writing
 from melon_fp.ensemble.adaboost import AdaBoost
 from melon_fp.ensemble.forest import Forest
 from melon_fp.ensemble.gradient import GradientBoost
@@ -170,11 +169,13 @@ def schema_of(record: SchemaRecord, reader: ValueReader) -> Schema[Hashable]:
     if record.task == "regression" and record.classes:
         raise damaged("The list of classes", record.classes, "empty for regression")
     columns = []
-    for name, kind, categories in map(attrgetter("name", "kind", "categories"), record.columns):
+    for name, kind, categories, own in map(astuple, record.columns):
         place = f"The list of categories of column {name!r}"
         if categories and kind not in ("categorical", "ordinal"):
             raise damaged(place, categories, f"empty, as the column is {kind}")
-        columns.append(Column(name, kind, _distinct(categories, reader.value, place)))
+        columns.append(
+            Column(name, kind, _distinct(categories, reader.value, place), own and Writing(*own))
+        )
     _distinct([column.name for column in columns], reader.value, "The list of columns")
     classes = _distinct(record.classes, reader.label, "The list of classes")
     return Schema(tuple(columns), classes, record.task)

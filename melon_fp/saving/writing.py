@@ -158,7 +158,8 @@ def _schema(schema: Schema[object], writer: ValueWriter) -> Json:
     def column(each: Column) -> Json:
         with in_column(each.name):
             categories = list(map(writer.value, each.categories))
-        return {"name": each.name, "kind": each.kind, "categories": categories}
+        entry = {"name": each.name, "kind": each.kind, "categories": categories}
+        return {**entry, "writing": list(each.writing)} if each.writing else entry
 
     classes = list(map(writer.value, schema.classes))
     entry = {"task": schema.task, "classes": classes, "columns": list(map(column, schema.columns))}

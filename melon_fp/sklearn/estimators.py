@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from melon_fp.arrays import Floats
 from melon_fp.checks import NONE, between, one_of
 from melon_fp.data.codebook import row_number
-from melon_fp.data.labels import check_targets
+from melon_fp.data.labels import check_targets, refuse_respellings
+from melon_fp.data.mismatch import Policy, Unseen
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError
@@ -88,8 +89,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     max_features: float | Literal["sqrt", "log2"] | None = None
     ccp_alpha: float | None = None
     monotonic_cst: Iterable[int] | Mapping[str, int] | None = None
-    categorical_features: Iterable[str | int] | None = None
+    categorical_features: Iterable[str | int] | Literal["from_dtype"] | None = None
     weights_are_counts: bool = False
+    unseen: Unseen = "auto"
     random_state: int | np.random.RandomState | None = None
 
     if TYPE_CHECKING:  # attrs would take it for a parameter.
@@ -137,7 +139,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> object:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
 
     def _table(self, X: object, y: object, sample_weight: object) -> Table[Hashable]:
@@ -152,7 +154,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         except DataError as error:
             if "ignore=" in str(error) or "categorical=" in str(error):
                 error.add_note(
-                    "Those are options of melon_fp.table. For an estimator, drop or rename the "
+                    "Those are options of melon_fp.table. For an estimator, drop or convert the "
                     "column in X, or list it in categorical_features."
                 )
             raise
@@ -180,8 +182,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _predicted(self, X: object, *, chances: bool = False) -> Floats:
         packed = pack(self._tree())
+        policy: Policy = "estimator" if self.unseen == "auto" else self.unseen
         rows = inputs.new_rows(self, X, packed.features)
-        return packed.apply(packed.outputs if chances else packed.verdicts, rows)
+        return packed.apply(packed.outputs if chances else packed.verdicts, rows, policy)
 
 
 @define(slots=False, eq=False, repr=False, kw_only=True)
@@ -229,6 +232,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     def _label_options(self, targets: Array) -> dict[str, Any]:
         self.classes_ = inputs.sorted_classes(targets)
+        refuse_respellings(self.classes_.tolist())
         return {"classes": self.classes_}
 
     def _options(self) -> dict[str, object]:

@@ -15,8 +15,8 @@ from melon_fp.data.codebook import row_number
 from melon_fp.data.labels import check_weights
 from melon_fp.data.rows import access_of, as_dict
 from melon_fp.data.schema import Schema
-from melon_fp.data.sources import Rows
-from melon_fp.data.values import plain, show
+from melon_fp.data.sources import Rows, dense
+from melon_fp.data.values import from_bytes, plain, show
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError
 from melon_fp.tree.purpose import Monotone
@@ -81,6 +81,8 @@ def _is_plain(given: object, dimensions: int) -> bool:
 
 
 def _array(estimator: object, given: object) -> Array:
+    if hasattr(type(given), "toarray"):
+        given = dense(given)
     if _is_plain(given, 2):
         return cast(Array, given)
     array: Array = check_array(
@@ -93,7 +95,7 @@ def _array(estimator: object, given: object) -> Array:
 
 def named(features: Iterable[object] | None, rows: Any) -> list[str]:
     """Return the columns that `categorical_features` picks by name, by position or by a mask."""
-    if features is None:
+    if features is None or (isinstance(features, str) and features == "from_dtype"):
         return []
     names = list(map(str, _keys(rows) or (f"x{place}" for place in range(rows.shape[1]))))
     if isinstance(features, Iterable) and not isinstance(features, str):
@@ -115,7 +117,9 @@ def checked_targets(given: object) -> Array:
     """Return `y` as an array of one dimension."""
     if given is None:
         raise DataError("A tree requires y to be passed, but the target y is None.")
-    return cast(Array, given if _is_plain(given, 1) else column_or_1d(given, warn=True))
+    targets: Array = given if _is_plain(given, 1) else column_or_1d(given, warn=True)  # type: ignore[assignment]
+    are_bytes = len(targets) and isinstance(targets[0], bytes)
+    return np.array([from_bytes(bytes(each)) for each in targets], object) if are_bytes else targets
 
 
 def sorted_classes(labels: Array) -> Array:

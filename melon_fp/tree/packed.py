@@ -11,6 +11,7 @@ from attrs import define, evolve, fields
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Flags, Floats, Ints, Sparse, read_only
+from melon_fp.data.mismatch import Unseen
 from melon_fp.data.rows import Row
 from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.data.sources import Rows
@@ -224,14 +225,14 @@ class Packed(Predictor[Y_co]):
 
     # One row. Calling a kernel would take several times as long as the whole walk.
 
-    def label_of(self, row: Row) -> Y_co:
-        node = self._stop_of(cells := self.encode_row(row))
+    def label_of(self, row: Row, unseen: Unseen) -> Y_co:
+        node = self._stop_of(cells := self.row_encoders[unseen](row))
         if node == SHARED:
             return cast(Y_co, self.labels(np.array([cells], np.float64))[0])
         return self._as_lists[3][node]
 
-    def chances_of(self, row: Row) -> Mapping[Y_co, float]:
-        node = self._stop_of(cells := self.encode_row(row))
+    def chances_of(self, row: Row, unseen: Unseen) -> Mapping[Y_co, float]:
+        node = self._stop_of(cells := self.row_encoders[unseen](row))
         if node == SHARED:
             chances = self.outputs(np.array([cells], np.float64))[0]
         else:

@@ -6,6 +6,7 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from melon_fp.data.encoding import truth_of
+from melon_fp.data.mismatch import Unseen
 from melon_fp.data.rows import Row
 from melon_fp.data.schema import Y
 from melon_fp.data.sources import Rows
@@ -25,21 +26,22 @@ def predictor_of(model: Model[Y]) -> Packed[Y] | Committee[Y]:
     return getattr(model, "_packed", None) or pack(cast("Tree[Y]", model))
 
 
-def predict(model: Model[Y], row: Row) -> Y:
+def predict(model: Model[Y], row: Row, *, unseen: Unseen = "auto") -> Y:
     """Return the label for one row.
 
     Tuples and arrays go by position, mappings and named tuples by name. A row with a gap follows
-    the split's `shares`. A category that a split has no branch for stops there.
+    the split's `shares`. A new category stops at its split, unless it is evidently a known one in
+    another spelling: that is an error. `unseen` may "allow" all, or make each an "error".
 
     >>> from melon_fp import ID3, datasets, grow
     >>> tree = grow(datasets.watermelon("2.0"), ID3())
     >>> predict(tree, ("青绿", "蜷缩", "浊响", "清晰", "凹陷", "硬滑"))
     '是'
     """
-    return predictor_of(model).label_of(row)
+    return predictor_of(model).label_of(row, unseen)
 
 
-def predict_proba(model: Model[Y], row: Row) -> Mapping[Y, float]:
+def predict_proba(model: Model[Y], row: Row, *, unseen: Unseen = "auto") -> Mapping[Y, float]:
     """Return the probability of each class for one row, in class order.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -47,10 +49,10 @@ def predict_proba(model: Model[Y], row: Row) -> Mapping[Y, float]:
     >>> round(predict_proba(tree, ("青绿", "蜷缩", "浊响", None, "凹陷", "硬滑"))["是"], 3)
     0.529
     """
-    return _classifier(model, "predict_proba").chances_of(row)
+    return _classifier(model, "predict_proba").chances_of(row, unseen)
 
 
-def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
+def predict_many(model: Model[Y], rows: Rows, *, unseen: Unseen = "auto") -> Sequence[Y]:
     """Return what `predict` gives for each row of a table, frame, array or iterable.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -59,10 +61,12 @@ def predict_many(model: Model[Y], rows: Rows) -> Sequence[Y]:
     True
     """
     predictor = predictor_of(model)
-    return tuple(cast("Iterable[Y]", predictor.apply(predictor.labels, rows).flat))
+    return tuple(cast("Iterable[Y]", predictor.apply(predictor.labels, rows, unseen).flat))
 
 
-def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float]]:
+def predict_proba_many(
+    model: Model[Y], rows: Rows, *, unseen: Unseen = "auto"
+) -> Sequence[Mapping[Y, float]]:
     """Return what `predict_proba` gives for each row.
 
     >>> from melon_fp import CART, grow, table
@@ -71,10 +75,10 @@ def predict_proba_many(model: Model[Y], rows: Rows) -> Sequence[Mapping[Y, float
     ({'a': 0.5, 'b': 0.5}, {'a': 0.0, 'b': 1.0})
     """
     predictor = _classifier(model, "predict_proba_many")
-    return tuple(predictor.apply(predictor.chances, rows).tolist())
+    return tuple(predictor.apply(predictor.chances, rows, unseen).tolist())
 
 
-def accuracy(model: Model[object], table: Table[object]) -> float:
+def accuracy(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -> float:
     """Return the share of the table's weight that the model labels rightly.
 
     >>> from melon_fp import ID3, datasets, grow
@@ -83,8 +87,10 @@ def accuracy(model: Model[object], table: Table[object]) -> float:
     True
     """
     predictor = _classifier(model, "accuracy")
-    truth, weights = truth_of(predictor.schema, table)
-    return float(np.average(predictor.apply(predictor.verdicts, table) == truth, weights=weights))
+    truth, weights = truth_of(predictor.schema, table, unseen)
+    return float(
+        np.average(predictor.apply(predictor.verdicts, table, unseen) == truth, weights=weights)
+    )
 
 
 def _classifier(model: Model[Y], job: str) -> Predictor[Y]:

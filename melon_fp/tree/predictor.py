@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, S
-from melon_fp.data.encoding import encode_rows, row_encoder
+from melon_fp.data.encoding import RowEncoders, encode_rows
+from melon_fp.data.mismatch import Policy, Unseen
 from melon_fp.data.rows import Row
 from melon_fp.data.schema import Schema, Y_co
 from melon_fp.data.sources import Rows
@@ -52,27 +53,33 @@ class Predictor(ABC, Generic[Y_co]):
         """Return each row's mapping from class to probability."""
         return self.mappings_of(self.outputs(cells))
 
-    def label_of(self, row: Row) -> Y_co:
+    def label_of(self, row: Row, unseen: Unseen) -> Y_co:
         """Return the label of one row as the user gave it."""
-        return cast(Y_co, self.labels(np.array([self.encode_row(row)], np.float64))[0])
+        return cast(Y_co, self.labels(np.array([self.row_encoders[unseen](row)], np.float64))[0])
 
-    def chances_of(self, row: Row) -> Mapping[Y_co, float]:
+    def chances_of(self, row: Row, unseen: Unseen) -> Mapping[Y_co, float]:
         """Return the probabilities of one row as the user gave it."""
-        chances: Mapping[Y_co, float] = self.chances(np.array([self.encode_row(row)], float))[0]
+        chances: Mapping[Y_co, float] = self.chances(
+            np.array([self.row_encoders[unseen](row)], float)
+        )[0]
         return chances
 
     @cached_property
-    def encode_row(self) -> Callable[[Row], Sequence[float]]:
-        """A function from one row to its cells."""
-        return row_encoder(self.schema, self.needed, by_position=self.by_position)
+    def row_encoders(self) -> Mapping[Unseen, Callable[[Row], Sequence[float]]]:
+        """For each policy, a function from one row to its cells."""
+        return RowEncoders(self.schema, self.needed, self.by_position)
 
-    def encode(self, rows: Rows) -> Floats:
+    def encode(self, rows: Rows, unseen: Policy = "auto") -> Floats:
         """Return the cells of many rows."""
-        return encode_rows(self.schema, rows, self.needed, by_position=self.by_position)
+        return encode_rows(
+            self.schema, rows, self.needed, by_position=self.by_position, unseen=unseen
+        )
 
-    def apply(self, method: Callable[[Floats], NDArray[S]], rows: Rows) -> NDArray[S]:
+    def apply(
+        self, method: Callable[[Floats], NDArray[S]], rows: Rows, unseen: Policy = "auto"
+    ) -> NDArray[S]:
         """Return what one of the methods above gives for rows that are not yet encoded."""
-        results = [method(self.encode(block)) for block in self._blocks(rows)]
+        results = [method(self.encode(block, unseen)) for block in self._blocks(rows)]
         return results[0] if len(results) == 1 else np.concatenate(results)
 
     def _blocks(self, rows: Rows) -> Iterator[Rows]:

@@ -55,7 +55,8 @@ def test_a_schema_decides_what_text_means(read):
     ("content", "options", "message"),
     [
         ("", {}, "empty"),
-        ("a,y\n1,b\n2\n", {}, "Line 3 has 1 cells"),
+        ("a,y\n1,b\n2\n", {}, "Line 3 has no label"),
+        ("a,b,y\n1,2,b\nSource: us\n", {}, "Line 3 has 1 cells"),
         ("a,y\n1,b\n\n2,\n", {}, "Line 4 has no label"),
         ("a,a,y\n", {}, "'a' is repeated"),
         ("a,b\n1,2\n", {}, "no column 'y'"),

@@ -68,10 +68,10 @@ def test_untested_columns_may_hold_anything(encode):
         (named(size="0.5"), "'size' has '0.5', where numbers"),
         (named(size=True), "'size' has True"),
         (named(size=2**53 + 1), "cannot hold"),
-        (named(ripe=1), "'ripe' has 1, where bools"),
+        (named(ripe=1), "'ripe' has 1, beside True"),
         (named(grade=True), "'grade' has True"),
         (named(grade="3"), "'grade' has '3'"),
-        (named(color=0.0), "'color' has 0.0, where text"),
+        (named(color=0.0), "'color' has 0.0, where the model knows"),
         (named(picked=86400.0), "where dates"),
         ("green", "not a row"),
         (np.zeros((5, 5)), "not a row"),
@@ -110,7 +110,7 @@ def test_numeric_categories_in_an_array_match_by_value(known):
     schema = mf.table([(each,) for each in known], ["a"] * len(known), categorical=["x0"]).schema
     values = [0, 5, np.nan, 1, 6, 5.5, -1, -0.5, np.inf, 1e30]
     for rows in np.array([values]).T, np.array([values[:6] * 200]).T:
-        encoded = encode_rows(schema, rows, frozenset(["x0"]))[:10, 0]
+        encoded = encode_rows(schema, rows, frozenset(["x0"]), unseen="allow")[:10, 0]
         expected = [{0: 1, 5: 0}.get(v, -1 if v == v else v) for v in rows[:10, 0].tolist()]
         np.testing.assert_array_equal(encoded, expected)
 

@@ -27,6 +27,12 @@ def read(tmp_path):
         ("user_id", [2**60, 2**60 + 1]),
         ("ID", ["a1", "b2"]),
         ("name", NAMES),
+        ("Day", [f"D{day}" for day in range(1, 15)]),
+        ("sl.no", range(1, 5)),
+        ("Lfd. Nr", range(1, 15)),
+        ("Zeile", [*range(20), *range(22, 40)]),
+        ("", [*range(8), *range(6)]),
+        ("Zeile", [*range(60), *range(30)]),
     ],
 )
 def test_ids_are_set_aside(read, name, cells):
@@ -37,7 +43,9 @@ def test_ids_are_set_aside(read, name, cells):
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
-        ("age", range(100)),
+        ("age", range(18, 100)),
+        ("month", [*range(1, 13)] * 2),
+        ("shop_id", [*range(1, 11)] * 5),
         ("acid", [1, 2, 3]),
         ("NO", [12, 40, 7]),
         ("ID", [0.5, 0.75, 1]),

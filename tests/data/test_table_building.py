@@ -220,7 +220,7 @@ LATE = CHUNK_ROWS + 5
         ([(True,)] * LATE + [(1,)], AB, {}, f"Row {LATE} of column 'x0' has 1"),
         ([(1,), (1,), ("12kg",)], AB, {}, "Row 2 of column 'x0' has '12kg'.*categorical="),
         ([("a",), ("a",), (1.5,)], AB, {}, "Row 2 of column 'x0' has 1.5, where text"),
-        ([("1",), ("2",)], AB, {"numeric": ["x0"]}, "Row 0 of column 'x0' has '1'"),
+        ([("1",), ("b",)], AB, {"numeric": ["x0"]}, "Row 1 of column 'x0' has 'b'"),
         ([([1],), ([2],)], AB, {}, r"Row 0 of column 'x0' has \[1\]"),
         ([([1],), ([2],)], AB, {"categorical": ["x0"]}, "not hashable"),
         (np.ones((2, 1), "m8[ns]"), AB, {}, "no number, text or date"),

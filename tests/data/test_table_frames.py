@@ -138,7 +138,7 @@ def test_labels_in_several_spellings_are_refused_in_a_frame():
     frame = pd.DataFrame({"x": [1, 1, 2], "y": ["No", "Yes", "no "]})
     with pytest.raises(mf.DataError, match=r"'no ' beside 'No'.*classes="):
         mf.table(frame, "y")
-    assert mf.table(frame, "y", classes=frame["y"]) == mf.table(frame.to_dict("records"), "y")
+    assert mf.table(frame, "y", classes=frame["y"]).labels == ("No", "Yes", "no ")
     listed = Literal["No", "Yes", "no "]
     assert mf.table(frame, "y", label_type=listed).labels == ("No", "Yes", "no ")
 
@@ -157,7 +157,7 @@ LONG_COLUMNS = {
     "boolean": pd.Series([True, None, False] * (LONG // 3), dtype="boolean"),
     "times": HOURS,
     "zoned times": HOURS.dt.tz_localize("Asia/Shanghai"),
-    "sparse": pd.Series(np.arange(LONG), dtype="Sparse[float]"),
+    "sparse": pd.Series(np.arange(LONG) / 2, dtype="Sparse[float]"),
 }
 TYPED = pd.DataFrame({k: v for k, v in LONG_COLUMNS.items() if k != "sparse" and v.dtype != object})
 

@@ -197,7 +197,9 @@ def test_a_notebook_shows_trees_and_the_ends_of_tables():
     assert FIGURE_4_4._repr_svg_() == svg == svg._repr_svg_()
     assert FIGURE_4_4._repr_svg_() in FIGURE_4_4._repr_html_()
     rows = [(i, None if i else "<b>") for i in range(1000)]
-    html = mf.table(rows, ["&"] * 1000, columns=["<i>", "y"], weights=[2] * 1000)._repr_html_()
+    html = mf.table(
+        rows, ["&"] * 1000, columns=["<i>", "y"], numeric=["<i>"], weights=[2] * 1000
+    )._repr_html_()
     lines = [["".join(c.itertext()) for c in tr] for tr in ElementTree.fromstring(html).iter("tr")]
     assert lines[:2] == [["", "<i>", "y", "label", "weight"], ["0", "0", "<b>", "&", "2"]]
     assert (len(lines), lines[-1]) == (12, ["999", "999", "missing", "&", "2"])

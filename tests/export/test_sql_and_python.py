@@ -100,12 +100,12 @@ def run(engine, tree, rows, output="label", types=None):
 
 
 def check(engine, tree, rows, types=None, *, probability=True):
-    expected = [stored(mf.predict(tree, row)) for row in rows]
+    expected = [stored(mf.predict(tree, row, unseen="allow")) for row in rows]
     if not tree.distribution:
         expected = pytest.approx(expected, rel=1e-12, abs=1e-12)
     assert run(engine, tree, rows, types=types) == expected
     if tree.distribution and probability:
-        shares = [mf.predict_proba(tree, row)[tree.label] for row in rows]
+        shares = [mf.predict_proba(tree, row, unseen="allow")[tree.label] for row in rows]
         got = run(engine, tree, rows, mf.Probability(tree.label), types)
         assert got == pytest.approx(shares, abs=1e-12)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import melon_fp as mf
 from melon_fp import tiers
+from melon_fp.data.mismatch import inside_a_fold
 from tests.strategies import jobs, queries
 from tests.trees import close, outline
 
@@ -94,6 +95,13 @@ def post_prune_slowly(tree, table, ties, paths=None):
         if ties == "cut" if after == pytest.approx(before, rel=1e-11) else after < before:
             tree = cut
     return tree, scores
+
+
+@pytest.fixture(autouse=True, scope="module")
+def any_number_of_new_categories():
+    token = inside_a_fold.set(True)
+    yield
+    inside_a_fold.reset(token)
 
 
 @pytest.mark.parametrize("tier", ["plain", "compiled"])
