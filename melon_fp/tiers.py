@@ -34,6 +34,17 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
     return function
 
 
+def compiled_as(stub: Callable[..., object]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Mark a helper that only the plain tier can run. Compiled kernels call `stub` in its place."""
+
+    def mark(function: Callable[P, R]) -> Callable[P, R]:
+        # numba compiles the attribute that `__numba__` names.
+        vars(function).update(__numba__="stub", stub=stub)
+        return helper(function)
+
+    return mark
+
+
 class Kernel(Generic[P, R]):
     """A loop over arrays, written in the part of Python that numba compiles."""
 
@@ -46,9 +57,11 @@ class Kernel(Generic[P, R]):
         self._compiled: Callable[P, R] | None = None
         self.__doc__ = function.__doc__
 
-    def __getitem__(self, work: int) -> Callable[P, R]:
-        """Return the kernel on the tier that suits a call of this much work."""
+    def __getitem__(self, work: int | None) -> Callable[P, R]:
+        """Return the kernel on the tier that suits this much work. `None` needs the plain one."""
         global _plain_work
+        if work is None:
+            return self._plain
         _plain_work += work
         tier = _forced.get() or ("plain" if _plain_work <= _PLAIN_ALLOWANCE else "compiled")
         if tier == "plain":

@@ -21,7 +21,7 @@ from melon_fp.ensemble.members import (
     seed_of,
     without_class_weights,
 )
-from melon_fp.errors import TreeError
+from melon_fp.errors import OptionError, TreeError
 from melon_fp.growth.grower import grow_together
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
@@ -126,6 +126,11 @@ class Booster:
     def __init__(self, table: Table[object], recipe: Recipe, threads: int | None) -> None:
         schema, monotone = table.schema, recipe.monotone
         check_boostable(recipe, schema)
+        if callable(recipe.criterion):
+            raise OptionError(
+                "Gradient boosting's trees fit numbers, so a criterion of your own has no classes "
+                "to measure. Leave it out, or use adaboost or random_forest."
+            )
         self.loss = loss_for(schema, prepare(table, recipe, threads).purpose)
         if monotone and schema.classes:  # The score is the log odds of the last class.
             is_last = monotone.positive == schema.classes[-1]

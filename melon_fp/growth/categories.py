@@ -15,6 +15,7 @@ from melon_fp.growth.gain import (
     MASS,
     Least,
     Scoring,
+    at_node,
     child_gain,
     holds_enough,
     least_amount,
@@ -26,7 +27,7 @@ from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import least_branch
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.criteria import information
+from melon_fp.tree.criteria import information, is_own
 from melon_fp.tree.routing import GAP, Entries
 
 # Every grouping is tried for this many categories, and the gaps.
@@ -56,7 +57,8 @@ class _Levels(NamedTuple):
 
 def category_scanner(job: Job[object], scan: Scan, groups: Groups) -> Callable[[Ints], None]:
     """Return what one thread calls with each run of categorical columns, in rising order."""
-    kernel = _scan_categories[len(scan.entries.rows) * len(job.categorical)]
+    cells = len(scan.entries.rows) * len(job.categorical)
+    kernel = _scan_categories[None if is_own(job.settings.criterion) else cells]
     floor, work = blank_floor(scan.query), _blank_levels(scan.entries, scan.loads, job.levels)
     branching = (groups, None) if job.settings.binary else (None, True)
     return partial(kernel, *scan, floor, work, job.levels, *branching)
@@ -117,7 +119,8 @@ def _scan_categories(
                 work.total[k] = 0.0
             for level in range(count):
                 _add(work.total, work.sums[level], 1.0, height)
-            mass, criterion = least_branch(settings, loads.scale[node]), settings.criterion
+            scale, mass = loads.scale[node], least_branch(settings, loads.scale[node])
+            criterion = at_node(settings.criterion, loads.counts, node, loads.totals[node], scale)
             least = Least(settings.min_leaf, shared, mass, least_amount(criterion, work.total))
             scoring = Scoring(criterion, height, tolerance, least, height, 1.0, 0, 0)
             if groups is not None:
@@ -247,11 +250,12 @@ def _two_groups(work: _Levels, scoring: Scoring, count: int) -> float:
     """Put the levels in two groups, the first level in the first, and return the gain.
 
     With two classes or a regression target, the best groups are a cut in the order of the levels'
-    means (Breiman et al., 1984), unless a size limit forbids that cut.
+    means (Breiman et al., 1984), unless a size limit forbids that cut or the impurity, being the
+    caller's own, is not concave.
     """
     height, least, classes = scoring.height, scoring.least, scoring.height - CLASSES
     if count <= _FEW_LEVELS + 1 and (classes > 2 or least.rows or least.mass or least.amount):
-        return _try_every_grouping(work, scoring, count)
+        return _try_every_grouping(work, scoring, count, -np.inf)
     best, total, direction = -np.inf, work.total, work.direction
     starts, previous = 1 if classes <= 2 else min(classes, _STARTS), -1
     for attempt in range(starts + (_REFINEMENTS if classes > 2 else 0)):
@@ -266,6 +270,8 @@ def _two_groups(work: _Levels, scoring: Scoring, count: int) -> float:
         best = max(best, gain)
         if attempt >= starts - 1 and (best == -np.inf or (attempt >= starts and gain < best)):
             break
+    if is_own(scoring.criterion) and count <= _FEW_LEVELS + 1:
+        return _try_every_grouping(work, scoring, count, best)
     return best
 
 
@@ -309,12 +315,12 @@ def _cut_along(work: _Levels, scoring: Scoring, count: int, bar: float) -> float
 
 
 @helper
-def _try_every_grouping(work: _Levels, scoring: Scoring, count: int) -> float:
-    """Walk through the groupings in Gray code order, which moves one level at each step."""
+def _try_every_grouping(work: _Levels, scoring: Scoring, count: int, best: float) -> float:
+    """Seek a grouping that beats `best` in Gray code order, which moves one level at each step."""
     height, tolerance = scoring.height, scoring.tolerance
     for k in range(height):
         work.left[k] = 0.0
-    best, best_members, members = -np.inf, 0, 0
+    best_members = members = 0
     for step in range(1, 1 << (count - 1)):
         level = 1
         while not step >> (level - 1) & 1:
@@ -324,6 +330,6 @@ def _try_every_grouping(work: _Levels, scoring: Scoring, count: int) -> float:
         gain = _score(work.total, work.left, scoring)
         if gain > best + tolerance:
             best, best_members = gain, members
-    for level in range(count):
+    for level in range(count if best_members else 0):
         work.branch[level] = best_members >> level & 1
     return best

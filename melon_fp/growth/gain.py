@@ -4,19 +4,40 @@ A gain here is the fall in impurity times the mass that it is taken over. Leavin
 gap out of the sums therefore gives equation 4.12 as it stands: the gain of the known rows, times ρ.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from melon_fp.arrays import Floats
-from melon_fp.tiers import helper
-from melon_fp.tree.criteria import Criterion, gain_term
+from melon_fp.tiers import compiled_as, helper
+from melon_fp.tree.criteria import Criterion, gain_term, is_own
+from melon_fp.tree.own_criterion import AtNode, OwnCriterion
 
 # The rows of a tally. `CLASSES + slot` holds the amounts of a slot.
 COUNT, MASS, CLASSES = 0, 1, 2
 
 
+@compiled_as(lambda criterion, counts, node, totals, scale: criterion)
+def at_node(
+    criterion: Criterion, counts: Floats, node: int, totals: Floats, scale: float
+) -> Criterion:
+    """Return the criterion that scores the tallies of one node."""
+    if isinstance(criterion, OwnCriterion):
+        return AtNode.of(criterion, counts[node], totals[CLASSES:], float(scale))
+    return criterion
+
+
+@compiled_as(lambda criterion, child, node, height, with_rest: 0.0)
+def _own_gain(
+    criterion: Criterion, child: Floats, node: Floats, height: int, with_rest: bool
+) -> float:
+    child, node = child[CLASSES:height], node[CLASSES:height]
+    return cast(AtNode, criterion).gain(node, child, *[node - child] * with_rest)
+
+
 @helper
 def child_gain(criterion: Criterion, child: Floats, node: Floats, height: int) -> float:
     """Return what a child adds to the gain, from its tally and its node's."""
+    if is_own(criterion):
+        return _own_gain(criterion, child, node, height, False)
     gain = 0.0
     for k in range(CLASSES, height):
         gain += gain_term(criterion, child[k], child[MASS], node[k] / node[MASS])
@@ -26,6 +47,8 @@ def child_gain(criterion: Criterion, child: Floats, node: Floats, height: int) -
 @helper
 def two_way_gain(criterion: Criterion, left: Floats, node: Floats, height: int) -> float:
     """Return the gain of splitting a node into `left` and the rest."""
+    if is_own(criterion):
+        return _own_gain(criterion, left, node, height, True)
     gain = 0.0
     for k in range(CLASSES, height):
         share = node[k] / node[MASS]

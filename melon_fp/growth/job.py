@@ -17,6 +17,7 @@ from melon_fp.growth.recipe import Recipe, criterion_name
 from melon_fp.parallel import thread_count
 from melon_fp.tree.criteria import CRITERIA, Criterion
 from melon_fp.tree.judge import check_counts
+from melon_fp.tree.own_criterion import OwnCriterion
 from melon_fp.tree.purpose import Purpose, check_classes, directions_of
 
 # Fractions of rows that should sum to a whole number may miss it by rounding.
@@ -95,19 +96,27 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     levels = np.array([len(c.categories) * (c.kind == "categorical") for c in schema.columns], int)
     ranks = ranks_of(table, threads)
     classifying, name = bool(schema.classes), criterion_name(recipe, schema.task)
-    purpose = _UNWEIGHTED[name]
+    criterion, purpose = CRITERIA[name], _UNWEIGHTED[name]
+    if callable(recipe.criterion):
+        if not classifying:
+            raise OptionError(
+                "A criterion of your own measures class weights, but this is a regression table. "
+                "Use criterion='squared_error' or 'poisson'."
+            )
+        # A purpose names no function, so that the tree can be saved. Threads would only queue.
+        criterion, purpose, threads = OwnCriterion.of(recipe.criterion), Purpose(), 1
     if recipe.class_weight is not None or recipe.monotone:
         boosts = dict(zip(schema.classes, class_weights.tolist(), strict=True))
         purpose = evolve(purpose, class_weights=boosts, monotone=recipe.monotone)
     check_classes(purpose, schema.classes)
-    if CRITERIA[name].positive:
+    if criterion.positive:
         check_counts(targets)
     return Job(
         schema=schema,
         recipe=recipe,
         purpose=purpose,
         settings=Settings(
-            criterion=CRITERIA[name],
+            criterion=criterion,
             by_ratio=classifying and recipe.criterion in ("gain_ratio", "c45", "j48"),
             release8=classifying and recipe.criterion == "j48",
             binary=recipe.branching == "binary",

@@ -7,10 +7,12 @@ from typing import Literal, TypeAlias, cast, get_args
 from attrs import field, fields, frozen
 from pyrsistent import pmap
 
-from melon_fp.checks import AMOUNT, FLAG, NONE, SHARE, one_of, whole
+from melon_fp.checks import AMOUNT, FLAG, NONE, SHARE, Allowed, one_of, whole
 from melon_fp.data.schema import Task
 from melon_fp.errors import OptionError
+from melon_fp.growth.measures import entropy, gini
 from melon_fp.tree.criteria import CRITERIA, CriterionName
+from melon_fp.tree.own_criterion import Impurity
 from melon_fp.tree.purpose import MONOTONE, WEIGHTS, ClassWeights, Monotone
 
 # How a split is selected: by the fall in an impurity, or by a ratio.
@@ -24,6 +26,10 @@ SIZE = whole(1) | SHARE
 _SELECTION, _BRANCHING, _MISSING, _THRESHOLDS = (
     one_of(get_args(choices)) for choices in (Selection, Branching, Missing, Thresholds)
 )
+_FUNCTION = Allowed(
+    "a hashable function of the class weights", lambda f: callable(f) and isinstance(f, Hashable)
+)
+_SELECTION |= _FUNCTION
 
 
 def _frozen_weights(weights: ClassWeights | Literal["balanced"] | None) -> ClassWeight:
@@ -40,7 +46,8 @@ class Recipe:
     """How to grow a tree. Recipes with equal fields are equal, whatever their preset.
 
     The limits are off by default, and mean what they mean in scikit-learn. The two `min_samples`
-    count rows, a shared row by its fraction; a float is a share of the table's rows.
+    count rows, a shared row by its fraction; a float is a share of the table's rows. `criterion`
+    may be a function from the weights of the classes, in the table's order, to an impurity.
 
     >>> CART(max_depth=3, class_weight={"b": 2, "c": 1, "a": 3})
     CART(max_depth=3, class_weight={'a': 3, 'b': 2, 'c': 1})
@@ -48,7 +55,7 @@ class Recipe:
     True
     """
 
-    criterion: Selection = field(default="gini", validator=_SELECTION)
+    criterion: Selection | Impurity = field(default="gini", validator=_SELECTION)
     branching: Branching = field(default="binary", validator=_BRANCHING)
     missing: Missing = field(default="learn", validator=_MISSING)
     thresholds: Thresholds = field(default="midpoint", validator=_THRESHOLDS)
@@ -71,8 +78,11 @@ class Recipe:
     indicators: bool = field(default=False, validator=FLAG)
 
     def __attrs_post_init__(self) -> None:
-        by_gain = self.criterion in CRITERIA and self.thresholds == "midpoint"
-        if self.max_terms > 1 and not by_gain:
+        if self.criterion in (entropy, gini):
+            name = "entropy" if self.criterion is entropy else "gini"
+            raise OptionError(f"{name} takes labels, not class weights. Write criterion={name!r}.")
+        by_gain = callable(self.criterion) or self.criterion in CRITERIA
+        if self.max_terms > 1 and not (by_gain and self.thresholds == "midpoint"):
             raise OptionError(
                 "max_terms above 1 needs a criterion that is no ratio, and thresholds 'midpoint'; "
                 f"got {self.criterion!r} and {self.thresholds!r}."
@@ -104,7 +114,7 @@ class Recipe:
 class ID3(Recipe):
     """Information gain, a branch per category, and rows with gaps shared (section 4.2.1)."""
 
-    criterion: Selection = field(default="entropy", validator=_SELECTION)
+    criterion: Selection | Impurity = field(default="entropy", validator=_SELECTION)
     branching: Branching = field(default="multiway", validator=_BRANCHING)
     missing: Missing = field(default="share", validator=_MISSING)
 
@@ -113,7 +123,7 @@ class ID3(Recipe):
 class C45(Recipe):
     """As `ID3`, by the best gain ratio among features with at least the mean gain (4.2.2)."""
 
-    criterion: Selection = field(default="c45", validator=_SELECTION)
+    criterion: Selection | Impurity = field(default="c45", validator=_SELECTION)
     branching: Branching = field(default="multiway", validator=_BRANCHING)
     missing: Missing = field(default="share", validator=_MISSING)
 
@@ -127,7 +137,7 @@ class J48(Recipe):
     ThresholdSplit('sugar', 0.103, (Leaf('no'), Leaf('yes')))
     """
 
-    criterion: Selection = field(default="j48", validator=_SELECTION)
+    criterion: Selection | Impurity = field(default="j48", validator=_SELECTION)
     branching: Branching = field(default="multiway", validator=_BRANCHING)
     missing: Missing = field(default="share", validator=_MISSING)
     thresholds: Thresholds = field(default="observed", validator=_THRESHOLDS)
@@ -150,7 +160,7 @@ class Oblique(Recipe):
     ThresholdSplit(Linear({'x0': 1.0, 'x1': 1.0}), 5.5, (Leaf(False), Leaf(True)))
     """
 
-    criterion: Selection = field(default="entropy", validator=_SELECTION)
+    criterion: Selection | Impurity = field(default="entropy", validator=_SELECTION)
     max_terms: int = field(default=6, validator=whole(1))
 
 

@@ -24,6 +24,7 @@ from melon_fp.growth.sampling import Seeds, draw_features, feature_orders
 from melon_fp.growth.summary import Loads
 from melon_fp.growth.thresholds import threshold_scanner
 from melon_fp.parallel import in_threads, threads_for
+from melon_fp.tree.criteria import is_own
 from melon_fp.tree.routing import Entries
 
 _CELLS_PER_PART = 50_000
@@ -32,7 +33,8 @@ _NO_GROUPS = Groups(np.empty(0, np.uint32), np.empty(0, np.int64))
 
 def choose(job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints) -> Choice:
     """Return the best feature at each of `nodes`, and the earliest of equals (section 4.2)."""
-    found, groups = search(job, frontier, loads, nodes, winner_only=not job.settings.by_ratio)
+    needs_all = job.settings.by_ratio or is_own(job.settings.criterion)  # Its gain has no ceiling.
+    found, groups = search(job, frontier, loads, nodes, winner_only=not needs_all)
     if not len(nodes):
         return Choice(nodes, nodes, found, groups)
     best = best_features(job, frontier, loads, nodes, found)

@@ -13,6 +13,7 @@ from melon_fp.growth.oblique import with_combinations
 from melon_fp.growth.search import choose
 from melon_fp.growth.splitting import Splits, split
 from melon_fp.growth.summary import Loads, Summary, summarize
+from melon_fp.tree.criteria import is_own
 from melon_fp.tree.linear import Linear
 
 _NO_COMBINATIONS: Mapping[int, Linear] = {}
@@ -52,7 +53,8 @@ def _decreasing_enough(
 ) -> tuple[Choice, Floats]:
     """Drop the splits under `min_impurity_decrease`. Return the decreases too, if a limit asks."""
     decrease, (nodes, columns, found, _) = np.zeros(len(summary.size)), choice
-    if not (job.recipe.min_impurity_decrease or job.recipe.max_leaf_nodes):
+    may_rise = is_own(job.settings.criterion)
+    if not (job.recipe.min_impurity_decrease or job.recipe.max_leaf_nodes or may_rise):
         return choice, decrease
     gain, tolerance = found.gain[columns, np.arange(len(nodes))], loads.tolerance[nodes]
     with np.errstate(all="ignore"):  # The variance of huge targets is infinite.

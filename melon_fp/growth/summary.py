@@ -11,7 +11,8 @@ from melon_fp.growth.frontier import Frontier, over_nodes, root
 from melon_fp.growth.gain import CLASSES, COUNT, MASS
 from melon_fp.growth.job import Job
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.criteria import Criterion, bound, divergence, impurity_of, rescaled
+from melon_fp.tree.criteria import GINI, Criterion, bound, divergence, impurity_of, rescaled
+from melon_fp.tree.own_criterion import OwnCriterion
 from melon_fp.tree.routing import Entries
 
 # In a node this small some feature often makes the best split there is, which ends the search.
@@ -52,6 +53,8 @@ class Loads(NamedTuple):
     tolerance: Floats  # gains closer than this are equal
     unit: Floats  # turns a gain into a fall in impurity
     scale: Floats  # turns a weight into a mass
+    # The summary's, which tell an own criterion the class of each slot. No other reads them.
+    counts: Floats = np.empty((0, 0))
 
 
 def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
@@ -64,12 +67,19 @@ def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
     amount = mass if classes else np.empty(size)
     slot, (slots, watched) = np.zeros(size, np.uint32), np.ones((2, nodes), np.int64)
     totals = np.empty((nodes, CLASSES + max(classes, 1)))
-    loads = Loads(mass, amount, slot, slots, watched, totals, cost, ceiling, tolerance, unit, scale)
-    common = job.settings.criterion, entries, frontier.trees, targets, weights, summary, loads
+    by_node = slots, watched, totals, cost, ceiling, tolerance, unit, scale, summary.counts
+    loads, criterion = Loads(mass, amount, slot, *by_node), job.settings.criterion
+    built_in = GINI if isinstance(criterion, OwnCriterion) else criterion
+    common = built_in, entries, frontier.trees, targets, weights, summary, loads
     if classes:
         over_nodes(job, entries, _count_classes, classes, *common, job.class_weights)
     else:
         over_nodes(job, entries, _average_targets, 0, *common)
+    if isinstance(criterion, OwnCriterion):
+        impurity[:] = criterion.impurities(summary.counts * job.class_weights)
+        for node in cost.nonzero()[0].tolist():
+            length = entries.bounds[node + 1] - entries.bounds[node]
+            _set_cost(loads, node, length, impurity[node] / unit[node], unit[node])
     if (monotone := job.recipe.monotone) and classes:
         held = summary.counts[:, : job.schema.classes.index(monotone.positive) + 1] > 0
         # Where the class is absent, the mass stands in for it, and its mean is 1 on any side.

@@ -19,19 +19,20 @@ from melon_fp.growth.buckets import (
     offer,
 )
 from melon_fp.growth.findings import Findings, Query, Scan, blank_floor
-from melon_fp.growth.gain import CLASSES, COUNT, MASS, Least, Scoring, least_amount
+from melon_fp.growth.gain import CLASSES, COUNT, MASS, Least, Scoring, at_node, least_amount
 from melon_fp.growth.job import Job, Settings
 from melon_fp.growth.ranks import MISSING
 from melon_fp.growth.release8 import charge_for_cuts, least_side
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import InPlaceKernel, helper
-from melon_fp.tree.criteria import NOISE, information, is_symmetric
+from melon_fp.tree.criteria import NOISE, information, is_own, is_symmetric
 from melon_fp.tree.routing import GAP, Entries
 
 
 def threshold_scanner(job: Job[object], scan: Scan) -> Callable[[Ints], None]:
     """Return what one thread calls with each run of ordered columns, in rising order."""
-    kernel = _scan_thresholds[len(scan.entries.rows) * len(job.ordered)]
+    cells = len(scan.entries.rows) * len(job.ordered)
+    kernel = _scan_thresholds[None if is_own(job.settings.criterion) else cells]
     floor, work = blank_floor(scan.query), blank_workspace(scan.entries, scan.loads)
     find = partial(kernel, *scan, floor, work)
 
@@ -56,17 +57,17 @@ def _scan_thresholds(
 ) -> None:
     """Find the cut of each column at each node that gains most (equation 4.8)."""
     addends = Addends(entries.fractions, loads.mass, loads.amount, loads.slot)
-    criterion = settings.criterion
     for column in columns:
         start = stop = 0  # The entries that are fetched.
         for i in range(len(query.nodes)):
             node = query.nodes[i]
             tolerance, height = loads.tolerance[node], CLASSES + loads.slots[node]
-            twins = int(height == CLASSES + 2 and is_symmetric(criterion))
+            twins = int(height == CLASSES + 2 and is_symmetric(settings.criterion))
             ceiling = loads.ceiling[node] if settings.learn else loads.cost[node]
             if not (query.wanted[column, i] and floor[i] < ceiling - tolerance / 2):
                 continue
             best, totals = Best(-np.inf, 0, 0.0, floor[i] + tolerance / 2), loads.totals[node]
+            criterion = at_node(settings.criterion, loads.counts, node, totals, loads.scale[node])
             # Gaps that learn are tried on the right, then on the left.
             for gap_branch in range(1, -1, -1):
                 first, last = entries.bounds[node], entries.bounds[node + 1]

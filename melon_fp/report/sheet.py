@@ -16,7 +16,7 @@ from melon_fp.report.markdown import escaped, grid
 from melon_fp.report.questions import Question, answers_of
 from melon_fp.report.wording import Language, name_of, number, say
 from melon_fp.report.workings import Node, Workings, best_cuts, largest
-from melon_fp.tree.criteria import ENTROPY, GINI, SQUARED_ERROR, Criterion
+from melon_fp.tree.criteria import ENTROPY, GINI, SQUARED_ERROR, Criterion, is_own
 
 _LARGEST_DENOMINATOR = 300
 # A sum of more terms is not written out.
@@ -56,8 +56,15 @@ class Sheet:
         return say(self.language, english, chinese)
 
     @property
+    def by(self) -> Criterion:
+        """What is shown beside entropy: the caller's own impurity, or else the Gini value."""
+        return self.node.criterion if is_own(self.node.criterion) else GINI
+
+    @property
     def measure(self) -> str:
-        """The name of the regression impurity."""
+        """The name of `by`, or of the regression impurity."""
+        if self.node.classes:
+            return "Gini" if self.by == GINI else self.say("Impurity", "不纯度")
         return (
             "MSE" if self.node.criterion == SQUARED_ERROR else self.say("Half deviance", "半偏差")
         )
@@ -81,7 +88,7 @@ class Sheet:
     def tallies(self, title: str, names: Sequence[str], tallies: Floats, whole: float) -> str:
         """Return a table of sets of rows: their counts, share of `whole`, and impurity."""
         node, rows = self.node, []
-        impurities = (node.impurity(tallies, by).tolist() for by in (ENTROPY, GINI))
+        impurities = (node.impurity(tallies, by).tolist() for by in (ENTROPY, self.by))
         for name, tally, weight, entropy, gini in zip(
             names, tallies, node.weight(tallies).tolist(), *impurities, strict=True
         ):
@@ -91,7 +98,7 @@ class Sheet:
             else:
                 mean = number(node.centre + tally[1] / weight) if weight else "–"
                 rows.append([name, *sizes, mean, self.score(gini)])
-        measures = ["Ent", "Gini"] if node.classes else [self.say("Mean", "均值"), self.measure]
+        measures = ["Ent" if node.classes else self.say("Mean", "均值"), self.measure]
         sizes = [self.say("Total", "合计"), self.say("Share", "占比")]
         return grid([title, *self.names, *sizes, *measures], rows)
 
@@ -101,7 +108,7 @@ class Sheet:
 
     def _scores_of_each(self, splits: Floats) -> list[list[str]]:
         node = self.node
-        columns = [node.remainder(splits, GINI), node.fall(splits, GINI)]
+        columns = [node.remainder(splits, self.by), node.fall(splits, self.by)]
         if node.classes:
             gain, spread = node.fall(splits, ENTROPY), node.intrinsic_value(splits)
             columns = [gain, spread, gain / np.where(spread > 0, spread, np.inf), *columns]
@@ -110,13 +117,12 @@ class Sheet:
     @property
     def score_names(self) -> list[str]:
         if not self.node.classes:
-            return (
-                self.say("{0} after,Fall in {0}", "划分后 {0},{0} 下降")
-                .format(self.measure)
-                .split(",")
-            )
-        english = "Gain,IV,Gain ratio,Gini index,Fall in Gini"
-        return self.say(english, "信息增益,固有值,增益率,基尼指数,基尼值下降").split(",")
+            names = self.say("{0} after,Fall in {0}", "划分后 {0},{0} 下降").format(self.measure)
+            return names.split(",")
+        last = self.say("Gini index,Fall in Gini", "基尼指数,基尼值下降")
+        if self.by != GINI:
+            last = self.say("Impurity after,Fall in impurity", "划分后不纯度,不纯度下降")
+        return (self.say("Gain,IV,Gain ratio,", "信息增益,固有值,增益率,") + last).split(",")
 
     def split_text(self, column: Column, candidate: Candidate, worked: Workings) -> list[str]:
         """Return what leads down each branch of a candidate's split."""
@@ -194,17 +200,15 @@ class Sheet:
             before = node.impurity(known, by)
             if not is_shared:
                 return f"{score(before)} − {after}"
-            plain = score(np.maximum(before - node.remainder(branches, by), 0.0))
+            plain = score(node.plain_fall(branches, by))
             return f"ρ × ({score(before)} − {after}) = {rho} × {plain}"
 
         if is_shared:
-            entropy, gini = (score(node.impurity(known, by)) for by in (ENTROPY, GINI))
-            measures = (
-                f"Ent = {entropy}, Gini = {gini}" if node.classes else f"{self.measure} = {gini}"
-            )
+            entropy, gini = (score(node.impurity(known, by)) for by in (ENTROPY, self.by))
+            measures = f"Ent = {entropy}, " * bool(node.classes) + f"{self.measure} = {gini}"
             lead = self.say(f"ρ = {rho}; over the known rows, ", f"ρ = {rho}；无缺失值样本的 ")
             yield lead + measures
-        formulas = [mean(GINI), fall(GINI, results[-2])]
+        formulas = [mean(self.by), fall(self.by, results[-2])]
         if node.classes:
             spread = f"−({written([f'{share} × log₂ {share}' for share in shares])})"
             gain = fall(ENTROPY, f"({mean(ENTROPY)})")

@@ -13,7 +13,8 @@ import numpy as np
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.schema import Column
 from melon_fp.growth.candidates import Candidate
-from melon_fp.tree.criteria import ENTROPY, Criterion, divergences
+from melon_fp.tree.criteria import ENTROPY, Criterion, divergences, is_own
+from melon_fp.tree.own_criterion import OwnCriterion
 
 
 class Node(NamedTuple):
@@ -48,7 +49,9 @@ class Node(NamedTuple):
         return np.asarray(tallies.sum(axis=-1) if self.classes else tallies[..., 0])
 
     def impurity(self, tallies: Floats, by: Criterion) -> Floats:
-        """Return the entropy or the Gini value; for regression, always the recipe's own."""
+        """Return the impurity by a criterion; for regression, always by the recipe's."""
+        if isinstance(by, OwnCriterion):
+            return by.impurities(tallies)
         shares = tallies / np.maximum(self.weight(tallies), 5e-324)[..., None]
         if not self.classes:
             return np.maximum(shares[..., 2] - self.shift(shares[..., 1]), 0.0)
@@ -61,11 +64,16 @@ class Node(NamedTuple):
         """Return the weighted mean impurity of branches, which lie along the first axis."""
         return np.asarray(self.cost(branches, by).sum(0) / self.weight(branches).sum(0))
 
+    def plain_fall(self, branches: Floats, by: Criterion) -> Floats:
+        """Return the fall over the known rows. Only an own impurity can rise, but for rounding."""
+        fall = self.impurity(branches.sum(axis=0), by) - self.remainder(branches, by)
+        return np.where((fall > 0) | (is_own(by) & (fall < -1e-12)), fall, 0.0)
+
     def fall(self, branches: Floats, by: Criterion) -> Floats:
         """Return the fall in impurity times ρ (equation 4.12)."""
         known = branches.sum(axis=0)
-        fall = self.impurity(known, by) - self.remainder(branches, by)
-        return np.asarray(np.maximum(fall, 0.0) * self.weight(known) / self.weights.sum())
+        fall = self.plain_fall(branches, by)
+        return np.asarray(fall * self.weight(known) / self.weights.sum())
 
     def intrinsic_value(self, branches: Floats) -> Floats:
         weights = self.weight(branches)
@@ -165,6 +173,9 @@ def _running_costs(node: Node, start: Floats) -> Floats:
     if not node.classes:
         sums = (weights * (targets - node.centre)).cumsum() + start[1]
         return np.asarray(-size * node.shift(sums / size))
+    if is_own(node.criterion):  # It has no terms.
+        tallies = node.tally(np.arange(len(weights)), len(weights)).cumsum(axis=0)
+        return node.cost(tallies + start, node.criterion)
 
     by_entropy = node.criterion == ENTROPY
 

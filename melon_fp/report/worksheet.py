@@ -180,7 +180,9 @@ def _comparison(
 def _verdict(sheet: Sheet, job: Job[object], records: Sequence[Candidate]) -> Iterator[str]:
     gains = [record.gain for record in records if record.separates]
     mean = sheet.score(sum(gains) / len(gains))
+    name = job.recipe.criterion if job.schema.classes else job.purpose.criterion
     english, chinese = {
+        "own": ("the fall in the recipe's own impurity", "自定义的不纯度下降最多"),
         "entropy": ("information gain", "信息增益最大"),
         "gini": ("the fall in the Gini value", "基尼值下降最多"),
         "gain_ratio": ("gain ratio", "增益率最高"),
@@ -191,7 +193,7 @@ def _verdict(sheet: Sheet, job: Job[object], records: Sequence[Candidate]) -> It
         "j48": ("gain ratio with Release 8's corrections", "经 Release 8 修正后增益率最高"),
         "squared_error": ("the fall in squared error", "均方误差下降最多"),
         "poisson": ("the fall in Poisson deviance", "泊松偏差下降最多"),
-    }[job.recipe.criterion if job.schema.classes else str(job.purpose.criterion)]
+    }[name if isinstance(name, str) else "own"]
     if tied := [record.feature for record in records if record.tied]:
         winner, others = _names(sheet, tied[:1]), _names(sheet, tied[1:])
         yield sheet.say(

@@ -29,6 +29,7 @@ from melon_fp.readers.build import table
 from melon_fp.report.importance import importances
 from melon_fp.sklearn import inputs
 from melon_fp.tree.nodes import Tree
+from melon_fp.tree.own_criterion import Impurity
 from melon_fp.tree.packing import pack
 from melon_fp.tree.traversal import depth
 
@@ -41,6 +42,7 @@ _PRESETS: Mapping[str, type[Recipe]] = {
     "c45": C45,
     "j48": J48,
 }
+_RESPELT: Mapping[str | None, str | None] = {"log_loss": "entropy", "squared_error": None}
 # What `fit` cannot mean. It also chooses its own criterion for classes.
 _GREEDY = {"min_impurity_decrease", "max_features"}
 # The parameters that are fields of a recipe under the same name.
@@ -79,7 +81,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """All that the two estimators share."""
 
     method: Method = "auto"
-    criterion: str | None = None
+    criterion: str | Impurity | None = None
     max_depth: int | None = None
     min_samples_split: float | None = None
     min_samples_leaf: float | None = None
@@ -165,13 +167,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _options(self) -> dict[str, object]:
         """Return the parameters as fields of a recipe, with None for those not set."""
-        one_of([*self._criteria, None]).check(criterion=self.criterion)
+        if not callable(criterion := self.criterion):  # The recipe checks a function.
+            one_of([*self._criteria, None]).check(criterion=criterion)
+            criterion = _RESPELT.get(criterion, criterion)
         return {
             **{name: getattr(self, name) for name in _LIMITS},
-            "criterion": {"log_loss": "entropy", "squared_error": None}.get(
-                name := self.criterion or "", name
-            )
-            or None,
+            "criterion": criterion,
             "seed": inputs.seed_of(self.random_state),
         }
 

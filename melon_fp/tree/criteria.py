@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from melon_fp.arrays import Floats
-from melon_fp.tiers import InPlaceKernel, helper
+from melon_fp.tiers import InPlaceKernel, compiled_as, helper
 
 CriterionName: TypeAlias = Literal["gini", "entropy", "squared_error", "poisson"]
 
-_SQUARED, _LOGARITHMIC = range(2)
+_SQUARED, _LOGARITHMIC, OWN = range(3)
 # A side's mass comes from a subtraction, so below this it is only rounding.
 NOISE = 1e-15
 _TINY = 1e-300
@@ -42,6 +42,12 @@ CRITERIA: Mapping[CriterionName, Criterion] = {
     "squared_error": SQUARED_ERROR,
     "poisson": POISSON,
 }
+
+
+@compiled_as(lambda criterion: False)  # So compiled code drops every branch that asks.
+def is_own(criterion: Criterion) -> bool:
+    """Say whether the impurity is the caller's function, as in `own_criterion.py`."""
+    return criterion.divergence == OWN
 
 
 @helper
@@ -109,6 +115,8 @@ def bound(criterion: Criterion, amount: float, mass: float, total: float, share:
 
     A logarithm is slow, so it gives way to ln r ≤ (r - 1)(r + 5) / (4r + 2).
     """
+    if is_own(criterion):  # It need not be convex, so every cut is tried.
+        return math.inf
     excess, rest = amount - mass * share, max(total - mass, NOISE)
     if criterion.divergence == _SQUARED:
         return excess * excess * (total / max(mass * rest, _TINY))
