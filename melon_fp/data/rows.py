@@ -1,7 +1,7 @@
 """Single rows: which objects are rows, and whether each goes by name or by position."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Protocol, TypeAlias
 
 import attrs
@@ -29,7 +29,17 @@ class AttrsClass(Protocol):
     __attrs_attrs__: ClassVar[Any]
 
 
-Row: TypeAlias = Sequence[object] | Mapping[str, object] | ArrayLike | Dataclass | AttrsClass
+class Values(Protocol):
+    """A sequence that is no string: only a string's `in` refuses other objects."""
+
+    def __contains__(self, value: object, /) -> bool: ...
+    def __getitem__(self, index: int, /) -> object: ...
+    def __iter__(self) -> Iterator[object]: ...
+    def __len__(self) -> int: ...
+    def count(self, value: Any, /) -> int: ...
+
+
+Row: TypeAlias = Values | Mapping[str, object] | ArrayLike | Dataclass | AttrsClass
 
 
 @per_type

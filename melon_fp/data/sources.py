@@ -119,7 +119,7 @@ def vector_of(values: object, option: str, length: int) -> Vector:
         return values
     if library_of(values) in ("pandas", "polars", "pyarrow", "narwhals"):
         return column_vector(values)
-    if isinstance(values, Set | Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, Set | Mapping | Table) or not isinstance(values, Iterable):
         raise KindError(
             f"The {option} cannot be {show(values)}. "
             "Pass one for each row, in order, or the name of a column."

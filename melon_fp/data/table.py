@@ -1,8 +1,9 @@
 """The immutable table, and the library's own access to its arrays."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Generic, NamedTuple, SupportsIndex, cast, overload
 
 import numpy as np
@@ -11,12 +12,14 @@ from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import Codebook
+from melon_fp.data.examples import TableRow
 from melon_fp.data.schema import Column, Schema, Y, Y_co
 from melon_fp.data.values import decode, show
 from melon_fp.data.vectors import Coded, Vector
 from melon_fp.display import shown_by
 from melon_fp.errors import DataError, KindError, OptionError, unknown_column
 
+_DECODED_ROWS = 4096
 _HASHED_ROWS = 64
 _SHOWN_NAMES = 8
 
@@ -37,6 +40,8 @@ class Arrays(NamedTuple):
 @frozen(eq=False, repr=False)
 class Table(Generic[Y_co]):
     """Labelled, weighted rows: an immutable value, made by `table` or `read_csv`.
+
+    It iterates as `(row, label)` tuples.
 
     >>> from melon_fp import table
     >>> both = table([("green", 0.7)], ["good"]) + table([("dark", None)], ["bad"])
@@ -124,7 +129,12 @@ class Table(Generic[Y_co]):
         [place] = places_of([key], self.columns)
         return tuple(_decoded(self.schema.columns[place], self._arrays.cells[place]))
 
-    __iter__ = None  # Python would otherwise iterate by subscripts.
+    def __iter__(self) -> Iterator[tuple[tuple[Hashable, ...], Y_co]]:
+        for start in range(0, len(self), _DECODED_ROWS):
+            span = slice(start, start + _DECODED_ROWS)
+            part = Table(self.schema, Arrays(*(array[..., span] for array in self._arrays)))
+            rows = map(TableRow, part.rows, repeat(self.schema), part.weights)
+            yield from zip(rows, part.labels, strict=True)
 
     def __len__(self) -> int:
         return len(self._arrays.targets)
@@ -214,7 +224,7 @@ def as_vector(column: Column, cells: Floats) -> Vector:
 
 def distinct_names(names: Iterable[object], option: str) -> tuple[str, ...]:
     """Return column names as a tuple, refusing repeats. A lone string is one name."""
-    if not isinstance(names, Iterable):
+    if isinstance(names, Table) or not isinstance(names, Iterable):
         raise OptionError(f"{option} takes column names, not {show(names)}. Pass a list of them.")
     listed = (names,) if isinstance(names, str) else tuple(map(str, names))
     if len(set(listed)) < len(listed):
@@ -233,6 +243,8 @@ def places_of(wanted: Iterable[str], names: Sequence[str]) -> list[int]:
 
 
 def row_indices(indices: Iterable[SupportsIndex], length: int) -> NDArray[np.int64]:
+    if isinstance(indices, Table):
+        raise KindError(f"take needs a sequence of row numbers, not {show(indices)}.")
     lazy = isinstance(indices, Iterable) and not isinstance(indices, np.ndarray)
     rows = np.asarray(list(indices) if lazy else indices)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):

@@ -112,8 +112,36 @@ def test_a_subscript_gives_a_column_or_rows():
     assert melons["色泽"][:3] == (None, "乌黑", "乌黑")
     assert melons[-3::2] == melons.take([14, 16])
     assert mf.datasets.watermelon(3.0)["密度"][0] == 0.697
-    with pytest.raises(TypeError, match="not iterable"):
-        iter(melons)
+
+
+def test_a_table_iterates_as_rows_with_their_labels():
+    long = mf.table([(i % 7, None if i % 5 else "a") for i in range(5000)], [0, 1] * 2500)
+    for table in mf.datasets.watermelon("3.0"), long, long.select([]), long[:0]:
+        assert list(table) == list(zip(table.rows, table.labels, strict=True))
+    melons = mf.datasets.watermelon("3.0")
+    tree = mf.grow(melons, mf.ID3())
+    assert all(mf.predict(tree, row) == label for row, label in melons)
+    assert mf.table(*zip(*melons, strict=True), columns=melons.columns) == melons
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda t: mf.table(t, t),
+        lambda t: mf.table(t, t.labels, weights=t),
+        lambda t: mf.table(t, t.labels, classes=t),
+        lambda t: mf.table(t.rows, t.labels, columns=t),
+        lambda t: t.take(t),
+        lambda t: t.select(t),
+        lambda t: mf.cross_validate(mf.ID3(), t, folds=t),
+        lambda t: mf.tune(t, mf.ID3(), {"max_depth": t}),
+        lambda t: mf.cut_at(mf.grow(t, mf.ID3()), t),
+        lambda t: mf.predict(mf.grow(t, mf.ID3()), t),
+    ],
+)
+def test_a_table_is_not_taken_for_a_list(slip):
+    with pytest.raises(mf.MelonError):
+        slip(mf.datasets.watermelon("2.0")[5:11])
 
 
 def test_a_schema_keeps_no_list_of_the_callers():

@@ -103,6 +103,8 @@ def mistakes(tree: mf.Tree[str], table: mf.Table[str]) -> int:
     mf.CART(depth=3)  # type: ignore[call-arg]
     mf.grow(table, mf.CART)  # type: ignore[arg-type]
     mf.datasets.watermelon("4.0")  # type: ignore[arg-type]
+    mf.predict(tree, "clear")  # type: ignore[arg-type]
+    mf.predict_many(tree, ["clear", "blurry"])  # type: ignore[list-item]
     tree.label = "no"  # type: ignore[misc]
     print(tree.threshold)  # type: ignore[union-attr]
     return mf.predict(tree, ("clear",))  # type: ignore[return-value]
