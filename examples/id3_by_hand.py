@@ -1,55 +1,58 @@
-"""ID3 as the book gives it (Zhou, figure 4.2), in pure folds over row tuples.
+"""ID3 as the book gives it (Zhou, figure 4.2), with numbers and gaps, in folds over row tuples.
 
-For categories without gaps it builds the same tree as `mf.grow(table, mf.ID3())`.
+On unweighted rows it builds the same tree as `mf.grow(table, mf.ID3())`.
 """
 
-from collections.abc import Hashable, Sequence
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Hashable, Iterable, Sequence
+from functools import reduce
+from typing import Any, TypeAlias
 
-from toolz import frequencies, groupby, unique
+from toolz import groupby
 
 import melon_fp as mf
 
-Example: TypeAlias = tuple[Sequence[Hashable], str]  # A row and its label.
+Row: TypeAlias = Sequence[Any]
+Weighted: TypeAlias = tuple[Row, Hashable, float]
 
 
-def entropy(examples: Sequence[Example]) -> float:
-    return mf.entropy([label for _, label in examples])
-
-
-def branches(examples: Sequence[Example], column: int) -> dict[Hashable, list[Example]]:
-    return groupby(lambda example: example[0][column], examples)
-
-
-def gain(examples: Sequence[Example], column: int) -> float:
-    """Equation 4.2."""
-    parts = branches(examples, column).values()
-    return entropy(examples) - sum(len(part) / len(examples) * entropy(part) for part in parts)
-
-
-def id3(training: Sequence[Example], columns: Sequence[str]) -> mf.Tree[str]:
+def id3(training: Iterable[tuple[Row, Hashable]], columns: Sequence[str]) -> mf.Tree[Hashable]:
     """Grow a tree. Ties go to the earliest column and to the class seen first."""
-    classes = tuple(unique(label for _, label in training))
+    everything = [(row, label, 1.0) for row, label in training]
+    schema = reduce(mf.add_row, everything, mf.Tally(columns, task="classification")).schema
+    blank = mf.Tally(schema.columns, task="classification")  # It knows every category.
 
-    def generate(examples: Sequence[Example], parent_label: str) -> mf.Tree[str]:
+    def generate(examples: Sequence[Weighted], parent_label: Hashable) -> mf.Tree[Hashable]:
         if not examples:
             return mf.Leaf(parent_label, weight=0)
-        votes = frequencies(label for _, label in examples)
-        majority = max(classes, key=lambda label: votes.get(label, 0))
-        useful = [c for c in range(len(columns)) if len(branches(examples, c)) > 1]
-        if len(votes) == 1 or not useful:
-            return mf.Leaf(majority, weight=len(examples))
-        # Equal gains can differ in their last bits.
-        enough = max(map(partial(gain, examples), useful)) - 1e-12 * entropy(examples)
-        best = next(column for column in useful if gain(examples, column) >= enough)
-        parts, values = branches(examples, best), branches(training, best)
-        children = tuple(generate(parts.get(value, []), majority) for value in values)
-        return mf.Split(columns[best], tuple((v,) for v in values), children, label=majority)
+        tally = reduce(mf.add_row, examples, blank)
+        most = max(tally.total.values()) * (1 - 1e-9)  # Equal sums of shares can differ slightly.
+        majority = next(y for y in schema.classes if tally.total.get(y, 0) >= most)
+        best = next((each for each in mf.candidates(tally, mf.ID3()) if each.winner), None)
+        if best is None or tally.weight <= 1 + 1e-9:
+            return mf.Leaf(majority, weight=tally.weight)
 
-    return generate(training, classes[0])
+        def branch(example: Weighted) -> Hashable:
+            value = example[0][columns.index(best.feature)]
+            return None if value is None else (value,) if best.groups else value > best.threshold
+
+        parts = groupby(branch, examples)
+        gaps = parts.pop(None, [])
+        known = {key: sum(weight for _, _, weight in part) for key, part in parts.items()}
+
+        def child(key: Hashable) -> mf.Tree[Hashable]:
+            share = known.get(key, 0) / sum(known.values())  # Section 4.4.2.
+            shared = [(row, label, weight * share) for row, label, weight in gaps if share]
+            return generate(parts.get(key, []) + shared, majority)
+
+        if best.threshold is not None:
+            sides = child(False), child(True)
+            return mf.ThresholdSplit(best.feature, best.threshold, sides, label=majority)
+        groups = best.groups or ()
+        return mf.Split(best.feature, groups, tuple(map(child, groups)), label=majority)
+
+    return generate(everything, None)
 
 
 if __name__ == "__main__":
     melons = mf.datasets.watermelon("2.0")
-    print(mf.to_text(id3(list(zip(melons.rows, melons.labels, strict=True)), melons.columns)))
+    print(mf.to_text(id3(melons, melons.columns)))

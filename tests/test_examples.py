@@ -5,19 +5,22 @@ from hypothesis import example, given
 import melon_fp as mf
 from examples.id3_by_hand import id3
 from tests.processes import run_python
-from tests.strategies import CATEGORIES, Sample, samples
-from tests.trees import nodes, question
+from tests.strategies import Sample, samples
+from tests.trees import close, nodes, question
 
 MELONS = mf.datasets.watermelon("2.0")
+GAPPY, MEASURED = mf.datasets.watermelon("2.0-alpha"), mf.datasets.watermelon("3.0")
 
 
-@given(samples(task="classification", kinds=[CATEGORIES], gaps=False, weighted=False))
+@given(samples(task="classification", weighted=False))
 @example(Sample([row[2:] for row in MELONS.rows], list(MELONS.labels)))
+@example(Sample(GAPPY.rows, GAPPY.labels))
+@example(Sample(MEASURED.rows, MEASURED.labels))
 def test_id3_by_hand_gives_the_tree_that_grow_does(sample):
     by_hand = id3(list(zip(sample.rows, sample.labels, strict=True)), sample.columns)
     grown = mf.grow(sample.table(), mf.ID3())
     for a, b in zip(nodes(by_hand), nodes(grown), strict=True):
-        assert (question(a), a.label, a.weight) == (question(b), b.label, b.weight)
+        assert (question(a), a.label, a.weight) == (question(b), b.label, close(b.weight))
 
 
 def test_id3_by_hand_runs():

@@ -28,14 +28,14 @@ UNSEEN = -1.0
 
 _WORTH_SORTING = 500
 _BUILT_IN: dict[type, Family] = {str: "text", int: "number", float: "number", bool: "bool"}
-_KINDS: dict[Family, Kind] = {
+KINDS: dict[Family, Kind] = {
     "number": "numeric",
     "text": "categorical",
     "bool": "categorical",
     "enum": "categorical",
     "date": "date",
 }
-_PLURALS: dict[Family, str] = {
+PLURALS: dict[Family, str] = {
     "number": "numbers",
     "text": "text",
     "bool": "bools",
@@ -133,10 +133,10 @@ class Codebook:
         if self.kind == "empty":
             if self._unseen == "mark":
                 return nan
-            if family not in _KINDS:
+            if family not in KINDS:
                 advice = "Convert the column, or name it in categorical= or ignore=."
                 raise CellError(KindError, value, f"which is no number, text or date. {advice}")
-            self.kind = _KINDS[family]
+            self.kind = KINDS[family]
         if self.kind == "numeric":
             if family != "number":
                 raise self._misfit(value, {"number"})
@@ -173,7 +173,7 @@ class Codebook:
         return self._places.setdefault(value, float(len(self._places)))
 
     def _misfit(self, value: object, families: set[Family]) -> CellError:
-        expected = " or ".join(sorted(_PLURALS[family] for family in families))
+        expected = " or ".join(sorted(PLURALS[family] for family in families))
         advice = "Convert the values to one kind, with None for a missing one"
         if self._unseen == "add" and not (self.title or self._mixed or isinstance(value, bool)):
             advice += ", or name the column in categorical="

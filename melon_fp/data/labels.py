@@ -42,12 +42,17 @@ def check_weights(weights: Floats, locate: Callable[[int], str]) -> None:
         raise DataError("All the weights are zero. Give at least one row a positive weight.")
 
 
-def refuse_measurements(classes: Sequence[Any], rows: int) -> None:
-    """Refuse classes that are numbers with fractions, or whole numbers that seldom repeat."""
+def look_like_measurements(classes: Sequence[Any], rows: int) -> bool:
+    """Say whether classes are numbers with fractions, or whole numbers that seldom repeat."""
     if set(map(family_of, map(type, classes))) != {"number"}:
-        return
+        return False
     many = len(classes) > max(_MANY_CLASSES, rows / _FEW_ROWS_PER_CLASS)
-    if many or any(label % 1 for label in classes):
+    return many or any(label % 1 for label in classes)
+
+
+def refuse_measurements(classes: Sequence[Any], rows: int) -> None:
+    """Refuse classes that look like measurements."""
+    if look_like_measurements(classes, rows):
         raise DataError(
             f"The labels look like measurements: {show(list(classes))}. "
             'Pass task="regression" to predict a number, or classes= if they are classes.'

@@ -1,9 +1,10 @@
-"""How trees, tables and pruning traces show themselves in a notebook."""
+"""How trees, tables, tallies and pruning traces show themselves in a notebook."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from html import escape
 
 from melon_fp.data.table import Table, arrays
+from melon_fp.data.tally import Tally
 from melon_fp.display import framed
 from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.svg import Picture, to_svg
@@ -49,10 +50,32 @@ def table_html(table: Table[object]) -> str:
     if is_long:
         lines.insert(_ROWS_AT_AN_END, _cells("td", ["…"] * len(head)))
     ids = f", row ids set aside: {', '.join(table.set_aside)}" if table.set_aside else ""
+    return _grid([*head], lines, f"{n_rows:,} × {n_columns:,}, {table.schema.task}{ids}")
+
+
+def tally_html(tally: Tally) -> str:
+    """Return a line for all the rows, and one for each value, or for those at a column's ends."""
+    more = ["…"] * (len(tally.total) > _MOST_COLUMNS)
+
+    def line(name: str, value: object, sums: Mapping[Hashable, object]) -> str:
+        shown = [*sums.values()][:_MOST_COLUMNS]
+        return _cells("th", [name, value]) + _cells("td", [*shown, *more])
+
+    lines = [line("all rows", "", tally.total)]
+    for name in tally.columns[:_MOST_COLUMNS]:
+        entries = [*tally[name].items()]
+        if len(entries) > _MOST_ROWS:
+            entries[_ROWS_AT_AN_END:-_ROWS_AT_AN_END] = [("…", {})]
+        lines += [line(name, value, sums) for value, sums in entries]
+    head = ["column", "value", *[*tally.total][:_MOST_COLUMNS], *more]
+    return _grid(head, lines, f"weight {tally.weight:,g} × {len(tally.columns):,}, {tally.task}")
+
+
+def _grid(head: list[object], lines: list[str], caption: str) -> str:
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return framed(
-        f"<table><thead><tr>{_cells('th', [*head])}</tr></thead><tbody>{body}</tbody></table>"
-        f"<p>{n_rows:,} × {n_columns:,}, {table.schema.task}{escape(ids)}</p>"
+        f"<table><thead><tr>{_cells('th', head)}</tr></thead><tbody>{body}</tbody></table>"
+        f"<p>{escape(caption)}</p>"
     )
 
 

@@ -63,6 +63,12 @@ from melon_fp.laws.pruning import (
     simplifying_keeps_complete_predictions,
 )
 from melon_fp.laws.stating import Law, law, require
+from melon_fp.laws.tallies import (
+    a_tally_has_the_candidates_of_its_table,
+    folds_concatenate,
+    splitting_a_tally_conserves_weight,
+    tallies_are_a_commutative_monoid,
+)
 from melon_fp.laws.thresholds import (
     a_threshold_parts_neighbouring_floats,
     no_allowed_threshold_gains_more,
@@ -86,6 +92,7 @@ __all__ = [
     "a_post_pruned_tree_is_nested_in_its_source",
     "a_pre_pruned_tree_is_nested_in_the_full_one",
     "a_pruned_tree_is_no_worse_than_a_leaf",
+    "a_tally_has_the_candidates_of_its_table",
     "a_threshold_parts_neighbouring_floats",
     "adaboost_stays_under_its_error_bound",
     "alphas_rise_as_leaves_fall",
@@ -96,6 +103,7 @@ __all__ = [
     "entropy_is_bounded",
     "equal_rows_get_their_majority",
     "every_mix_of_known_values_gets_a_class",
+    "folds_concatenate",
     "gain_follows_its_formula",
     "gain_is_never_negative",
     "gain_ratio_follows_its_formula",
@@ -123,7 +131,9 @@ __all__ = [
     "simplifying_keeps_complete_predictions",
     "splits_are_greedy",
     "splits_follow_the_criterion",
+    "splitting_a_tally_conserves_weight",
     "tables_concatenate",
+    "tallies_are_a_commutative_monoid",
     "the_number_of_workers_changes_nothing",
     "ties_go_to_the_earliest_column",
     "unreached_subtrees_are_ties",

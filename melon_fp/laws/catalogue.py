@@ -1,11 +1,11 @@
 """Every law, in the order that its module states them."""
 
-from melon_fp.laws import ensembles, growth, learners, measures, pruning, thresholds
+from melon_fp.laws import ensembles, growth, learners, measures, pruning, tallies, thresholds
 from melon_fp.laws.stating import Law
 
 ALL: tuple[Law[...], ...] = tuple(
     value
-    for module in (measures, thresholds, learners, growth, pruning, ensembles)
+    for module in (measures, thresholds, learners, growth, tallies, pruning, ensembles)
     for value in vars(module).values()
     if isinstance(value, Law)
 )

@@ -5,6 +5,7 @@ Both checkers report an ignore comment that silences nothing, so each marks a re
 
 from collections.abc import Hashable, Mapping, Sequence
 from enum import Enum
+from functools import reduce
 from typing import Literal, assert_never, assert_type
 
 import numpy as np
@@ -66,6 +67,15 @@ def the_first_program() -> None:
     assert_type(mf.to_text(tree), str)
     assert_type(mf.partition(melons, "纹理")["清晰"], mf.Table[str])
     assert_type(mf.candidates(melons, mf.C45())[0].gain_ratio, float)
+
+
+def a_table_folds_into_a_tally(table: mf.Table[Ripeness]) -> None:
+    for row, label in table:
+        assert_type(label, Ripeness)
+        mf.add_row(mf.Tally(), (row, label, 0.5))
+    tally = reduce(mf.add_row, table, mf.Tally())
+    assert_type(mf.candidates(tally + tally, mf.ID3())[0].gain, float)
+    mf.add_row(tally, ("clear", Ripeness.RIPE))  # type: ignore[arg-type]
 
 
 def three_cases_are_all(tree: mf.Tree[Ripeness]) -> None:

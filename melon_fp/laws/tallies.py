@@ -1,0 +1,84 @@
+"""Laws of tallies, which let rows be folded in any order and in any number of parts."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import reduce
+from math import fsum
+from operator import add
+from typing import TypeAlias
+
+from attrs import astuple
+
+import melon_fp as mf
+from melon_fp.data.examples import Example
+from melon_fp.laws.cases import Case
+from melon_fp.laws.jobs import Table, jobs, recipe_of
+from melon_fp.laws.stating import close, law, require, require_close
+from melon_fp.strategies import Sample, samples
+
+AddRow: TypeAlias = Callable[[mf.Tally, Example[Hashable]], mf.Tally]
+
+
+def _in_tenths(sample: Sample) -> Sample:
+    """Give the rows weights whose sums round as floats."""
+    weights = sample.weights or (1.0,) * len(sample.rows)
+    return sample._replace(weights=tuple(w * (1 + i % 3) / 10 for i, w in enumerate(weights)))
+
+
+_ANY = samples(task=None)
+_ROUNDING = _ANY.map(_in_tenths)
+
+
+def _folded(examples: Iterable[Example[Hashable]], add_row: AddRow = mf.add_row) -> mf.Tally:
+    return reduce(add_row, examples, mf.Tally())
+
+
+@law(_ROUNDING, gaps=True, numbers=True)
+def tallies_are_a_commutative_monoid(
+    case: Case, merge: Callable[[mf.Tally, mf.Tally], mf.Tally] = add
+) -> None:
+    """Merging tallies is exactly associative and commutative, and `Tally()` changes nothing."""
+    table = case.training.table()
+    a, b, c = (_folded(table[start::3]) for start in range(3))
+    require(merge(a, mf.Tally()) == a == merge(mf.Tally(), a), "The empty tally changes another.")
+    require(merge(a, b) == merge(b, a), "The order of two tallies shows.")
+    require(merge(merge(a, b), c) == merge(a, merge(b, c)), "The grouping of three tallies shows.")
+
+
+@law(_ROUNDING, gaps=True, numbers=True)
+def folds_concatenate(case: Case, add_row: AddRow = mf.add_row) -> None:
+    """The fold of a concatenation is the sum of the folds."""
+    table = case.training.table()
+    whole = _folded(table, add_row)
+    for cut in 1, len(table) // 2:
+        parts = _folded(table[:cut], add_row) + _folded(table[cut:], add_row)
+        require(parts == whole, f"Cut before row {cut}, the rows add up to another tally.")
+
+
+@law(_ANY, gaps=True, numbers=True)
+def splitting_a_tally_conserves_weight(case: Case, add_row: AddRow = mf.add_row) -> None:
+    """Each column of a tally holds all the rows' weight, and so do the parts of a split together,
+    class by class, with the gaps shared among them."""
+    table = case.training.table()
+    whole = _folded(table, add_row)
+    require_close("The tally's weight", whole.weight, fsum(table.weights))
+    for column in table.schema.columns:
+        splits = {"values": list(whole[column.name].values())}
+        if set(whole[column.name]) != {None}:
+            parts = mf.partition(table, column.name, None if column.categories else 0.5)
+            splits["parts"] = [_folded(part, add_row).total for part in parts.values() if len(part)]
+        for what, totals in splits.items():
+            for key, expected in whole.total.items():
+                found = fsum(total[key] for total in totals)
+                require_close(f"Over the {what} of {column.name}, {key!r}", found, expected)
+
+
+@law(jobs(_ANY), gaps=True, numbers=True)
+def a_tally_has_the_candidates_of_its_table(
+    case: Case,
+    candidates: Callable[[Table | mf.Tally, mf.Recipe], Iterable[mf.Candidate]] = mf.candidates,
+) -> None:
+    """The tally of a table's rows gives the table's splits, scores and winner."""
+    table, recipe = case.training.table(), recipe_of(case)
+    pairs = zip(candidates(_folded(table), recipe), candidates(table, recipe), strict=True)
+    for found, expected in pairs:
+        require(all(map(close, astuple(found), astuple(expected))), f"{found} is not {expected}.")
