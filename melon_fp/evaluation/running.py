@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from itertools import islice
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
@@ -14,6 +15,7 @@ from melon_fp.data.mismatch import inside_a_fold
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
+from melon_fp.evaluation.cluster import Sized, dask_client, send
 from melon_fp.parallel import results_of
 
 T = TypeVar("T")
@@ -33,20 +35,20 @@ class OnTable(Generic[T]):
         return self.work(self.table)
 
 
-def dask_client(executor: object) -> Any:
-    """Return the Dask client that an executor is or belongs to, or None."""
-    client, dask = getattr(executor, "_client", executor), sys.modules.get("distributed")
-    return client if dask and isinstance(client, dask.Client) else None
-
-
 def run_all(
     jobs: Iterable[Callable[[], T]], count: int, title: str, executor: Executor | None
 ) -> list[T]:
     """Return the results of `count` jobs. An error or Ctrl-C cancels those not yet started."""
-    submit = None if executor is None else _submitter(executor)
-    with results_of(jobs, submit, _MOST_WAITING) as calls:
-        results = map(_run, calls)
-        return list(results) if inside_a_fold.get() else collect(results, count, title)
+    with running(jobs, executor) as results:
+        return list(with_progress(results, count, title))
+
+
+@contextmanager
+def running(jobs: Iterable[Callable[[], T]], executor: Executor | None) -> Iterator[Iterator[T]]:
+    """Give the jobs' results in order, with a bounded number of them waiting."""
+    with ExitStack() as stack:
+        submit = None if executor is None else _submitter(executor, stack)
+        yield map(_run, stack.enter_context(results_of(jobs, submit, _MOST_WAITING)))
 
 
 def _run(job: Callable[..., T], *arguments: object) -> T:
@@ -57,12 +59,16 @@ def _run(job: Callable[..., T], *arguments: object) -> T:
         inside_a_fold.reset(token)
 
 
-def _submitter(executor: Executor) -> Callable[[Callable[[], Any]], "Future[Any]"]:
+def _run_on(work: Callable[[Table[object]], T], table: Sized[Table[object]]) -> T:
+    return _run(work, table.value)
+
+
+def _submitter(executor: Executor, stack: ExitStack) -> Callable[[Callable[[], T]], Future[T]]:
     if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise OptionError(
             f"executor must be an Executor, such as ThreadPoolExecutor(); got {show(executor)}."
         )
-    client, sent = dask_client(executor), dict[int, tuple[object, object]]()
+    client, sent = dask_client(executor), dict[int, tuple[Any, object]]()
     if client is not None and not hasattr(executor, "_client"):
         executor = client.get_executor()
 
@@ -70,9 +76,10 @@ def _submitter(executor: Executor) -> Callable[[Callable[[], Any]], "Future[Any]
         if client is None or not isinstance(job, OnTable):
             return executor.submit(_run, job)
         if id(job.table) not in sent:
-            [handle] = client.scatter([job.table], broadcast=True, hash=False)
+            handle = send(job.table, executor)
+            stack.callback(handle.release)
             sent[id(job.table)] = handle, job.table  # While it lives, its id is its own.
-        return executor.submit(_run, job.work, sent[id(job.table)][0])
+        return executor.submit(_run_on, job.work, sent[id(job.table)][0])
 
     return submit
 
@@ -96,11 +103,12 @@ def check_portable(functions: Iterable[object], executor: Executor | None) -> No
 _QUIET_SECONDS = 1.0
 
 
-def collect(results: Iterator[T], count: int, title: str) -> list[T]:
-    """Return the `count` results, showing progress in a terminal or a notebook."""
+def with_progress(results: Iterator[T], count: int, title: str) -> Iterator[T]:
+    """Yield the `count` results, showing progress in a terminal or a notebook."""
     in_notebook = _in_notebook()
-    if not (in_notebook or all(map(_is_terminal, (sys.stdout, sys.stderr)))):
-        return list(results)
+    if inside_a_fold.get() or not (in_notebook or all(map(_is_terminal, (sys.stdout, sys.stderr)))):
+        yield from results
+        return
     from tqdm import tqdm
 
     # The first job may compile the kernels, so it is left out of the estimate of the rest.
@@ -114,7 +122,7 @@ def collect(results: Iterator[T], count: int, title: str) -> list[T]:
         leave=False,
         file=_NotebookLine() if in_notebook else sys.stderr,
     ) as shown:
-        return [*first, *shown]
+        yield from chain(first, shown)
 
 
 def _in_notebook() -> bool:

@@ -13,9 +13,10 @@ from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
+from melon_fp.evaluation.cluster import dask_client
 from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
 from melon_fp.evaluation.isolation import divide_sorted
-from melon_fp.evaluation.running import OnTable, check_portable, dask_client, run_all
+from melon_fp.evaluation.running import OnTable, check_portable, run_all
 from melon_fp.evaluation.scoring import Metric, checked_score, metric_for, name_of_metric
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import Recipe
