@@ -1,8 +1,8 @@
 """Examples: a row with its label, and perhaps its weight, as one tuple."""
 
-import math
+import sys
 from collections.abc import Hashable, Iterable
-from typing import Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias, cast
 
 from attrs.exceptions import FrozenInstanceError
 
@@ -10,6 +10,8 @@ from melon_fp.data.rows import Row
 from melon_fp.data.schema import Schema, Y
 from melon_fp.data.values import family_of, plain, show
 from melon_fp.errors import DataError, KindError
+
+_LARGEST = sys.float_info.max
 
 Example: TypeAlias = tuple[Row, Y] | tuple[Row, Y, float]
 
@@ -40,8 +42,8 @@ def with_weight(example: Example[Y]) -> tuple[Row, Y, float]:
     if not (isinstance(example, tuple | list) and len(example) in (2, 3)):
         raise KindError(f"An example is (row, label) or (row, label, weight), not {show(example)}.")
     row, label, *given = example
-    weight = given[0] if given else row.weight if isinstance(row, TableRow) else 1.0
-    if family_of(type(plain(weight))) not in ("number", "bool") or not 0 <= weight < math.inf:
+    weight: Any = plain(given[0]) if given else row.weight if isinstance(row, TableRow) else 1.0
+    if family_of(type(weight)) not in ("number", "bool") or not 0 <= weight <= _LARGEST:
         raise DataError(
             f"An example has the weight {show(weight)}. Give it a finite weight of 0 or more."
         )

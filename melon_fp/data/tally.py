@@ -177,7 +177,7 @@ def add_row(tally: Tally, example: Example[Hashable]) -> Tally:
     headings = tuple(map(with_value, headings, values, count()))
     labels = with_label(labels, label)
     if labels.kind == "numeric":
-        label, sums = None, _sums_of(weight, cast(float, label))
+        label, sums = None, _sums_of(weight, _rounded(cast(float, label)))
     else:
         sums = _sums_of(weight, 0.0)
     keys = [(place, value, label) for place, value in enumerate((None, *values), WHOLE)]
@@ -272,7 +272,7 @@ def _sums_of(weight: float, amount: float) -> Sums:
     if not math.isfinite(amount):
         raise DataError(f"An example has the label {amount}. Give it a finite one.")
     # Whole numbers add many times as fast as fractions.
-    w, y = (int(x) if x.is_integer() else Fraction(x) for x in (weight, float(amount)))
+    w, y = (int(x) if x.is_integer() else Fraction(x) for x in (weight, amount))
     return Sums(1, w, y and w * y, y and w * y * y, weight)
 
 

@@ -1,6 +1,7 @@
 """The grower's view of the root: each feature's best split, with the book's scores."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 import numpy as np
 from attrs import evolve, frozen
@@ -16,7 +17,7 @@ from melon_fp.growth.recipe import Recipe
 from melon_fp.growth.search import best_features, search
 from melon_fp.growth.splitting import split
 from melon_fp.growth.summary import summarize, summary_of
-from melon_fp.growth.tallied import column_jobs, whole_job
+from melon_fp.growth.tallied import column_jobs, unit_exponent, whole_job
 from melon_fp.tree.criteria import GINI
 from melon_fp.tree.packing import groups_of
 from melon_fp.tree.routing import GAP, Entries
@@ -52,7 +53,8 @@ def candidates(table: Table[object] | Tally, recipe: Recipe) -> tuple[Candidate,
     if not table.columns:
         return ()
     if isinstance(table, Tally):
-        return _with_winner(job, [_searched(each)[0] for each in column_jobs(table, job)])
+        records = _with_winner(job, [_searched(each)[0] for each in column_jobs(table, job)])
+        return tuple(map(partial(_scaled, 2 * unit_exponent(table)), records))
     return _searched(job)
 
 
@@ -103,6 +105,13 @@ def _with_winner(job: Job[object], records: Sequence[Candidate]) -> tuple[Candid
         evolve(record, winner=position in tied[:1], tied=position in tied)
         for position, record in enumerate(records)
     )
+
+
+def _scaled(exponent: int, record: Candidate) -> Candidate:
+    with np.errstate(over="ignore"):  # The variance of huge targets is infinite.
+        scores = np.ldexp([record.gain, record.gain_ratio, record.gini_index], exponent)
+    gain, ratio, index = scores.tolist()
+    return evolve(record, gain=gain, gain_ratio=ratio, gini_index=index)
 
 
 def _gini_index(job: Job[object], branch: NDArray[np.integer]) -> float:

@@ -19,13 +19,13 @@ from melon_fp.frozen_map import positions_of
 from melon_fp.growth.job import Job, case_weight, least_rows, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
 
-_ROOT_BITS = 64
-
 
 def whole_job(tally: Tally, recipe: Recipe) -> Job[object]:
     """Check the arguments, and return a job with all the columns but none of their values."""
-    if not tally.weight:
-        raise DataError("The tally has no rows. Add at least one with a weight above 0.")
+    if not 0 < tally.weight < math.inf:
+        raise DataError(
+            f"The tally weighs {tally.weight}. Add rows whose total weight is above 0 and finite."
+        )
     refuse_doubtful_task(tally)
     if getattr(recipe, "criterion", None) == "poisson":
         raise OptionError("A tally's moments do not give criterion='poisson'. Pass a table.")
@@ -44,6 +44,15 @@ def column_jobs(tally: Tally, whole: Job[object]) -> Iterator[Job[object]]:
         yield evolve(job, recipe=whole.recipe, settings=settings)
 
 
+def unit_exponent(tally: Tally) -> int:
+    """Return the power of two that the jobs count amounts in, so that their variance is near 1."""
+    if tally.task != "regression":
+        return 0
+    [(_, _, whole)] = lines_of(tally, WHOLE)
+    above, below = _variance(whole).as_integer_ratio()
+    return (above.bit_length() - below.bit_length()) // 2
+
+
 def _job(tally: Tally, place: int, schema: Schema[object], recipe: Recipe) -> Job[object]:
     values, labels, sums = zip(*lines_of(tally, place), strict=True)
     cells = np.full((len(schema.columns), len(values)), np.nan)
@@ -53,7 +62,9 @@ def _job(tally: Tally, place: int, schema: Schema[object], recipe: Recipe) -> Jo
     if schema.task == "regression":
         cells, sizes = cells.repeat(2, axis=1), sizes.repeat(2, axis=1) / [[2], [2], [1]]
         [(_, _, whole)] = lines_of(tally, WHOLE)
-        targets = np.array([_spread(each, whole) for each in sums]).ravel()
+        # Counting from the mean changes no gain, and spares the digits that differ.
+        origin, unit = Fraction(whole.total, whole.weight), Fraction(2) ** unit_exponent(tally)
+        targets = np.array([_spread(each, origin, unit) for each in sums]).ravel()
     else:
         targets = np.array([*map(positions_of(schema.classes).get, labels)], np.float64)
     rows, weights, heaviest = sizes
@@ -67,14 +78,12 @@ def _job(tally: Tally, place: int, schema: Schema[object], recipe: Recipe) -> Jo
     return evolve(job, settings=settings, weights=weights / rows, fractions=fractions)
 
 
-def _spread(sums: Sums, whole: Sums) -> tuple[float, float]:
-    """Return two amounts with the rows' mean and variance.
-
-    They count from the mean of the whole, which changes no gain and spares their digits.
-    """
-    mean = Fraction(sums.total, sums.weight)
-    above, below = (Fraction(sums.squares, sums.weight) - mean * mean).as_integer_ratio()
-    # The variance may be too large or too small for a float, though its root is not.
-    deviation = math.isqrt(above * below << 2 * _ROOT_BITS) / (below << _ROOT_BITS)
-    centre = float(mean - Fraction(whole.total, whole.weight))
+def _spread(sums: Sums, origin: Fraction, unit: Fraction) -> tuple[float, float]:
+    """Return two amounts with the rows' mean and variance, counted in units from an origin."""
+    centre = float((Fraction(sums.total, sums.weight) - origin) / unit)
+    deviation = math.sqrt(_variance(sums) / (unit * unit))
     return centre - deviation, centre + deviation
+
+
+def _variance(sums: Sums) -> Fraction:
+    return Fraction(sums.squares, sums.weight) - Fraction(sums.total, sums.weight) ** 2

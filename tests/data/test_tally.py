@@ -78,6 +78,12 @@ def test_a_criterion_of_ones_own_reads_a_tally():
     assert_same_candidates(fold(MELONS), MELONS, recipe)
 
 
+@pytest.mark.parametrize("size", [1e-200, 1.7e308])
+def test_amounts_whose_variance_no_float_holds_still_have_their_winner(size):
+    examples = [((1, 1), size), ((2, 1), size), ((2, 2), -size), ((2, 2), -size)]
+    assert [each.tied for each in mf.candidates(fold(examples), mf.CART())] == [False, True]
+
+
 def test_rows_may_go_by_name():
     tally = fold([({"a": 1, "b": "u"}, True), ({"b": "v", "a": 2}, False), ((3, "u"), True)])
     assert tally["b"] == {"u": {True: 2, False: 0}, "v": {True: 0, False: 1}}
@@ -138,6 +144,7 @@ def test_every_kind_of_column_reaches_the_search(task, recipe):
         (lambda: fold([((1,), "a")], task="regression"), "both amounts and classes"),
         (lambda: fold([((1,), None)]), "no label"),
         (lambda: fold([((1,), np.inf)]), "label inf"),
+        (lambda: fold([((1,), 10**400)], task="regression"), "label inf"),
         (lambda: fold([((1,), ["a"])]), "not hashable"),
         (lambda: fold([(([1],), "a")]), "no number, text or date"),
         (lambda: fold([((1,), "a", -1)]), "weight -1"),
@@ -153,7 +160,7 @@ def test_every_kind_of_column_reaches_the_search(task, recipe):
         (lambda: reduce(mf.add_row, MELONS), "Expected a Tally"),
         (lambda: mf.Tally(MELONS), "reduce"),
         (lambda: mf.Tally(task="ranking"), "task"),
-        (lambda: mf.candidates(mf.Tally(), mf.ID3()), "no rows"),
+        (lambda: mf.candidates(mf.Tally(), mf.ID3()), "weighs 0"),
         (lambda: mf.candidates(fold(MELONS), mf.ID3), "its class"),
         (lambda: mf.candidates(fold(MELONS), mf.CART(max_features=2)), "max_features"),
         (lambda: mf.candidates(fold(MELONS), mf.Oblique()), "max_terms"),
