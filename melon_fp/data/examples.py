@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Iterable
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias
 
 from attrs.exceptions import FrozenInstanceError
 
@@ -47,4 +47,4 @@ def with_weight(example: Example[Y]) -> tuple[Row, Y, float]:
         raise DataError(
             f"An example has the weight {show(weight)}. Give it a finite weight of 0 or more."
         )
-    return row, cast(Y, label), float(weight)
+    return row, label, float(weight)

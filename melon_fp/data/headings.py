@@ -57,7 +57,7 @@ def joined(one: Heading, other: Heading, place: int | None) -> Heading:
     name = other.name if one.name is None else one.name
     if "empty" in (one.kind, other.kind):
         return (other if one.kind == "empty" else one)._replace(name=name)
-    kind = "datetime" if {one.kind, other.kind} == {"date", "datetime"} else None
+    kind: Kind | None = "datetime" if {one.kind, other.kind} == {"date", "datetime"} else None
     families = {one.guessed_from, other.guessed_from}
     has_other_levels = one.kind == "ordinal" and one.order != other.order
     if (one.kind != other.kind and not kind) or len(families - {None}) > 1 or has_other_levels:
@@ -126,7 +126,8 @@ def _with_category(heading: Heading, value: Hashable) -> Heading:
 
 def _extended(order: PMap[Hashable, int], values: Iterable[Hashable]) -> PMap[Hashable, int]:
     new = (value for value in values if value not in order)
-    return order.update({value: place for place, value in enumerate(new, len(order))})
+    places = {value: place for place, value in enumerate(new, len(order))}
+    return cast("PMap[Hashable, int]", order.update(places))
 
 
 def _title(name: str | None, place: int) -> str:
