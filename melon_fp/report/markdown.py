@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from html import escape
 
 from melon_fp.display import Text
 from melon_fp.report.wording import name_of
@@ -49,6 +50,37 @@ def escaped(text: str) -> str:
     \<b>a\|b_c\_
     """
     return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def as_html(markdown: str) -> str:
+    r"""Return the headings, grids, lists and paragraphs that we write, as HTML.
+
+    >>> as_html("## " + escaped("<a>*") + "\n\nOn **b**")
+    '<h2>&lt;a&gt;*</h2><p>On <b>b</b></p>'
+    """
+    return "".join(map(_block, markdown.split("\n\n")))
+
+
+def _block(text: str) -> str:
+    if heading := re.fullmatch(r"(#+) (.*)", text):
+        return _tagged(f"h{len(heading[1])}", [heading[2]])
+    if text.startswith("- "):
+        return f"<ul>{_tagged('li', (line[2:] for line in text.splitlines()))}</ul>"
+    if not text.startswith("|"):
+        return _tagged("p", [text])
+    header, _, *rows = (re.findall(r"((?:\\.|[^|\\])+)\|", line) for line in text.splitlines())
+    lines = [_tagged("th", header), *(_tagged("td", row) for row in rows)]
+    return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+
+
+def _tagged(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{_inline(escape(text.strip()))}</{tag}>" for text in texts)
+
+
+def _inline(text: str) -> str:
+    return re.sub(
+        r"\\(.)|\*\*((?:\\.|[^*\\])*)\*\*", lambda m: m[1] or f"<b>{_inline(m[2])}</b>", text
+    )
 
 
 def grid(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,16 +1,17 @@
 """The choice of a split at one node, worked out as a student would."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import ceil, inf
-from numbers import Integral
+from math import inf
 
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.checks import whole
-from melon_fp.data.table import Table, arrays, reweighted
-from melon_fp.growth.candidates import Candidate, candidates
+from melon_fp.data.schema import Y
+from melon_fp.data.table import Table
+from melon_fp.errors import OptionError
+from melon_fp.growth.candidates import Candidate, _searched
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
@@ -36,17 +37,17 @@ def worksheet(
     """Return the sums behind the split at a node of `grow(table, recipe)`, as Markdown.
 
     `path` is as in `subtree_at`. No list in it is longer than `max_rows`, and each says what it
-    leaves out. The winner and its ties are those of `candidates` on the node's rows.
+    leaves out. The winner and its ties are those of the grower's search on the node's rows.
 
     >>> from melon_fp import ID3, datasets
     >>> sheet = worksheet(datasets.watermelon("2.0", language="en"), ID3(), path=["clear"])
     >>> print(sheet.splitlines()[-1])
     Split on **root**, by information gain. It ties with navel, touch; the earliest column wins.
     """
-    job = prepare(table, recipe, None)
+    job = listing_job(table, recipe)
     whole(1).check(max_rows=max_rows)
     check_language(language)
-    tree = grow(table, _deep_enough(recipe, path))
+    tree = grow(table, deep_enough(recipe, len(path) + 1) if isinstance(path, Sequence) else recipe)
     steps, reached = follow(tree, path)
     texts = [
         conditions_of(question_of(s), language)[i] for s, i in steps if not isinstance(s, Leaf)
@@ -55,11 +56,10 @@ def worksheet(
     place = escaped(say(language, " and ", "，且").join(texts))
     title = say(language, f"## Node: {place or 'all rows'}", f"## 结点：{place or '全部样本'}")
 
-    rows, weights = _rows_at(job, table, tree, [branch for _, branch in steps])
-    if len(rows):
-        part = reweighted(table.take(rows), weights)
-        local = _as_at_root(job) if steps else recipe
-        body = list(_body(job, part, local, rows, reached, max_rows, language))
+    there = job_at(job, pack(tree), table, [branch for _, branch in steps])
+    if len(there.rows):
+        there = evolve(there, features_per_node=len(job.cells)) if steps else there
+        body = list(_body(there, reached, max_rows, language))
     else:
         empty = "No row comes here, so it is a leaf that predicts as its parent: {}."
         empty = say(language, empty, "样本集为空，标记为叶结点，沿用父结点的预测：{}。")
@@ -67,43 +67,27 @@ def worksheet(
     return Markdown("\n\n".join([title, *body]))
 
 
-def _deep_enough(recipe: Recipe, path: Path) -> Recipe:
-    """Stop growth below the node, unless what grows there can change the nodes above."""
-    if recipe.collapse or recipe.max_leaf_nodes or not isinstance(path, Sequence):
+def listing_job(table: Table[Y], recipe: Recipe) -> Job[Y]:
+    """Return the job of a recipe whose splits can be listed by feature."""
+    job = prepare(table, recipe, None)
+    if recipe.max_terms > 1:
+        raise OptionError("Only splits on one feature can be shown. Give the recipe max_terms=1.")
+    return job
+
+
+def deep_enough(recipe: Recipe, depth: int) -> Recipe:
+    """Stop growth at a depth, unless what grows below it can change the nodes above."""
+    if recipe.collapse or recipe.max_leaf_nodes or recipe.monotone:
         return recipe
-    too_deep = recipe.max_depth is None or recipe.max_depth > len(path)
-    return evolve(recipe, max_depth=len(path) + 1) if too_deep else recipe
-
-
-def _rows_at(
-    job: Job[object], table: Table[object], tree: Tree[object], path: Sequence[int]
-) -> tuple[Ints, Floats]:
-    """Return the rows that reach a node, and the weight that each has left."""
-    there = job_at(job, pack(tree), table, path)
-    return there.rows.astype(np.int64), job.weights[there.rows] * there.fractions
-
-
-def _as_at_root(job: Job[object]) -> Recipe:
-    """Return the recipe with what it measures against the whole table fixed, and no draw."""
-    recipe, least = job.recipe, job.recipe.min_samples_leaf
-    if least is not None and not isinstance(least, Integral):
-        least = ceil(job.settings.min_leaf)
-    boosts = dict(zip(job.schema.classes, job.class_weights.tolist(), strict=True))
-    class_weight = None if recipe.class_weight is None else boosts
-    return evolve(recipe, class_weight=class_weight, min_samples_leaf=least, max_features=None)
+    too_deep = recipe.max_depth is None or recipe.max_depth > depth
+    return evolve(recipe, max_depth=depth) if too_deep else recipe
 
 
 def _body(
-    job: Job[object],
-    part: Table[object],
-    recipe: Recipe,
-    rows: Ints,
-    reached: Tree[object],
-    max_rows: int,
-    language: Language,
+    job: Job[object], reached: Tree[object], max_rows: int, language: Language
 ) -> Iterator[str]:
-    (cells, targets, weights), classes = arrays(part), part.schema.classes
-    weights = with_class_weights(weights, targets, job.class_weights)
+    rows, classes, targets = job.rows.astype(np.int64), job.schema.classes, job.targets[job.rows]
+    weights = with_class_weights(job.weights[rows] * job.fractions, targets, job.class_weights)
     centre = 0.0 if classes else float(np.average(targets, weights=weights))
     node = Node(targets, weights, len(classes), job.settings.criterion, job.settings.learn, centre)
     everything = node.tally(np.zeros(len(rows), np.int64), 1)
@@ -112,18 +96,18 @@ def _body(
     sheet = evolve(sheet, shown=shown, names=tuple(escaped(name_of(classes[i])) for i in shown))
 
     yield _members(sheet, rows, weights)
-    if recipe.class_weight is not None:
+    if job.recipe.class_weight is not None:
         yield sheet.say("All weights include the class weights.", "各权重均已乘以类别权重。")
     yield sheet.tallies("", ["D"], everything, float(weights.sum()))
     yield from sheet.hidden(len(classes), "classes, the lightest", "类别")
 
-    records = candidates(part, recipe)
+    records = _searched(job) if len(job.cells) else ()
     usable = [place for place, record in enumerate(records) if record.separates]
     merit = np.array([_merit(records[place], job) for place in usable])
     worked = {}
     for place in (usable[i] for i in sheet.most(merit)):
-        column = part.schema.columns[place]
-        worked[place] = workings(node, column, cells[place], records[place])
+        column = job.schema.columns[place]
+        worked[place] = workings(node, column, job.cells[place, rows], records[place])
         yield from sheet.feature(column, records[place], worked[place])
 
     yield sheet.say("### Choice", "### 划分选择")
