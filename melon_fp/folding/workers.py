@@ -69,14 +69,15 @@ def held(
     if dask_client(executor) is None:
         jobs = [partial(load, part) for part in parts if not callable(part)]
         kept = iter(run_all(jobs, len(jobs), "loading", executor))
-        getters = [partial(load, p) if callable(p) else partial(_same, next(kept)) for p in parts]
+        getters = [partial(load, p) if callable(p) else partial(same, next(kept)) for p in parts]
         yield Held(getters, executor)
         return
     with releasing(_loaded_on_cluster(parts, load, executor)) as futures:
         yield Held(futures, executor)
 
 
-def _same(loaded: L) -> L:
+def same(loaded: L) -> L:
+    """Return the argument."""
     return loaded
 
 

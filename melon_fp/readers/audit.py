@@ -14,14 +14,15 @@ from melon_fp.errors import DataError, KindError
 from melon_fp.readers.row_ids import are_numbered_ids, are_written_ids
 from melon_fp.readers.totals import find_totals
 
-_SAMPLED = 40
+SAMPLED = 40
 _DIGIT = re.compile(r"\d")
 
 
-def ids_of(table: Table[object], declared: Collection[str], *, is_named: bool) -> list[Column]:
+def ids_of(
+    table: Table[object], declared: Collection[str], *, is_named: bool, is_alone: bool
+) -> list[Column]:
     """Return the columns of row ids. Without names, as in an array, numbers are never ids."""
     columns, (cells, _, _), rows = table.schema.columns, arrays(table), len(table)
-    is_alone = len(columns) == 1
 
     def are_ids(place: int, column: Column) -> bool:
         if column.kind == "numeric":
@@ -48,7 +49,7 @@ def refuse_numbers_as_text(table: Table[object], declared: Collection[str]) -> N
     for column in table.schema.columns:
         if column.kind != "categorical" or (name := column.name) in declared:
             continue
-        texts = [each for each in column.categories[:_SAMPLED] if type(each) is str]
+        texts = [each for each in column.categories[:SAMPLED] if type(each) is str]
         if not _DIGIT.search("".join(texts)):
             continue
         texts = [text for each in texts if (text := each.strip()) and text not in MISSING]

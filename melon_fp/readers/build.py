@@ -1,5 +1,6 @@
 """`table`: the fold of rows and labels into a `Table`."""
 
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, Unpack, overload
@@ -138,15 +139,22 @@ def audit(built: Table[object], source: Source, options: Options) -> list[Column
     is_named = source.names is not None or options.columns is not None
     if source.numbers and not is_named:
         return []
-    typed = (name for at, name in enumerate(source.names or ()) if source.declared(at))
-    declared = {*options.declared, *typed}
+    declared = declared_in(source, options)
     refuse_totals(built, declared)
     refuse_numbers_as_text(built, declared)
-    return ids_of(built, declared, is_named=is_named)
+    return ids_of(built, declared, is_named=is_named, is_alone=len(built.columns) == 1)
 
 
-def build(source: Source, labels: object, options: Options) -> Table[object]:
-    """Return the table of a source."""
+def declared_in(source: Source, options: Options) -> set[str]:
+    """Return the columns whose kind an option or their own type settles."""
+    typed = (name for at, name in enumerate(source.names or ()) if source.declared(at))
+    return {*options.declared, *typed}
+
+
+def build(
+    source: Source, labels: object, options: Options, *, is_part: bool = False
+) -> Table[object]:
+    """Return the table of a source. A part may weigh nothing, or have few rows for its classes."""
     COLUMNS.check(source.width or 0, "The table")
     label_book = options.label_codebook()
     weight_book = Codebook(_WEIGHT, "add", title="the weights")
@@ -174,10 +182,11 @@ def build(source: Source, labels: object, options: Options) -> Table[object]:
         weights = np.ones(length)
     else:
         weights = per_row(options.weights, weight_book, "weights")
-        check_weights(weights, source.locate)
+        if weights.any() or not is_part:
+            check_weights(weights, source.locate)
     classes = label_book.column().categories
     if options.classes is None and options.schema is None:
-        refuse_measurements(classes, length)
+        refuse_measurements(classes, sys.maxsize if is_part else length)
     CLASSES.check(len(classes), "The table")
     columns = _columns(names, cells, codebooks, kinds_are_fixed=options.schema is not None)
     schema = Schema(columns, classes, "regression" if options.regression else "classification")

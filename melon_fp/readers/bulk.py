@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, bounds_of
+from melon_fp.arrays import Flags, Floats, Ints, bounds_of
 from melon_fp.data.numerals import amount, is_code
 from melon_fp.data.vectors import are_exact
 from melon_fp.readers.cells import (
+    Bytes,
     Cells,
     bytes_of,
     distinct,
@@ -69,6 +70,18 @@ def bare_numbers(cells: Cells, mark: str | None) -> Floats | None:
     return None
 
 
+def _are_digits(letters: Bytes) -> Flags:
+    return letters - np.uint8(ord("0")) < 10
+
+
+def hidden_digits(bounds: Ints, letters: Bytes) -> Bytes:
+    """Write each digit as 1. A leading zero stays, since it tells 0,123 and 007 from others."""
+    follows = np.append(False, is_digit := _are_digits(letters))
+    follows[bounds] = False
+    hides = is_digit & (follows[:-1] | (letters != ord("0")))
+    return np.asarray(letters + (ord("1") - letters) * hides)
+
+
 def dressed_numbers(
     cells: Cells, missing: Collection[str], mark_for: Callable[[Sequence[str]], str | None]
 ) -> tuple[Floats, str, str] | None:
@@ -77,12 +90,7 @@ def dressed_numbers(
     With each digit hidden, a column has few shapes. Those say where the point is, and the sign.
     """
     (bounds, letters), known = bytes_of(cells := without(cells, missing)), flags_of(cells, 0)
-    is_digit = letters - np.uint8(ord("0")) < 10
-    follows = np.append(False, is_digit)
-    follows[bounds] = False
-    # A leading zero stays, since it tells 0,123 and 007 from other numbers.
-    hidden = letters + (ord("1") - letters) * (is_digit & (follows[:-1] | (letters != ord("0"))))
-    shapes, codes = distinct(from_bytes(bounds, hidden, known))
+    shapes, codes = distinct(from_bytes(bounds, hidden_digits(bounds, letters), known))
     filled = list(filter(None, shapes))
     if len(filled) > 1000 or not (mark := mark_for(filled)) or any(map(is_code, filled)):
         return None
@@ -107,7 +115,7 @@ def dressed_numbers(
         or not np.allclose(powers, scales)
     ):
         return None
-    if len(kept := letters[is_digit]) != (ends := bounds_of(sizes[codes]))[-1]:
+    if len(kept := letters[_are_digits(letters)]) != (ends := bounds_of(sizes[codes]))[-1]:
         return None  # A mark of a gap has digits.
     whole = values_of(from_bytes(ends, kept, known).cast(pa.float64()), "f8", np.nan)
     return whole / powers[codes], units.pop(), mark  # Both are exact, so it rounds as `float` does.

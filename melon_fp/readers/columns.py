@@ -90,8 +90,10 @@ class Interpreter:
             Coded(column.categories((), self.options.get("merge_spellings")), column.codes)
         )
 
-    def read_as(self, place: int, known: Column, *, verbatim: bool) -> Reading:
-        """Return a column of a known kind. With `verbatim`, like spellings differ by default."""
+    def read_as(self, place: int, known: Column | None, *, verbatim: bool) -> Reading:
+        """Return a column of its known kind. With `verbatim`, like spellings differ by default."""
+        if known is None or known.kind == "empty":
+            return self.infer(place)
         is_numeric, is_date = known.kind == "numeric", known.kind in ("date", "datetime")
         if (is_numeric or is_date) and (found := self.at_once(place, is_numeric, is_date)):
             return found
@@ -183,7 +185,8 @@ class TextColumn:
 
     @cached_property
     def counts(self) -> list[int]:
-        return list(np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:].tolist())
+        counts = np.bincount(self.codes + 1, self.reader.sheet.repeats, len(self.texts) + 1)
+        return list(counts[1:].tolist())
 
     @cached_property
     def may_be_read(self) -> bool:

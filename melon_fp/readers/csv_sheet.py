@@ -50,25 +50,59 @@ class _Layout(NamedTuple):
     evenness: float  # the share of the rows that are as wide as the header
 
 
+class Body(NamedTuple):
+    """How a file's rows are written, and the line of the first, if there is one."""
+
+    header: Header
+    separator: str
+    line: int | None
+
+
 def read_csv_sheet(path: Path, expected: Collection[str], options: LayoutOptions) -> Sheet:
     """Return a file's table, less titles and empty rows. `expected` names help find the header."""
-    data = _without_footer(read_text(path, options.get("encoding")), options.get("footer_lines"))
+    data = without_footer(read_text(path, options.get("encoding")), options.get("footer_lines"))
+    return sheet_of_lines(data, body_of(data, path, expected, options), 1)
+
+
+def body_of(data: bytes, path: Path, expected: Collection[str], options: LayoutOptions) -> Body:
+    """Return how a file's rows are laid out, going by its start."""
     if ".arff" in path.suffixes or re.match(rb"(?i)(%.*\n|\s)*@relation ", data[:10_000]):
         raise DataError(_ARFF)
     separator, header, head, _ = _layout(data, expected, options)
     COLUMNS.check(len(header.names), "The file")
-    if len(head) <= header.height:
+    return Body(header, separator, head[header.height].line if len(head) > header.height else None)
+
+
+def sheet_of_lines(data: bytes, body: Body, top: int) -> Sheet:
+    """Return the rows in some whole lines of a file, which start at line `top`."""
+    header, separator, first = body
+    if first is None:
         return sheet_of_records(header, [], separator)
-    data, first = _rewritten(data, separator), head[header.height].line
+    data = _rewritten(data, separator)
 
     def records() -> Iterator[Record]:
-        every = _records(list(_lines(data)), separator, strict=True)
+        every = _records(list(_lines(data)), separator, strict=True, top=top)
         return dropwhile(lambda record: record.line < first, every)
 
-    start = sum(len(line.encode()) for line in islice(_lines(data), first - 1))
+    start = sum(len(line.encode()) for line in islice(_lines(data), max(first - top, 0)))
     if (columns := _columns(data, start, len(header.names), separator)) is None:
         return sheet_of_records(header, records(), separator)
     return sheet_of(header, columns, lambda: [record.line for record in records()], separator)
+
+
+def whole_rows(data: bytes, separator: str) -> int:
+    """Return the length of those lines at the start of some bytes that end outside of quotes."""
+    end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+    letters = np.frombuffer(data, np.uint8, end)
+    if b'"' not in data or (separator not in _REWRITTEN and _quotes_pair_up(letters, separator)):
+        return end
+    lines, read = data[:end].splitlines(keepends=True), [0]
+    texts = (_rewritten(line, separator).decode("latin-1") for line in [*lines, b"\n"])
+    reader = csv.reader(texts, delimiter=_letter(separator), skipinitialspace=True)
+    with suppress(csv.Error):  # Reading the rows will report it.
+        read.extend(reader.line_num for _ in reader)
+        return sum(map(len, lines[: read[-2]]))  # The last row is the added line, or is cut short.
+    return end
 
 
 def _lines(data: bytes) -> Iterable[str]:
@@ -86,7 +120,8 @@ def _rewritten(data: bytes, separator: str) -> bytes:
     return _EDGES.sub(b"", data) if separator == " " else data
 
 
-def _without_footer(data: bytes, count: int | None) -> bytes:
+def without_footer(data: bytes, count: int | None) -> bytes:
+    """Return a text without its last `count` lines that are not blank."""
     if not count:
         return data
     lines = data.splitlines(keepends=True)
@@ -95,7 +130,9 @@ def _without_footer(data: bytes, count: int | None) -> bytes:
     return b"".join(lines)
 
 
-def _records(lines: Sequence[str], separator: str, *, strict: bool) -> Iterator[Record]:
+def _records(
+    lines: Sequence[str], separator: str, *, strict: bool, top: int = 1
+) -> Iterator[Record]:
     read = partial(csv.reader, delimiter=_letter(separator), skipinitialspace=True)
     reader, done = read(lines), 0
     try:
@@ -105,11 +142,11 @@ def _records(lines: Sequence[str], separator: str, *, strict: bool) -> Iterator[
                 own = lines[done : reader.line_num]
                 list(read(own, strict=len(own) > 1 or own[0].count('"') % 2 == 1))
             if extent(cells):
-                yield Record(done + 1, cells)
+                yield Record(done + top, cells)
             done = reader.line_num
     except csv.Error as error:
         if strict:
-            raise DataError(f"Line {done + 1} is not CSV: {error}. Check its quotes.") from None
+            raise DataError(f"Line {done + top} is not CSV: {error}. Check its quotes.") from None
 
 
 def _layout(data: bytes, expected: Collection[str], options: LayoutOptions) -> _Layout:

@@ -15,6 +15,7 @@ from melon_fp.readers.file import File
 from melon_fp.readers.options import (
     ColumnOptions,
     FileOptions,
+    Options,
     SchemaLike,
     checked_options,
     schema_of,
@@ -171,13 +172,26 @@ def read_file(
     **options: Unpack[CsvOptions],
 ) -> Table[object]:
     """Do as the reader of a format does."""
+    checked, own = reader_options(form, target, classes, task, schema, label_type, options)
+    return open_file(form, path, checked.expected(target), own).table(target, checked)
+
+
+def reader_options(
+    form: Format,
+    target: str,
+    classes: object,
+    task: object,
+    schema: object,
+    label_type: object,
+    options: Mapping[str, object],
+) -> tuple[Options, FileOptions]:
+    """Return a reader's options, checked: those of `table`, and those of the format."""
     shared = {name: v for name, v in options.items() if name in ColumnOptions.__optional_keys__}
     own = checked_file_options(form, {n: v for n, v in options.items() if n not in shared})
     checked = checked_options(classes, task, schema, label_type, **cast(ColumnOptions, shared))
     if not isinstance(target, str):
         raise OptionError(f"target is {target!r}. Pass the name of the column with the labels.")
-    expected = [target, *(checked.schema.names if checked.schema else ())]
-    return open_file(form, path, expected, own).table(target, checked)
+    return checked, own
 
 
 def read_rows(

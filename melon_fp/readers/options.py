@@ -72,6 +72,10 @@ class Options(NamedTuple):
     convert: Callable[[object], object] | None
     label_type: object
 
+    def expected(self, target: str) -> list[str]:
+        """Return the names that help to find a file's header."""
+        return [target, *(self.schema.names if self.schema else ())]
+
     def feature_codebook(self, name: str, inherited: Column | None) -> Codebook:
         """Return a feature's codebook. An option overrules what a schema or a frame says."""
         column = self.declared.get(name)

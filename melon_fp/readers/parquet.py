@@ -1,6 +1,7 @@
 """A Parquet file, whose columns are read by their types as a frame's are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +17,25 @@ from melon_fp.readers.file import File
 from melon_fp.readers.options import Options
 
 
+@contextmanager
+def as_parquet() -> Iterator[None]:
+    """Turn Arrow's errors into ours."""
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"The file cannot be read as Parquet: {error}") from None
+
+
+def without_index(names: Iterable[str]) -> tuple[str, ...]:
+    """Return the names but those under which pandas and Dask save an index."""
+    return tuple(n for n in names if not n.startswith(("__index_level_", "__null_dask_index__")))
+
+
 class ParquetFile(File):
     def __init__(self, path: Path) -> None:
-        try:
+        with as_parquet():
             frame = pyarrow.parquet.read_table(path)
-        except (pa.ArrowException, OSError) as error:
-            raise DataError(f"The file cannot be read as Parquet: {error}") from None
-        # pandas saves its index under such names.
-        self.names = tuple(n for n in frame.column_names if not n.startswith("__index_level_"))
+        self.names = without_index(frame.column_names)
         self._frame = frame.select(self.names)
 
     def table(self, target: str, options: Options) -> Table[object]:

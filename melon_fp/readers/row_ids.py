@@ -27,7 +27,7 @@ _NUMBERED = re.compile(r"(\D*)(\d+)")
 
 
 @lru_cache(maxsize=4096)
-def _header(name: str) -> tuple[bool, bool]:
+def header_says(name: str) -> tuple[bool, bool]:
     """Say whether a header is of the sort that stands over ids, and over counters."""
     is_blank = bool(_UNNAMED.fullmatch(name))
     return is_blank or bool(_ID.fullmatch(name)), is_blank or bool(_COUNTER.fullmatch(name))
@@ -35,7 +35,7 @@ def _header(name: str) -> tuple[bool, bool]:
 
 def are_numbered_ids(name: str, cells: Floats, *, is_alone: bool) -> bool:
     """Say whether numbers are ids: they count the rows, or all differ under an id's header."""
-    says_id, says_counter = _header(name)
+    says_id, says_counter = header_says(name)
     start = cells[:_ROWS_FOR_COUNTERS].tolist()
     may_count = not is_alone and len(set(start)) == _ROWS_FOR_COUNTERS and start[0] % 1 == 0
     if not (
@@ -69,7 +69,7 @@ def are_written_ids(
     """Say whether the distinct `texts` of so many `filled` cells are names, or like D1, D2, …"""
     if len(texts) < 0.95 * filled or filled <= max(1, rows // 2):
         return False
-    if len(texts) == filled and any(_header(name)):
+    if len(texts) == filled and any(header_says(name)):
         return True
     if is_alone or len(texts) < _ROWS_FOR_COUNTERS or not all(type(t) is str for t in texts):
         return False

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import define
 
+from melon_fp.arrays import Ints
 from melon_fp.data.numerals import number
 from melon_fp.data.table import distinct_names
 from melon_fp.data.values import show
@@ -44,6 +45,7 @@ class Sheet:
     columns: tuple[Cells, ...]
     find_lines: Callable[[], Sequence[int]]  # It may read the file again, so only errors call it.
     separator: str = ","
+    repeats: Ints | None = None  # How many rows each row stands for, if not one.
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -43,30 +43,32 @@ class TextFile(File):
         )
 
     def table(self, target: str, options: Options) -> Table[object]:
-        if target not in self.names:
-            raise self.no_such_column(target)
-        known, place = _known_columns(target, options), self.names.index(target)
-        picked = options.schema.names if options.schema else options.columns
-        wanted = {*(self.names if picked is None else picked), *known}.difference(options.ignore)
-        readings = self._read({*wanted, target}, known, lambda name: name in options.declared)
-        self._check_labels(place, readings[place].vector)
+        known, wanted = known_columns(target, options), self.wanted(target, options)
+        place, picks = self.names.index(target), options.schema or options.columns is not None
+        readings = self._read(wanted, known, lambda name: name in options.declared)
+        self.check_labels(place, readings[place].vector)
         self._refuse_totals(readings.values())
         is_alone = len(readings.keys() - {place}) == 1
         ids = tuple(
             self.names[at]
             for at, (vector, unit, _) in readings.items()
-            if picked is None
+            if not picks
             and not unit
             and self.names[at] not in known
-            and self._are_ids(at, vector, is_alone)
+            and self.are_ids(at, vector, is_alone)
         )
         read = self._built(readings, target, options._replace(ignore=(*options.ignore, *ids)))
-        if not (options.classes or options.schema or options.label_type or options.regression):
-            for mark in self.options.get("decimal") or OTHER_MARK:
-                amounts = [amount(str(label), mark) for label in read.schema.classes]
-                values = [x.value if x and not x.unit.isalpha() else None for x in amounts]
-                refuse_measurements(values, len(read))
+        refuse_written_measurements(read.schema.classes, len(read), options, self.options)
         return evolve(read, set_aside=ids)
+
+    def wanted(self, target: str, options: Options) -> list[str]:
+        """Return the columns that its table needs."""
+        if target not in self.names:
+            raise self.no_such_column(target)
+        picked = options.schema.names if options.schema else options.columns
+        names = {*(self.names if picked is None else picked), *known_columns(target, options)}
+        names = names.difference(options.ignore) | {target}
+        return [name for name in self.names if name in names]
 
     def _unlabelled(self, options: Options) -> Table[object]:
         known = {column.name: column for column in options.schema.columns} if options.schema else {}
@@ -75,8 +77,14 @@ class TextFile(File):
         return self._built(readings, np.zeros(len(self.sheet)), options)
 
     def _check_rows(self) -> None:
+        self.checked_numbers()
+
+    def checked_numbers(self) -> dict[str, Floats | None]:
+        """Refuse rows that are none, and return the columns that are mostly numbers."""
         refuse_more_headers(self.sheet, 0)
-        self._refuse_totals(self._loose_readings())
+        readings = dict(self._loose_readings())
+        self._refuse_totals(readings.values())
+        return {name: _numbers(reading.vector) for name, reading in readings.items()}
 
     def _read(
         self,
@@ -86,10 +94,9 @@ class TextFile(File):
         check: bool = True,
     ) -> dict[int, Reading]:
         def read(place: int) -> Reading:
-            if (name := self.names[place]) not in known or known[name].kind == "empty":
-                return self.reader.infer(place)
-            verbatim = is_verbatim(name) and not (check and known[name].categories)
-            return self.reader.read_as(place, known[name], verbatim=verbatim)
+            column = known.get(name := self.names[place])
+            verbatim = is_verbatim(name) and not (check and column and column.categories)
+            return self.reader.read_as(place, column, verbatim=verbatim)
 
         names, rows = set(wanted), len(self.sheet)
         places = [place for place, name in enumerate(self.names) if name in names]
@@ -103,22 +110,24 @@ class TextFile(File):
                 self._check_rows()
             raise
 
-    def _loose_readings(self) -> Iterable[Reading]:
+    def _loose_readings(self) -> Iterable[tuple[str, Reading]]:
         """Yield the columns that are mostly numbers, with a gap for any other text."""
-        for place in range(len(self.names)):
+        for place, name in enumerate(self.names):
             with suppress(DataError):
                 if found := self.reader.at_once(place, numbers=True, dates=False):
-                    yield found
+                    yield name, found
                 elif (column := TextColumn(self.reader, place)).may_be_read:
-                    yield column.reading(column.numbers())
+                    yield name, column.reading(column.numbers())
+
+    def source(self, readings: Mapping[int, Reading]) -> Source:
+        """Return the columns that were read as a source of rows."""
+        whole = Chunk(0, len(self.sheet), lambda place: readings[place].vector)
+        return Source(self.names, len(self.names), len(self.sheet), [whole], locate=self.locate)
 
     def _built(
         self, readings: Mapping[int, Reading], labels: object, options: Options
     ) -> Table[object]:
-        length = len(self.sheet)
-        whole = Chunk(0, length, lambda place: readings[place].vector)
-        source = Source(self.names, len(self.names), length, [whole], locate=self.locate)
-        built = build(source, labels, options)
+        built = build(self.source(readings), labels, options)
         known = {c.name for c in options.schema.columns if c.writing} if options.schema else ()
         by_name = {
             self.names[at]: x for at, x in readings.items() if x.unit or self.names[at] in known
@@ -133,7 +142,7 @@ class TextFile(File):
         ]
         return evolve(built, schema=evolve(built.schema, columns=tuple(columns)))
 
-    def _check_labels(self, place: int, labels: Vector) -> None:
+    def check_labels(self, place: int, labels: Vector) -> None:
         """Refuse labels that show the header to be a row, or that were taken for gaps."""
         if not isinstance(labels, Coded):
             return
@@ -150,7 +159,8 @@ class TextFile(File):
                     f"{text!r}. Leave the row out, or pass missing= without it to keep it."
                 )
 
-    def _are_ids(self, place: int, vector: Vector, is_alone: bool) -> bool:
+    def are_ids(self, place: int, vector: Vector, is_alone: bool) -> bool:
+        """Say whether a column only tells the rows apart."""
         name = self.sheet.names[place]
         if (numbers := _numbers(vector)) is not None and not (
             np.abs(numbers[:9]) >= EXACT_UP_TO
@@ -184,6 +194,17 @@ class TextFile(File):
             )
 
 
+def refuse_written_measurements(
+    classes: Sequence[object], rows: int, options: Options, written: FileOptions
+) -> None:
+    """Refuse classes that spell measurements, unless the options say that they are classes."""
+    if not (options.classes or options.schema or options.label_type or options.regression):
+        for mark in written.get("decimal") or OTHER_MARK:
+            amounts = [amount(str(label), mark) for label in classes]
+            values = [x.value if x and not x.unit.isalpha() else None for x in amounts]
+            refuse_measurements(values, rows)
+
+
 def _numbers(vector: Vector) -> Floats | None:
     """Return a column as floats, if it is one of numbers."""
     if isinstance(vector, np.ndarray):
@@ -208,7 +229,7 @@ def _names(sheet: Sheet, expected: Iterable[str]) -> tuple[str, ...]:
     return distinct_names(names, "the header")
 
 
-def _known_columns(target: str, options: Options) -> dict[str, Column]:
+def known_columns(target: str, options: Options) -> dict[str, Column]:
     """Return the columns whose kind does not depend on what the file holds."""
     known = {column.name: column for column in options.schema.columns} if options.schema else {}
     for name, column in options.declared.items():
