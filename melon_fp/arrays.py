@@ -12,6 +12,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 # Compiled code indexes faster with unsigned numbers, which cannot count from the end.
 Indices: TypeAlias = NDArray[np.uint32]
 
+F = TypeVar("F", float, Floats)  # For arithmetic that kernels do on a number, and NumPy on many.
 S = TypeVar("S", bound=np.generic)
 
 

@@ -51,7 +51,7 @@ class Batch(NamedTuple):
 
 def assemble(job: Job[Y], grown: Iterable[Batch]) -> list[Packed[Y]]:
     """Return the trees. A node whose children were never made is a leaf, whatever its test."""
-    tree, parent, share, figures, tests, between, combinations = _joined(grown)
+    tree, parent, share, figures, tests, between, combinations = joined_batches(grown)
     sizes = np.bincount(tree)
     widths = np.bincount(parent[len(sizes) :], minlength=len(parent))
     # Sorted by tree and then by parent, the children of each node lie in a row.
@@ -82,13 +82,10 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> list[Packed[Y]]:
     ]
 
 
-def _joined(batches: Iterable[Batch]) -> Batch:
+def joined_batches(batches: Iterable[Batch]) -> Batch:
     """Return one batch of all the nodes, in the order in which they were made."""
     trees, parents, shares, figures, parts, between, sums = zip(*batches, strict=True)
-    tests = Tests._make(map(np.concatenate, zip(*parts, strict=True)))
-    listed = tests.stop - tests.start
-    tests.stop[:] = listed.cumsum()
-    tests.start[:] = tests.stop - listed
+    tests = Tests.stack(parts)
     starts = accumulate(map(len, parents), initial=0)
     combinations = {
         start + node: by_node[node]

@@ -15,10 +15,8 @@ import numpy as np
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.gain import CLASSES, COUNT, MASS, Scoring, leaves_enough, two_way_gain
 from melon_fp.growth.ranks import MISSING
-from melon_fp.growth.summary import Loads
 from melon_fp.tiers import helper
 from melon_fp.tree.criteria import bound
-from melon_fp.tree.routing import Entries
 
 # An item is an entry with its rank in the high half, so items are in the order of their values.
 HALF = 32
@@ -69,18 +67,16 @@ class Best(NamedTuple):
     bar: float  # a cut that gains no more than this does not matter
 
 
-def blank_workspace(entries: Entries, loads: Loads) -> Workspace:
-    """Return the working space of one thread."""
-    size, height = len(entries.rows), loads.totals.shape[1]
+def blank_workspace(size: int, height: int, buckets: int) -> Workspace:
+    """Return the working space of one thread, for so many entries, tally rows and buckets."""
     stack = min(size, _MOST_ROUNDS * 2 * (math.isqrt(size) + 1))  # See `_bucket_bits`.
-    buckets = min(size, MOST_BUCKETS) + 1
     items, tallies = np.empty((2, size + AHEAD), np.int64), np.zeros((5, height))
     return Workspace(
         items=items[0],
         spare=items[1],
-        sums=np.zeros((height, buckets)),
-        score=np.empty(buckets),
-        fill=np.empty(buckets, np.int64),
+        sums=np.zeros((height, buckets + 1)),
+        score=np.empty(buckets + 1),
+        fill=np.empty(buckets + 1, np.int64),
         spans=np.empty((stack, 2), np.int64),
         bases=np.empty((stack, height)),
         left=tallies[0],
@@ -216,7 +212,7 @@ def best_cut(
         buckets = (span >> shift) + 1
         _tally(work, addends, scoring, items, base, low, shift, buckets)
         best = _try_edges(work, scoring, low, shift, buckets, best)
-        if shift and _mark_promising(work, scoring, buckets, best.bar):
+        if shift and mark_promising(work, scoring, buckets, best.bar):
             pending = _open_marked(work, scoring, items, first, low, shift, buckets, pending)
     return best
 
@@ -299,7 +295,7 @@ def _try_edges(
 
 
 @helper
-def _mark_promising(work: Workspace, scoring: Scoring, buckets: int, bar: float) -> bool:
+def mark_promising(work: Workspace, scoring: Scoring, buckets: int, bar: float) -> bool:
     """Set `fill` to 0 for the buckets that may hide a cut over the bar, and -1 for the others."""
     sums, score, mass, criterion = work.sums, work.score, work.total[MASS], scoring.criterion
     for b in range(buckets):

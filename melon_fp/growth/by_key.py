@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Ints
-from melon_fp.tiers import helper
+from melon_fp.arrays import F, Floats, Ints, read_only
+from melon_fp.tiers import InPlaceKernel, helper
 
 
 @helper
@@ -22,19 +22,49 @@ def sort_by(items: Ints, keys: Floats) -> None:
 
 
 @helper
-def sum_by(keys: NDArray[np.integer], values: Floats, sums: Floats, sizes: Ints | None) -> None:
-    """Sum the values of each key, and perhaps count them, from 0. Negative keys are left out."""
+def add_exactly(total: tuple[F, F], value: F) -> tuple[F, F]:
+    """Add to a sum that carries its rounding error, so that the order of rows never shows."""
+    rounded = total[0] + value
+    added = rounded - total[0]
+    return rounded, total[1] + ((total[0] - (rounded - added)) + (value - added))
+
+
+@helper
+def sum_by(
+    keys: NDArray[np.integer], values: Floats, sums: Floats, errors: Floats, sizes: Ints | None
+) -> None:
+    """Sum the values of each key, and perhaps count them, from 0. Negative keys are left out.
+
+    `errors` is set to what the sums miss by rounding.
+    """
+    for key in range(len(sums)):
+        errors[key] = 0.0
     if len(sums) == 2:  # Sums that stay out of memory are several times as quick.
-        first, second, firsts, seconds = 0.0, 0.0, 0, 0
+        first, second, firsts, seconds = (0.0, 0.0), (0.0, 0.0), 0, 0
         for i in range(len(keys)):
-            first, firsts = first + values[i] * (keys[i] == 0), firsts + int(keys[i] == 0)
-            second, seconds = second + values[i] * (keys[i] == 1), seconds + int(keys[i] == 1)
-        sums[0], sums[1] = first, second
+            first = add_exactly(first, values[i] * (keys[i] == 0))
+            second = add_exactly(second, values[i] * (keys[i] == 1))
+            firsts, seconds = firsts + int(keys[i] == 0), seconds + int(keys[i] == 1)
+        (sums[0], errors[0]), (sums[1], errors[1]) = first, second
         if sizes is not None:
             sizes[0], sizes[1] = firsts, seconds
-        return
-    for i in range(len(keys)):
+    for i in range(0 if len(sums) == 2 else len(keys)):
         if keys[i] >= 0:
-            sums[np.uint32(keys[i])] += values[i]
+            at = np.uint32(keys[i])
+            sums[at], errors[at] = add_exactly((sums[at], errors[at]), values[i])
             if sizes is not None:
-                sizes[np.uint32(keys[i])] += 1
+                sizes[at] += 1
+    for key in range(len(sums)):
+        sums[key], errors[key] = add_exactly((sums[key], 0.0), errors[key])
+
+
+def exact_sums(keys: Ints, values: Floats, count: int) -> Floats:
+    """Return the sum of the values of each of `count` keys, above what it misses by rounding."""
+    sums = np.zeros((2, count))
+    _sum_by[len(keys) // 4](keys, read_only(values.view()), *sums)
+    return sums
+
+
+@InPlaceKernel
+def _sum_by(keys: Ints, values: Floats, sums: Floats, errors: Floats) -> None:
+    sum_by(keys, values, sums, errors, None)

@@ -53,12 +53,12 @@ def candidates(table: Table[object] | Tally, recipe: Recipe) -> tuple[Candidate,
     if not table.columns:
         return ()
     if isinstance(table, Tally):
-        records = _with_winner(job, [_searched(each)[0] for each in column_jobs(table, job)])
+        records = _with_winner(job, [candidates_of(each)[0] for each in column_jobs(table, job)])
         return tuple(map(partial(_scaled, 2 * unit_exponent(table)), records))
-    return _searched(job)
+    return candidates_of(job)
 
 
-def _searched(job: Job[object]) -> tuple[Candidate, ...]:
+def candidates_of(job: Job[object]) -> tuple[Candidate, ...]:
     frontier = root(job)
     _, loads = summarize(job, frontier)
     nodes = loads.cost.nonzero()[0]

@@ -60,6 +60,11 @@ def grow_jobs(jobs: Sequence[Job[Y]], gate: Gate | None = None) -> list[Packed[Y
     return [collapse(tree, job.settings.case) for tree in trees] if job.recipe.collapse else trees
 
 
+def batches_of(job: Job[object]) -> Iterator[Batch]:
+    """Yield the nodes of a tree with no budget of leaves. The first batch is its root."""
+    return _level_by_level(job, partial(root, job), _admit_all, MOST_NODES)
+
+
 def _level_by_level(job: Job[object], start: _Later, admit: _Admit, room: int) -> Iterator[Batch]:
     """Split every node that can be split. A level too large for one batch goes depth first."""
     pending, made = [start], 0

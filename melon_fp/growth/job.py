@@ -12,6 +12,7 @@ from melon_fp.arrays import Flags, Floats, Indices, Ints
 from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.data.table import Table, arrays, checked_table
 from melon_fp.errors import DataError, OptionError
+from melon_fp.growth.by_key import exact_sums
 from melon_fp.growth.ranks import ranks_of
 from melon_fp.growth.recipe import Recipe, criterion_name
 from melon_fp.parallel import thread_count
@@ -73,10 +74,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
     if isinstance(recipe, Table):
         raise DataError(f"Expected a Table, got {type(table).__name__}. The table comes first.")
     checked_table(table)
-    if isinstance(recipe, type) and issubclass(recipe, Recipe):
-        raise OptionError(f"Expected a recipe, got its class. Write {recipe.__name__}().")
-    if not isinstance(recipe, Recipe):
-        raise OptionError(f"Expected a recipe, such as ID3(), C45() or CART(); got {recipe!r}.")
+    checked_recipe(recipe)
     if not len(table):
         raise DataError("The table has no rows to grow on. Give it at least one.")
     threads = thread_count(threads)
@@ -142,11 +140,24 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         levels=levels,
         ordered=np.flatnonzero(levels == 0),
         categorical=np.flatnonzero(levels),
-        # Splitting one row's worth of fractions would make work without bound.
-        min_split=max(1 + ROW_TOLERANCE, least_rows(recipe.min_samples_split, len(rows))),
+        min_split=least_split(recipe, len(rows)),
         features_per_node=_features_per_node(recipe, len(schema.columns)),
         threads=threads,
     )
+
+
+def checked_recipe(recipe: Recipe) -> None:
+    """Refuse what is no recipe."""
+    if isinstance(recipe, type) and issubclass(recipe, Recipe):
+        raise OptionError(f"Expected a recipe, got its class. Write {recipe.__name__}().")
+    if not isinstance(recipe, Recipe):
+        raise OptionError(f"Expected a recipe, such as ID3(), C45() or CART(); got {recipe!r}.")
+
+
+def least_split(recipe: Recipe, rows: int) -> float:
+    """Return the size above which a node may split."""
+    # Splitting one row's worth of fractions would make work without bound.
+    return max(1 + ROW_TOLERANCE, least_rows(recipe.min_samples_split, rows))
 
 
 def with_class_weights(weights: Floats, targets: Floats, class_weights: Floats) -> Floats:
@@ -193,6 +204,6 @@ def _class_weights(table: Table[object], recipe: Recipe) -> Floats:
             )
         return np.array([given.get(label, 1.0) for label in classes], np.float64)
     _, targets, weights = arrays(table)
-    totals = np.bincount(targets.astype(np.int64), weights, len(classes))
+    totals = exact_sums(targets.astype(np.int64), weights, len(classes))[0]
     fair_share = totals.sum() / max(1, np.count_nonzero(totals))
     return np.asarray(fair_share / np.where(totals > 0, totals, 1.0), np.float64)

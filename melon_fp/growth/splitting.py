@@ -50,7 +50,7 @@ def split(
     if first.item(-1):
         most_ranks = 1 + job.levels.item(job.levels.argmax())
         given = job.cells, job.ranks, entries, loads.mass, cuts
-        over_nodes(job, entries, _route, most_ranks, *given, splits)
+        over_nodes(job, entries, _route, most_ranks, *given, splits, np.empty(first.item(-1)))
         if job.observed is not None:
             _lower_thresholds(job.observed, splits)
     return splits
@@ -171,6 +171,7 @@ def _route(
     mass: Floats,
     cuts: _Cuts,
     splits: Splits,
+    errors: Floats,  # by child
 ) -> None:
     """Place the thresholds, send each entry through its node's test, and weigh the branches."""
     tests, between, routes = splits
@@ -200,7 +201,7 @@ def _route(
         else:
             for i in range(len(rows)):
                 branches[i] = learnt if branches[i] == MISSING else 0
-        _weigh_branches(tests, routes, node, branches, mass[span], learnt, gaps)
+        _weigh_branches(tests, routes, node, branches, mass[span], errors, learnt, gaps)
 
 
 @helper
@@ -228,13 +229,14 @@ def _weigh_branches(
     node: int,
     branches: NDArray[np.int32],
     mass: Floats,
+    errors: Floats,
     learnt: int,
     gaps: int,
 ) -> None:
     """Set a node's shares and sizes, and send the categories it lacks to its heavier group."""
     children = slice(routes.first[node], routes.first[node + 1])
     share, size = routes.share[children], routes.size[children]
-    sum_by(branches, mass, share, size)
+    sum_by(branches, mass, share, errors[children], size)
 
     if tests.otherwise[node] == 0 and share[1] > share[0] * (1 + ROW_TOLERANCE):
         only_gaps_on_right = learnt == 1 and size[1] == gaps

@@ -37,7 +37,7 @@ def step(job: Job[object], frontier: Frontier, room: int) -> Level:
         job, entries, choice, combinations = with_combinations(
             job, frontier, summary, loads, choice
         )
-    choice, decrease = _decreasing_enough(job, frontier, summary, loads, choice)
+    choice, decrease = decreasing_enough(job, frontier, summary, loads, choice)
     return Level(summary, split(job, entries, loads, choice, room), decrease, combinations)
 
 
@@ -48,7 +48,7 @@ def open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Lo
     return ((loads.cost > 0) & (summary.size > job.min_split)).nonzero()[0]
 
 
-def _decreasing_enough(
+def decreasing_enough(
     job: Job[object], frontier: Frontier, summary: Summary, loads: Loads, choice: Choice
 ) -> tuple[Choice, Floats]:
     """Drop the splits under `min_impurity_decrease`. Return the decreases too, if a limit asks."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import Floats, Indices, Ints
-from melon_fp.growth.by_key import sum_by
+from melon_fp.arrays import F, Floats, Indices, Ints
+from melon_fp.growth.by_key import add_exactly, sum_by
 from melon_fp.growth.frontier import Frontier, over_nodes, root
 from melon_fp.growth.gain import CLASSES, COUNT, MASS
 from melon_fp.growth.job import Job
@@ -20,7 +20,7 @@ _FEW = 10
 _TIE = 1e-12
 _ROUNDING = 2.0**-52
 # No product of two masses underflows.
-_LEAST_MASS = 1e-150
+LEAST_MASS = 1e-150
 
 
 class Summary(NamedTuple):
@@ -121,12 +121,12 @@ def _count_classes(
         for i in range(len(rows)):
             slot[i], mass[i] = target_of[rows[i]], weight_of[rows[i]] * fractions[i]
             size += fractions[i]
-        sum_by(slot, mass, counts, None)
+        sum_by(slot, mass, counts, loads.totals[node, CLASSES:], None)
         for k in range(len(counts)):
             weight += counts[k] * class_weights[k]
         summary.size[node], summary.weight[node] = size, weight
 
-        scale, masses, slots = _scale_to_one(weight), loads.totals[node, CLASSES:], 0
+        scale, masses, slots = scale_to_one(weight), loads.totals[node, CLASSES:], 0
         for k in range(len(counts)):
             slot_of[k] = slots if counts[k] else 0
             masses[slots] = counts[k] * class_weights[k] * scale
@@ -136,7 +136,7 @@ def _count_classes(
         for i in range(len(rows) if is_reweighted or slots < len(counts) else 0):
             mass[i], slot[i] = mass[i] * class_weights[slot[i]], slot_of[slot[i]]
         for i in range(len(rows)):
-            mass[i] = max(mass[i] * scale, _LEAST_MASS)
+            mass[i] = max(mass[i] * scale, LEAST_MASS)
         loads.slots[node], loads.scale[node] = slots, scale
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, weight * scale
         summary.impurity[node] = impurity_of(criterion, masses[:slots])
@@ -165,7 +165,7 @@ def _average_targets(
         size, weight, low, high = 0.0, (0.0, 0.0), np.inf, -np.inf
         for i in range(len(rows)):
             values[i], mass[i] = target_of[rows[i]], weight_of[rows[i]] * fractions[i]
-            size, weight = size + fractions[i], _add(weight, mass[i])
+            size, weight = size + fractions[i], add_exactly(weight, mass[i])
             low, high = min(low, values[i]), max(high, values[i])
         summary.size[node], summary.weight[node] = size, weight[0] + weight[1]
         summary.mean[node] = low
@@ -173,16 +173,16 @@ def _average_targets(
             continue
 
         # Scaled by powers of two, which is exact, no sum below overflows or vanishes.
-        scale, shrink = _scale_to_one(summary.weight[node]), _scale_to_one(max(-low, high))
+        scale, shrink = scale_to_one(summary.weight[node]), scale_to_one(max(-low, high))
         total, moment, error = summary.weight[node] * scale, (0.0, 0.0), (0.0, 0.0)
         for i in range(len(rows)):
-            values[i], mass[i] = values[i] * shrink, max(mass[i] * scale, _LEAST_MASS)
-            moment = _add(moment, mass[i] * values[i])
+            values[i], mass[i] = values[i] * shrink, max(mass[i] * scale, LEAST_MASS)
+            moment = add_exactly(moment, mass[i] * values[i])
         low, high, amount = low * shrink, high * shrink, 0.0
         mean = min(max((moment[0] + moment[1]) / total, low), high)
         origin = 0.0 if criterion.positive else low
         for i in range(len(rows)):
-            error = _add(error, mass[i] * divergence(criterion, values[i], mean))
+            error = add_exactly(error, mass[i] * divergence(criterion, values[i], mean))
             values[i] = mass[i] * ((values[i] - origin) / (high - origin))
             amount += values[i]
         loads.totals[node, COUNT], loads.totals[node, MASS] = size, total
@@ -216,20 +216,18 @@ def _best_cut_of_targets(
 
 @helper
 def _set_cost(loads: Loads, node: int, size: int, cost: float, unit: float) -> None:
-    loads.cost[node] = loads.ceiling[node] = max(cost, _LEAST_MASS)
+    loads.cost[node] = loads.ceiling[node] = max(cost, LEAST_MASS)
     loads.unit[node] = unit
-    loads.tolerance[node] = cost * (_TIE + 4 * size * _ROUNDING) + 8 * _ROUNDING
+    loads.tolerance[node] = tolerance_of(cost, float(size))
 
 
 @helper
-def _scale_to_one(value: float) -> float:
+def tolerance_of(cost: F, entries: F) -> F:
+    """Return how far apart equal gains may be, by rounding in a sum of so many entries."""
+    return cost * (_TIE + 4 * entries * _ROUNDING) + 8 * _ROUNDING
+
+
+@helper
+def scale_to_one(value: float) -> float:
     """Return the power of two that brings a value to between 1/2 and 1."""
     return math.ldexp(1.0, min(-math.frexp(value)[1], 1000))
-
-
-@helper
-def _add(total: tuple[float, float], value: float) -> tuple[float, float]:
-    """Add to a sum that carries its rounding error, so that row order does not show in a mean."""
-    rounded = total[0] + value
-    added = rounded - total[0]
-    return rounded, total[1] + ((total[0] - (rounded - added)) + (value - added))

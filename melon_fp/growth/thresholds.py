@@ -10,6 +10,7 @@ from melon_fp.growth.buckets import (
     AFTER_ALL,
     AHEAD,
     HALF,
+    MOST_BUCKETS,
     Addends,
     Best,
     Workspace,
@@ -31,14 +32,14 @@ from melon_fp.tree.routing import GAP, Entries
 
 def threshold_scanner(job: Job[object], scan: Scan) -> Callable[[Ints], None]:
     """Return what one thread calls with each run of ordered columns, in rising order."""
-    cells = len(scan.entries.rows) * len(job.ordered)
-    kernel = _scan_thresholds[None if is_own(job.settings.criterion) else cells]
-    floor, work = blank_floor(scan.query), blank_workspace(scan.entries, scan.loads)
+    size, height = len(scan.entries.rows), scan.loads.totals.shape[1]
+    kernel = _scan_thresholds[None if is_own(job.settings.criterion) else size * len(job.ordered)]
+    floor, work = blank_floor(scan.query), blank_workspace(size, height, min(size, MOST_BUCKETS))
     find = partial(kernel, *scan, floor, work)
 
     def find_and_charge(columns: Ints) -> None:
         find(columns)
-        charge_for_cuts[len(scan.entries.rows) * len(columns)](*scan, columns)
+        charge_for_cuts[size * len(columns)](*scan, columns)
 
     return find_and_charge if job.settings.release8 else find
 
@@ -87,7 +88,7 @@ def _scan_thresholds(
                 )
                 before = best
                 if known:
-                    _begin(work, totals, height, learning, gap_branch)
+                    begin_cuts(work, totals, height, learning, gap_branch)
                     best = best_cut(work, addends, scoring, first - start, known, best)
                 if known and learning and gap_branch:  # Part the known values from the gaps.
                     best = offer(work.end, work.total, scoring, AFTER_ALL, best)
@@ -132,7 +133,7 @@ def _set_gaps_aside(work: Workspace, addends: Addends, items: Ints) -> int:
 
 
 @helper
-def _begin(work: Workspace, totals: Floats, height: int, learning: bool, side: int) -> None:
+def begin_cuts(work: Workspace, totals: Floats, height: int, learning: bool, side: int) -> None:
     """Set the total, which leaves out gaps that are shared, and the tallies at both ends."""
     mass = max(totals[MASS] - (0.0 if learning else work.gaps[MASS]), NOISE)
     for k in range(height):

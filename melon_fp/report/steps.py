@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.display import framed
-from melon_fp.growth.candidates import Candidate, _searched
+from melon_fp.growth.candidates import Candidate, candidates_of
 from melon_fp.growth.frontier import Frontier, children, root
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job
@@ -94,8 +94,8 @@ def _candidates(job: Job[object], frontier: Frontier) -> tuple[Candidate, ...]:
         return ()
     there = evolve(job, rows=frontier.entries.rows, fractions=frontier.entries.fractions)
     if frontier.seeds is None:
-        return _searched(there)
+        return candidates_of(there)
     drawn = search(job, frontier, loads, nodes, winner_only=False)[0].gain[:, 0] > -np.inf
     ordered, categorical = (columns[drawn[columns]] for columns in (job.ordered, job.categorical))
     there = evolve(there, ordered=ordered, categorical=categorical, features_per_node=len(drawn))
-    return tuple(record for record in _searched(there) if record.separates)
+    return tuple(record for record in candidates_of(there) if record.separates)

@@ -11,7 +11,7 @@ from melon_fp.checks import whole
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
-from melon_fp.growth.candidates import Candidate, _searched
+from melon_fp.growth.candidates import Candidate, candidates_of
 from melon_fp.growth.grower import grow
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import Recipe
@@ -101,7 +101,7 @@ def _body(
     yield sheet.tallies("", ["D"], everything, float(weights.sum()))
     yield from sheet.hidden(len(classes), "classes, the lightest", "类别")
 
-    records = _searched(job) if len(job.cells) else ()
+    records = candidates_of(job) if len(job.cells) else ()
     usable = [place for place, record in enumerate(records) if record.separates]
     merit = np.array([_merit(records[place], job) for place in usable])
     worked = {}

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import F, Floats
 from melon_fp.tiers import InPlaceKernel, compiled_as, helper
 
 CriterionName: TypeAlias = Literal["gini", "entropy", "squared_error", "poisson"]
@@ -92,7 +92,7 @@ def _diverge(criterion: Criterion, values: Floats, means: Floats) -> None:
 
 
 @helper
-def rescaled(criterion: Criterion, impurity: float, divisor: float) -> float:
+def rescaled(criterion: Criterion, impurity: F, divisor: F) -> F:
     """Return what a regression impurity becomes when the targets are divided by a number."""
     return impurity / divisor / (divisor if criterion.divergence == _SQUARED else 1.0)
 

@@ -3,7 +3,7 @@
 Blending, recounting, pruning on validation rows, explaining and forcing are all sums over `route`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,22 @@ class Tests(NamedTuple):
     otherwise: Ints
     codes: Ints
     branches: Ints
+
+    @staticmethod
+    def stack(parts: Iterable["Tests"]) -> "Tests":
+        """Return the tests of several batches of nodes, end to end."""
+        tests = Tests._make(map(np.concatenate, zip(*parts, strict=True)))
+        listed = tests.stop - tests.start
+        tests.stop[:] = listed.cumsum()
+        tests.start[:] = tests.stop - listed
+        return tests
+
+    @staticmethod
+    def of_leaves(count: int) -> "Tests":
+        """Return so many nodes with no test."""
+        none, no_branch = np.zeros(count, np.int64), np.full(count, NO_BRANCH)
+        no_cut, no_codes = np.full(count, np.nan), none[:0]
+        return Tests(none - 1, no_cut, none > 0, none, none, none, no_branch, no_codes, no_codes)
 
     def at(self, nodes: Ints, splits: Flags) -> "Tests":
         """Return the tests of some nodes, of which those not marked in `splits` become leaves."""
