@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from melon_fp.data.schema import Column, Schema
     from melon_fp.data.sources import Rows
     from melon_fp.data.table import Table
+    from melon_fp.data.tally import Tally, add_row
     from melon_fp.data.unlabelled import Unlabelled
     from melon_fp.drawing.dot import to_dot
     from melon_fp.drawing.svg import to_svg
@@ -49,6 +50,9 @@ if TYPE_CHECKING:
     from melon_fp.export.python import to_python
     from melon_fp.export.sql import to_sql
     from melon_fp.fitting.fit import fit
+    from melon_fp.folding.driver import grow_parts
+    from melon_fp.folding.part import Part
+    from melon_fp.folding.sources import parts
     from melon_fp.growth.candidates import Candidate, candidates
     from melon_fp.growth.grower import grow, pre_pruning_trace
     from melon_fp.growth.measures import entropy, gini, partition
@@ -67,6 +71,7 @@ if TYPE_CHECKING:
     from melon_fp.report.explanation import Explanation, explain
     from melon_fp.report.importance import importances
     from melon_fp.report.rules import Rule, Rules, to_rules
+    from melon_fp.report.steps import Step, growth_steps
     from melon_fp.report.text import to_text
     from melon_fp.report.worksheet import worksheet
     from melon_fp.saving.models import (
@@ -165,6 +170,14 @@ __all__ = [
     "partition",
     "candidates",
     "Candidate",
+    # Folding
+    "Tally",
+    "add_row",
+    "growth_steps",
+    "Step",
+    "grow_parts",
+    "parts",
+    "Part",
     # Ensembles
     "random_forest",
     "adaboost",

@@ -7,13 +7,11 @@ from typing import NamedTuple, cast
 from pyrsistent import PMap, pmap
 
 from melon_fp.data.codebook import KINDS, PLURALS
+from melon_fp.data.labels import FEW_CODES
 from melon_fp.data.schema import Column, Kind, Schema
 from melon_fp.data.table import label_column
 from melon_fp.data.values import Family, family_of, seconds, show
 from melon_fp.errors import DataError, KindError
-
-# Floats that take no more values than this may be the codes of classes.
-FEW_CODES = 10
 
 
 class Heading(NamedTuple):

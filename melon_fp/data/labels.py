@@ -18,6 +18,8 @@ if TYPE_CHECKING:  # Checkers bring this module with them. Unlike `type`, it tak
 else:
     TypeForm = type
 
+# Floats that take no more values than this may be the codes of classes.
+FEW_CODES = 10
 # Whole numbers are measurements when they take this many values, with this few rows for each.
 _MANY_CLASSES = 50
 _FEW_ROWS_PER_CLASS = 3
@@ -48,6 +50,11 @@ def look_like_measurements(classes: Sequence[Any], rows: int) -> bool:
         return False
     many = len(classes) > max(_MANY_CLASSES, rows / _FEW_ROWS_PER_CLASS)
     return many or any(label % 1 for label in classes)
+
+
+def look_like_codes(values: Sequence[float], rows: int) -> bool:
+    """Say whether the distinct values of amounts are a few whole numbers that often repeat."""
+    return 1 < len(values) <= min(FEW_CODES, rows / 3) and not any(y % 1 for y in values)
 
 
 def refuse_measurements(classes: Sequence[Any], rows: int) -> None:

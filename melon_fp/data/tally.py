@@ -13,7 +13,6 @@ from pyrsistent import PMap, pmap
 from melon_fp.checks import one_of
 from melon_fp.data.examples import Example, TableRow, with_weight
 from melon_fp.data.headings import (
-    FEW_CODES,
     UNKNOWN,
     Heading,
     heading_of,
@@ -23,7 +22,7 @@ from melon_fp.data.headings import (
     with_label,
     with_value,
 )
-from melon_fp.data.labels import look_like_measurements
+from melon_fp.data.labels import look_like_codes, look_like_measurements
 from melon_fp.data.rows import absent, access_of, as_dict, not_a_row
 from melon_fp.data.schema import Column, Schema, Task, derived
 from melon_fp.data.table import distinct_names, places_of
@@ -206,7 +205,7 @@ def refuse_doubtful_task(tally: Tally) -> None:
     if tally.task == "classification":
         is_doubtful = look_like_measurements(seen, rows)
     else:
-        is_doubtful = 1 < len(seen) <= min(FEW_CODES, rows / 3) and not any(y % 1 for y in seen)
+        is_doubtful = look_like_codes(seen, rows)
     if is_doubtful:
         raise DataError(
             f"The labels {show(list(seen))} may be amounts or classes. Start the fold from "

@@ -1,0 +1,1 @@
+"""Growing from parts that need not fit in memory together."""
