@@ -14,9 +14,9 @@ from melon_fp.data.schema import Column
 from melon_fp.data.table import Table, arrays, memo
 from melon_fp.folding.part import Ask, Reach
 from melon_fp.folding.sums import Units, addends_of
-from melon_fp.growth.buckets import Addends
+from melon_fp.growth.buckets import ENTRY, HALF, Addends
 from melon_fp.growth.gain import CLASSES, COUNT, MASS
-from melon_fp.tiers import InPlaceKernel
+from melon_fp.tiers import InPlaceKernel, Kernel, helper
 
 # About how many numbers one answer may hold. This bounds memory and traffic.
 ANSWER_SIZE = 1 << 21
@@ -131,8 +131,8 @@ def _tallies_of(
     return tallies
 
 
-@InPlaceKernel
-def _find_buckets(highs: Floats, values: Floats, buckets: NDArray[np.int32]) -> None:
+@helper
+def _bisect(highs: Floats, values: Floats, buckets: NDArray[np.int32]) -> None:
     """Bisect for a block of values at once, so that no step waits for the one before."""
     for start in range(0, len(values), _BLOCK):
         block, found, count = (
@@ -149,6 +149,11 @@ def _find_buckets(highs: Floats, values: Floats, buckets: NDArray[np.int32]) -> 
             count -= half
         for i in range(len(block)):
             found[i] = found[i] if block[i] == block[i] else _GAP_BUCKET
+
+
+@InPlaceKernel
+def _find_buckets(highs: Floats, values: Floats, buckets: NDArray[np.int32]) -> None:
+    _bisect(highs, values, buckets)
 
 
 @InPlaceKernel
@@ -231,25 +236,23 @@ def _pieces_of(wanted: Bins, shifts: Ints, units: Units, reach: Reach) -> _Piece
     return _compacted(shifts, _Pieces(bin, values, values, tally))
 
 
-@InPlaceKernel
+@Kernel
 def _find_inside(
     cells: Floats, rows: Indices, bounds: Ints, bins: Bins, runs: Ints, found: Ints, entries: Ints
 ) -> int:
     """List the entries that lie in any of the bins, each with its bin, and return their number."""
-    count = 0
+    count, values, nearest = 0, np.empty(len(rows)), np.empty(len(rows), np.int32)
     for run in range(len(runs) - 1):
-        first, last, near = runs[run], runs[run + 1] - 1, count
-        values, node = cells[bins.column[first]], bins.node[first]
+        first, last, near = runs[run], runs[run + 1] - 1, 0
+        column, node, listed = cells[bins.column[first]], bins.node[first], entries[count:]
         for entry in range(bounds[node], bounds[node + 1]):
-            entries[near], value = entry, values[rows[entry]]
+            listed[np.uint64(near)], value = entry, column[rows[np.uint64(entry)]]
+            values[np.uint64(near)] = value
             near += int(bins.low[first] <= value) & int(value <= bins.high[last])
-        for i in range(count, near):
-            at, left, value = first, last - first + 1, values[rows[entries[i]]]
-            while left > 1:
-                half = left // 2
-                at, left = at + half * (bins.low[at + half] <= value), left - half
-            found[count], entries[count] = at, entries[i]
-            count += int(value <= bins.high[at])
+        _bisect(bins.high[first : last + 1], values[:near], nearest[:near])
+        for i in range(near):
+            found[np.uint64(count)], entries[np.uint64(count)] = first + nearest[i], listed[i]
+            count += int(bins.low[first + nearest[i]] <= values[i])
     return count
 
 
@@ -261,7 +264,7 @@ def _joined(shifts: Ints, most: int, one: _Pieces, other: _Pieces) -> _Pieces:
 def _compacted(shifts: Ints, pieces: _Pieces) -> _Pieces:
     """Put pieces in order, and add up those whose values differ only in the bits shifted out."""
     order = pieces.low.argsort()
-    order = order[pieces.bin[order].argsort(kind="stable")]
+    order = order[np.sort(pieces.bin[order] << HALF | np.arange(len(order))) & ENTRY]
     bin, low, high, tally = _Pieces._make(part.take(order, axis=0) for part in pieces)
     starts = runs_of(bin, _keys(low) >> shifts[bin])[:-1]
     if len(starts) == len(bin):
