@@ -1,6 +1,6 @@
 """Files cut into pieces, each of which can be read without the others."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -125,19 +125,19 @@ class RowGroups:
     slice_rows: int = 0
     skipped: int = 0
 
-    def __call__(self, unread: Collection[str] = ()) -> Any:
+    def __call__(self, is_wanted: Callable[[str], bool] = lambda _: True) -> Any:
         with (
             as_parquet(),
             pyarrow.parquet.ParquetFile(self.path, buffer_size=2**20, pre_buffer=False) as file,
         ):
-            names = [n for n in without_index(file.schema_arrow.names) if n not in unread]
+            names = list(filter(is_wanted, without_index(file.schema_arrow.names)))
             if self.slice_rows:
                 batches = file.iter_batches(self.slice_rows, self.groups, names)
                 frame = pa.Table.from_batches(islice(batches, self.skipped, self.skipped + 1))
             else:
                 frame = file.read_row_groups(self.groups, names)
         for name, value in self.keys.items():
-            if name not in (*names, *unread):
+            if name not in names and is_wanted(name):
                 frame = frame.append_column(name, pa.repeat(value, len(frame)).dictionary_encode())
         return frame
 

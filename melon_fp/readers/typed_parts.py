@@ -1,6 +1,6 @@
 """Pieces whose columns have types, from Parquet or Dask, each read as a part of the whole."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from operator import add
 from typing import NamedTuple, TypeAlias
@@ -34,18 +34,16 @@ Piece: TypeAlias = Callable[[], object]  # It gives a frame.
 def of_kinds(part: Table[object], whole: Mapping[str, Column], ids: Sequence[str]) -> Table[object]:
     """Return a part whose columns have the kinds of the whole, even those with only gaps."""
     columns = (
-        evolve(own, kind=whole[own.name].kind, writing=whole[own.name].writing)
-        if own.name in whole
-        else own
+        evolve(whole[own.name], categories=own.categories) if own.categories else whole[own.name]
         for own in part.schema.columns
     )
     return Table(evolve(part.schema, columns=tuple(columns)), arrays(part), set_aside=tuple(ids))
 
 
-def _source(piece: Piece, unread: Collection[str] = ()) -> Source:
+def _source(piece: Piece, is_wanted: Callable[[str], bool] = lambda _: True) -> Source:
     if not isinstance(piece, RowGroups):
         return source_of(piece(), same_keys=False)
-    source = source_of(piece(unread), same_keys=False)
+    source = source_of(piece(is_wanted), same_keys=False)
     return source._replace(locate=lambda row: row_number(piece.top + row))
 
 
@@ -59,10 +57,12 @@ class TypedPlan:
     ids: tuple[str, ...]
 
     def __call__(self, piece: Piece) -> Table[object]:
+        options, unread = self._options, (*self._options.ignore, *self.ids)
+        wanted = {*self._columns, *options.declared, self._target, options.weights} - {*unread}
         with naming(piece):
-            source = _source(piece, unread := (*self._options.ignore, *self.ids))
+            source = _source(piece, wanted.__contains__)
             ignore = tuple(name for name in unread if name in (source.names or ()))
-            built = build(source, self._target, self._options._replace(ignore=ignore), is_part=True)
+            built = build(source, self._target, options._replace(ignore=ignore), is_part=True)
         return of_kinds(built, self._columns, self.ids)
 
 
@@ -121,7 +121,10 @@ def plan_typed(fold: Fold, target: str, options: Options) -> TypedPlan:
     rows, sample, declared, commas, counts = fold(
         partial(_survey, target, options), _joined, "surveying"
     )
-    columns = {column.name: evolve(column, categories=()) for column in sample.schema.columns}
+    columns = {
+        column.name: column if column.kind == "ordinal" else evolve(column, categories=())
+        for column in sample.schema.columns
+    }
     # A piece with nothing but texts like 1,500 cannot tell that the comma is the decimal mark.
     if told := {
         name: evolve(column, writing=Writing("", ",", 0.0))

@@ -187,6 +187,16 @@ def test_parquet_in_folders_that_name_a_column(tmp_path):
     check(mf.parts(tmp_path, "color"), mf.read_parquet(tmp_path, "color"))
 
 
+def test_a_file_with_only_gaps_has_the_levels_of_the_others(tmp_path):
+    sizes = pa.DictionaryArray.from_arrays([1, 0], ["S", "L"], ordered=True)
+    for at, column in enumerate([pa.nulls(2), sizes, sizes]):
+        frame = pa.table({"size": column, "unused": [1, 1], "y": ["a", "b"]})
+        pq.write_table(frame, tmp_path / f"{at}.parquet")
+    rows, levels = [(None,), (None,), *[("L",), ("S",)] * 2], {"size": ["S", "L"]}
+    whole = mf.table(rows, ["a", "b"] * 3, columns=["size"], ordinal=levels)
+    check(mf.parts(tmp_path, "y", columns=["size"]), whole)
+
+
 def test_a_dask_frame():
     dd = pytest.importorskip("dask.dataframe")
     frame = TYPED.drop_columns(["id", "day"]).to_pandas()
