@@ -1,15 +1,16 @@
 """The book's building blocks, for growers of one's own."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, arrays, reweighted
+from melon_fp.data.values import family_of, show
 from melon_fp.errors import DataError, OptionError, unknown_column
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.criteria import ENTROPY, GINI, impurity_of
@@ -17,27 +18,48 @@ from melon_fp.tree.criteria import ENTROPY, GINI, impurity_of
 # A mapping gives the weight of each class, as a node's `counts` do.
 Labels: TypeAlias = Iterable[Hashable] | Table[object]
 
+# A longer list of numbers that are all below its length is taken for labels.
+_MOST_COUNTS = 10
 
-def entropy(labels: Labels, weights: Iterable[float] | None = None) -> float:
-    """Return the entropy in bits (equation 4.1) of labels, of a table's, or of class counts.
 
-    No labels count as pure.
+def entropy(
+    of: Labels | None = None,
+    /,
+    weights: Iterable[float] | None = None,
+    *,
+    labels: Labels | None = None,
+    counts: Iterable[float] | None = None,
+) -> float:
+    """Return the entropy in bits (equation 4.1) of a table, of labels, or of class `counts=`.
 
-    >>> entropy({"是": 3, "否": 3})
-    1.0
-    >>> round(entropy(["是"] * 8 + ["否"] * 9), 3)
-    0.998
+    Numbers such as `[8, 9]` could be either, so they need `labels=` or `counts=`. Only 0s and 1s,
+    or over ten whole numbers that are all below their number, are labels as they stand. A mapping
+    gives each class's count. No labels count as pure.
+
+    >>> round(entropy(["是"] * 8 + ["否"] * 9), 3), round(entropy(counts=[8, 9]), 3)
+    (0.998, 0.998)
+    >>> entropy(labels=[8, 9]), entropy({"是": 3, "否": 3})
+    (1.0, 1.0)
     """
-    return float(impurity_of(ENTROPY, _class_weights(labels, weights)))
+    return float(impurity_of(ENTROPY, _class_weights(_meant(of, weights, labels, counts), weights)))
 
 
-def gini(labels: Labels, weights: Iterable[float] | None = None) -> float:
+def gini(
+    of: Labels | None = None,
+    /,
+    weights: Iterable[float] | None = None,
+    *,
+    labels: Labels | None = None,
+    counts: Iterable[float] | None = None,
+) -> float:
     """Return the chance that two rows drawn with replacement differ in class (equation 4.5).
 
-    >>> gini(["是", "否"], weights=[3, 1])
-    0.375
+    It takes what `entropy` takes.
+
+    >>> gini(["是", "否"], weights=[3, 1]), gini(counts=[3, 1])
+    (0.375, 0.375)
     """
-    return float(impurity_of(GINI, _class_weights(labels, weights)))
+    return float(impurity_of(GINI, _class_weights(_meant(of, weights, labels, counts), weights)))
 
 
 def partition(
@@ -80,6 +102,38 @@ def partition(
     return FrozenMap((key, part(index)) for index, key in enumerate(keys))
 
 
+def _meant(
+    of: Labels | None, weights: object, labels: Labels | None, counts: Iterable[float] | None
+) -> Labels:
+    """Return the one argument that was given, in a form that has only one reading."""
+    given = [each for each in (of, labels, counts) if each is not None]
+    if len(given) != 1 or not isinstance(given[0], Iterable):
+        raise OptionError("Give one collection: a table, labels, or class counts as counts=.")
+    if isinstance(given[0], Table | Mapping):
+        return given[0]
+    values = tuple(given[0])
+    if counts is not None:
+        if weights is not None:
+            raise OptionError("Class counts are weights already. Leave out weights=.")
+        return dict(enumerate(values))
+    if labels is None and weights is None and _may_be_counts(values):
+        shown = show(list(values))
+        raise DataError(
+            f"{shown} may be labels, or the counts or shares of classes. Say which: "
+            f"counts={shown} or labels={shown}."
+        )
+    return values
+
+
+def _may_be_counts(values: Sequence[Any]) -> bool:
+    """Say whether values are numbers from 0 up, other than 0/1 labels or a long list of codes."""
+    distinct = set(values)
+    if len(values) < 2 or not all(family_of(type(v)) == "number" and v >= 0 for v in distinct):
+        return False
+    bound = len(values) if len(values) > _MOST_COUNTS else 2
+    return not all(value < bound and value % 1 == 0 for value in distinct)
+
+
 def _class_weights(labels: Labels, weights: Iterable[float] | None) -> Floats:
     from toolz import frequencies, groupby
 
@@ -93,9 +147,7 @@ def _class_weights(labels: Labels, weights: Iterable[float] | None) -> Floats:
     is_mapping = isinstance(labels, Mapping)
     weights = labels.values() if isinstance(labels, Mapping) else weights
     if weights is None:
-        counts = frequencies(labels)
-        _refuse_shares(counts)
-        return np.fromiter(counts.values(), np.float64)
+        return np.fromiter(frequencies(labels).values(), np.float64)
     labels, weights = tuple(labels), tuple(weights)
     if len(labels) != len(weights):
         raise DataError(
@@ -107,13 +159,3 @@ def _class_weights(labels: Labels, weights: Iterable[float] | None) -> Floats:
             raise DataError(f"The weight of {owner} is {weight!r}. Give a number from 0 up.")
     by_class = groupby(lambda pair: pair[0], zip(labels, weights, strict=True))
     return np.array([math.fsum(weight for _, weight in pairs) for pairs in by_class.values()])
-
-
-def _refuse_shares(counts: Mapping[Hashable, int]) -> None:
-    """Refuse class shares that were passed as labels, where each would count as a class."""
-    shares = {p: n for p, n in counts.items() if isinstance(p, float) and 0 <= p < 1}
-    if len(shares) == len(counts) and abs(sum(p * n for p, n in shares.items()) - 1) < 0.02:
-        raise DataError(
-            "These numbers sum to 1, so they look like shares rather than labels. "
-            "Give each its class, as in {'是': 0.47, '否': 0.53}."
-        )
