@@ -1,9 +1,11 @@
 """The watermelon tables of Zhou Zhihua, *Machine Learning* (周志华《机器学习》), chapter 4."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from melon_fp.data.table import Table
+import numpy as np
+
+from melon_fp.data.table import Table, numbered
 from melon_fp.errors import OptionError
 from melon_fp.readers.build import table
 
@@ -14,7 +16,7 @@ Language: TypeAlias = Literal["zh", "en"]
 
 _LOOKS = ("色泽", "根蒂", "敲声", "纹理", "脐部", "触感")
 _MEASURES = ("密度", "含糖率")
-_LABEL = "好瓜"
+_ID, _LABEL = "编号", "好瓜"
 
 # Table 4.3, from which the others are cut. The book numbers the melons from 1.
 _MELONS = (
@@ -58,6 +60,7 @@ _FEATURES = {
 }
 
 _ENGLISH: dict[object, str] = {
+    "编号": "id",
     "色泽": "color",
     "根蒂": "root",
     "敲声": "sound",
@@ -89,8 +92,10 @@ _ENGLISH: dict[object, str] = {
 }
 
 
-def watermelon(version: Version | float = "2.0", language: Language = "zh") -> Table[str]:
-    """Return the book's 17 melons, without their numbers (编号).
+def watermelon(
+    version: Version | float = "2.0", language: Language = "zh", *, ids: bool = False
+) -> Table[str]:
+    """Return the book's 17 melons. With `ids`, their numbers (编号) come first, as categories.
 
     "2.0" is table 4.1, "3.0" adds two measurements (4.3), "2.0-alpha" has missing values (4.4),
     and "3.0-alpha" has only the measurements (4.5).
@@ -101,7 +106,8 @@ def watermelon(version: Version | float = "2.0", language: Language = "zh") -> T
     if str(version) not in _FEATURES:
         raise OptionError(f"version is {version!r}. Choose from {list(_FEATURES)}.")
     numbers = range(1, len(_MELONS) + 1)
-    return _melons(numbers, _FEATURES[str(version)], language, gaps=version == "2.0-alpha")
+    features = (_ID, *_FEATURES[str(version)]) if ids else _FEATURES[str(version)]
+    return _melons(numbers, features, language, gaps=version == "2.0-alpha")
 
 
 def watermelon_split(language: Language = "zh") -> tuple[Table[str], Table[str]]:
@@ -119,14 +125,14 @@ def watermelon_split(language: Language = "zh") -> tuple[Table[str], Table[str]]
 
 
 def _melons(
-    numbers: Iterable[int], features: Sequence[str], language: Language, *, gaps: bool
+    numbers: Sequence[int], features: Sequence[str], language: Language, *, gaps: bool
 ) -> Table[str]:
     if language not in ("zh", "en"):
         raise OptionError(f"language is {language!r}. Choose from ['zh', 'en'].")
     words = _ENGLISH if language == "en" else {}
 
     def row(number: int) -> dict[str, object]:
-        cells = zip((*_LOOKS, *_MEASURES, _LABEL), _MELONS[number - 1], strict=True)
+        cells = zip((_ID, *_LOOKS, *_MEASURES, _LABEL), (number, *_MELONS[number - 1]), strict=True)
         return {
             words.get(name, name): (
                 None if gaps and number in _GAPS.get(name, ()) else words.get(value, value)
@@ -135,4 +141,6 @@ def _melons(
         }
 
     columns = [words.get(name, name) for name in features]
-    return table(map(row, numbers), words.get(_LABEL, _LABEL), columns=columns, label_type=str)
+    label, ids = words.get(_LABEL, _LABEL), columns[:1] if _ID in features else []
+    melons = table(map(row, numbers), label, columns=columns, categorical=ids, label_type=str)
+    return numbered(melons, [np.array(numbers, np.float64)])

@@ -42,5 +42,5 @@ def test_every_snippet_is_a_doctest(page):
 
 @pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
 def test_the_readme_lists_every_page(readme):
-    listed = set(re.findall(r"\(docs/([\w-]+\.md)", (ROOT / readme).read_text("utf-8")))
+    listed = set(re.findall(r"\(docs/([\w.-]+\.md)", (ROOT / readme).read_text("utf-8")))
     assert listed == {page.name for page in ROOT.glob("docs/*.md")}

@@ -37,17 +37,17 @@ def heading_of(column: Column) -> Heading:
 
 def headings_of(schema: Schema[object]) -> tuple[Heading, tuple[Heading, ...]]:
     """Return the headings of a schema's labels and of its columns."""
-    labels = heading_of(label_column(schema))._replace(name=None)
+    labels = heading_of(label_column(schema))._replace(name=schema.label_name)
     return labels, tuple(map(heading_of, schema.columns))
 
 
 def joined(one: Heading, other: Heading, place: int | None) -> Heading:
-    """Return the heading that describes both. The labels have no `place`."""
+    """Return the heading that describes both. The labels have no `place`, and any name."""
     if one in (other, UNKNOWN):
         return other
     if other is UNKNOWN:
         return one
-    if one.name != other.name and None not in (one.name, other.name):
+    if one.name != other.name and None not in (one.name, other.name, place):
         raise DataError(
             f"Column {place} is {one.name!r} in some rows and {other.name!r} in others. "
             "Give all the same columns, in one order."

@@ -60,6 +60,8 @@ class Schema(Generic[Y_co]):
     columns: tuple[Column, ...]
     classes: tuple[Y_co, ...] = field(eq=_CLASSES)
     task: Task = "classification"
+    # The name of the label column, for display. It is no part of the value, and is not saved.
+    label_name: str | None = field(default=None, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         _freeze(self, "columns")

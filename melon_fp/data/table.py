@@ -10,12 +10,12 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import Floats, Ints
 from melon_fp.data.codebook import Codebook
 from melon_fp.data.examples import TableRow
 from melon_fp.data.schema import Column, Schema, Y, Y_co
 from melon_fp.data.values import decode, show
-from melon_fp.data.vectors import Coded, Vector
+from melon_fp.data.vectors import EXACT_UP_TO, Coded, Vector
 from melon_fp.display import shown_by
 from melon_fp.errors import DataError, KindError, OptionError, unknown_column
 
@@ -54,6 +54,8 @@ class Table(Generic[Y_co]):
     _memo: dict[str, NDArray[np.generic]] = field(factory=dict)
     # The row ids that a reader of files left out. They are no part of the value.
     set_aside: tuple[str, ...] = ()
+    # Nor are the numbers that the rows go by in their source, such as the book's 编号.
+    _numbers: Ints | None = None
 
     def __attrs_post_init__(self) -> None:
         for array in self._arrays:
@@ -97,6 +99,7 @@ class Table(Generic[Y_co]):
             Arrays(*(array.take(rows, axis=-1) for array in self._arrays)),
             {key: array.take(rows, axis=1) for key, array in self._memo.copy().items()},
             self.set_aside,
+            None if self._numbers is None else self._numbers.take(rows),
         )
 
     def select(self, names: Iterable[str]) -> "Table[Y_co]":
@@ -112,6 +115,7 @@ class Table(Generic[Y_co]):
             self._arrays._replace(cells=self._arrays.cells[places]),
             {key: array[places] for key, array in self._memo.copy().items()},
             self.set_aside,
+            self._numbers,
         )
 
     @overload
@@ -162,7 +166,7 @@ class Table(Generic[Y_co]):
         return hash((self.schema, len(self), *(sample.tobytes() for sample in samples)))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Table, (self.schema, self._arrays, {}, self.set_aside)
+        return Table, (self.schema, self._arrays, {}, self.set_aside, self._numbers)
 
     _repr_html_ = shown_by("table_html")
 
@@ -197,12 +201,25 @@ def memo(table: Table[object]) -> dict[str, NDArray[np.generic]]:
     return table._memo
 
 
+def row_numbers(table: Table[object]) -> Ints | None:
+    """Return the numbers that the rows go by, if their source gave them any."""
+    return table._numbers
+
+
+def numbered(table: Table[Y], ids: Iterable[Floats | None]) -> Table[Y]:
+    """Return the table with its rows numbered by the first of `ids` that has only whole numbers."""
+    for cells in ids:
+        if cells is not None and ((np.abs(cells) < EXACT_UP_TO) & (cells == cells.round())).all():
+            return evolve(table, numbers=cells.astype(np.int64))
+    return table
+
+
 def reweighted(table: Table[Y], weights: Floats | Sequence[float]) -> Table[Y]:
     """Return the same rows with a copy of `weights`, whose values the caller vouches for."""
     copied = np.array(weights, np.float64)
     if copied.shape != (len(table),):
         raise DataError(f"There are {len(table)} rows but {copied.size} weights. Give one per row.")
-    return Table(table.schema, table._arrays._replace(weights=copied), table._memo.copy())
+    return evolve(table, arrays=table._arrays._replace(weights=copied), memo=table._memo.copy())
 
 
 def label_column(schema: Schema[object]) -> Column:
@@ -298,8 +315,11 @@ def _concatenate(upper: Table[Y], lower: Table[Y]) -> Table[Y]:
         (*cells[:, len(upper) :], targets[len(upper) :]),
     )
     classes = cast("tuple[Y, ...]", labels.categories)
-    schema = Schema(tuple(columns), classes, upper.schema.task)
-    return Table(schema, Arrays(cells, targets, weights))
+    name = upper.schema.label_name or lower.schema.label_name
+    schema = Schema(tuple(columns), classes, upper.schema.task, name)
+    first, last = upper._numbers, lower._numbers
+    numbers = None if first is None or last is None else np.hstack([first, last])
+    return Table(schema, Arrays(cells, targets, weights), numbers=numbers)
 
 
 def _join(upper: Column, lower: Column, lower_cells: Floats) -> Column:

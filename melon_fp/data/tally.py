@@ -92,7 +92,7 @@ class Tally:
         named = zip(self.columns, self._headings or (), strict=True)
         columns = tuple(Column(name, each.kind, each.categories) for name, each in named)
         classes = self._labels.categories if self.task == "classification" else ()
-        return Schema(columns, classes, self.task)
+        return Schema(columns, classes, self.task, self._labels.name)
 
     @property
     def weight(self) -> float:

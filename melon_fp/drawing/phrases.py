@@ -1,4 +1,4 @@
-"""The words that pictures add to a tree's own."""
+"""The words that pictures and notebook tables add to the data's own."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -36,6 +36,24 @@ class Phrases(NamedTuple):
     post_pruning: str = "post-pruning"
     importance: str = "importance"
     largest: str = "{} (the largest {} of {})"
+    comma: str = ", "
+    id: str = "id"
+    missing: str = "missing"
+    classification: str = "classification"
+    regression: str = "regression"
+    set_aside: str = "row ids set aside: {}"
+    tally: str = "weight: {}, columns: {:,}"
+    all_rows: str = "all rows"
+    column: str = "column"
+    value: str = "value"
+    sum: str = "sum"
+    squares: str = "squares"
+    top: str = "(top)"
+    yes: str = "yes"
+    no: str = "no"
+    more: str = "… and {:,} more"
+    split_header: str = "node,tests,before,if split,split"
+    cut_header: str = "node,tests,before,if cut,cut"
 
 
 _PHRASES = {
@@ -68,6 +86,24 @@ _PHRASES = {
         post_pruning="后剪枝",
         importance="重要性",
         largest="{0}（{2} 个属性中最大的 {1} 个）",
+        comma="，",
+        id="编号",
+        missing="缺失",
+        classification="分类",
+        regression="回归",
+        set_aside="不作为属性的编号列：{}",
+        tally="总权重 {}，{:,} 个属性",
+        all_rows="全部样本",
+        column="属性",
+        value="取值",
+        sum="总和",
+        squares="平方和",
+        top="（根结点）",
+        yes="是",
+        no="否",
+        more="……另有 {:,} 步",
+        split_header="结点,属性,划分前,划分后,是否划分",
+        cut_header="结点,属性,剪枝前,剪枝后,是否剪枝",
     ),
 }
 

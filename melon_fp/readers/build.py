@@ -189,8 +189,17 @@ def build(
         refuse_measurements(classes, sys.maxsize if is_part else length)
     CLASSES.check(len(classes), "The table")
     columns = _columns(names, cells, codebooks, kinds_are_fixed=options.schema is not None)
-    schema = Schema(columns, classes, "regression" if options.regression else "classification")
+    task: Task = "regression" if options.regression else "classification"
+    schema = Schema(columns, classes, task, _label_name(labels, options))
     return Table(schema, Arrays(cells, targets, weights))
+
+
+def _label_name(labels: object, options: Options) -> str | None:
+    """Return the name of the label column or series, or else the one that `schema=` knows."""
+    name = labels if isinstance(labels, str) else getattr(labels, "name", None)
+    if isinstance(name, str) and name:
+        return name
+    return options.schema.label_name if options.schema else None
 
 
 def _chosen(

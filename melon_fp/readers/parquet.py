@@ -10,7 +10,7 @@ import pyarrow.parquet
 from attrs import evolve
 
 from melon_fp.data.sources import source_of
-from melon_fp.data.table import Table
+from melon_fp.data.table import Table, arrays, numbered
 from melon_fp.errors import DataError
 from melon_fp.readers.build import audit, build
 from melon_fp.readers.file import File
@@ -43,7 +43,8 @@ class ParquetFile(File):
         found = [] if options.schema else audit(built, source, options)
         ids = tuple(column.name for column in found if options.columns is None)
         kept = built.select(name for name in built.columns if name not in ids) if ids else built
-        return evolve(kept, set_aside=ids)
+        numeric = built.select(c.name for c in found if c.name in ids and c.kind == "numeric")
+        return numbered(evolve(kept, set_aside=ids), arrays(numeric).cells)
 
     def texts(self) -> tuple[Sequence[str], Iterable[Sequence[str]]]:
         rows = zip(*(column.to_pylist() for column in self._frame.columns), strict=True)

@@ -11,7 +11,7 @@ from melon_fp.data.labels import refuse_measurements
 from melon_fp.data.numerals import OTHER_MARK, amount
 from melon_fp.data.schema import Column
 from melon_fp.data.sources import Chunk, Source
-from melon_fp.data.table import Table, arrays, distinct_names
+from melon_fp.data.table import Table, arrays, distinct_names, numbered
 from melon_fp.data.vectors import EXACT_UP_TO, Coded, Vector
 from melon_fp.errors import DataError, UnknownColumnError
 from melon_fp.parallel import mapping
@@ -59,7 +59,8 @@ class TextFile(File):
         )
         read = self._built(readings, target, options._replace(ignore=(*options.ignore, *ids)))
         refuse_written_measurements(read.schema.classes, len(read), options, self.options)
-        return evolve(read, set_aside=ids)
+        numbers = (_numbers(readings[self.names.index(name)].vector) for name in ids)
+        return numbered(evolve(read, set_aside=ids), numbers)
 
     def wanted(self, target: str, options: Options) -> list[str]:
         """Return the columns that its table needs."""

@@ -69,8 +69,8 @@ def _block(text: str) -> str:
     if not text.startswith("|"):
         return _tagged("p", [text])
     header, _, *rows = (re.findall(r"((?:\\.|[^|\\])+)\|", line) for line in text.splitlines())
-    lines = [_tagged("th", header), *(_tagged("td", row) for row in rows)]
-    return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+    body = "".join(f"<tr>{_tagged('td', row)}</tr>" for row in rows)
+    return f"<table><thead><tr>{_tagged('th', header)}</tr></thead><tbody>{body}</tbody></table>"
 
 
 def _tagged(tag: str, texts: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from melon_fp.growth.step import open_nodes, step
 from melon_fp.growth.summary import summarize
 from melon_fp.pruning.editing import grafted, subtree_at
 from melon_fp.report.markdown import Markdown, as_html
-from melon_fp.report.wording import Language
+from melon_fp.report.wording import Language, language_of
 from melon_fp.report.worksheet import deep_enough, listing_job, worksheet
 from melon_fp.tree.nodes import Tree, recast
 from melon_fp.tree.packed import MOST_NODES
@@ -38,9 +38,10 @@ class Step(Generic[Y_co]):
     _table: Table[Y_co] = field(eq=False, repr=False)
     _recipe: Recipe = field(eq=False, repr=False)
 
-    def worksheet(self, *, max_rows: int = 20, language: Language = "en") -> Markdown:
-        """Return the sums behind this decision."""
+    def worksheet(self, *, max_rows: int = 20, language: Language | None = None) -> Markdown:
+        """Return the sums behind this decision, by default in the language of the table."""
         table, recipe = self._table, self._recipe
+        language = language_of(table.schema) if language is None else language
         return worksheet(table, recipe, path=self.path, max_rows=max_rows, language=language)
 
     def _repr_html_(self) -> str:

@@ -1,8 +1,10 @@
 """Names and numbers in words, and the choice between English and Chinese."""
 
+import re
 from enum import Enum
 from typing import Literal, TypeAlias, cast
 
+from melon_fp.data.schema import Schema
 from melon_fp.errors import OptionError
 from melon_fp.tree.linear import Linear, Term
 from melon_fp.tree.nodes import Tree
@@ -10,6 +12,21 @@ from melon_fp.tree.nodes import Tree
 Language: TypeAlias = Literal["en", "zh"]
 
 _LEAST_DIGITS = 4
+_HAN = re.compile(r"[\u3400-\u9fff]")
+# Japanese and Korean use Chinese characters too.
+_KANA_OR_HANGUL = re.compile(r"[\u3041-\u30fa\uac00-\ud7a3]")
+
+
+def language_of(schema: Schema[object]) -> Language:
+    """Return Chinese if at least half of the column names, or of the classes, are Chinese.
+
+    It goes by the schema's value alone, so that a tree shows the same once saved and loaded.
+    """
+    groups = schema.names, tuple(map(name_of, schema.classes))
+    if any(_KANA_OR_HANGUL.search("".join(names)) for names in groups):
+        return "en"
+    shares = (sum(bool(_HAN.search(n)) for n in names) / len(names) for names in groups if names)
+    return "zh" if max(shares, default=0) >= 0.5 else "en"
 
 
 def check_language(language: Language) -> None:
@@ -51,6 +68,11 @@ def percent(share: float) -> str:
     ('52.9%', '99.9%', '100%', '0.0012%')
     """
     return f"{100 * (min(share, 0.999) if share < 1 - 1e-12 else share):.3g}%"
+
+
+def class_heading(schema: Schema[object], label: object) -> str:
+    """Return a class under the name of the label column, if that is known."""
+    return " = ".join(map(name_of, [schema.label_name, label] if schema.label_name else [label]))
 
 
 def label_text(node: Tree[object]) -> str:

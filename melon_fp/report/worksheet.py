@@ -9,7 +9,7 @@ from attrs import evolve
 from melon_fp.arrays import Floats, Ints
 from melon_fp.checks import whole
 from melon_fp.data.schema import Y
-from melon_fp.data.table import Table
+from melon_fp.data.table import Table, row_numbers
 from melon_fp.errors import OptionError
 from melon_fp.growth.candidates import Candidate, candidates_of
 from melon_fp.growth.grower import grow
@@ -20,7 +20,14 @@ from melon_fp.pruning.forcing import job_at
 from melon_fp.report.markdown import Markdown, escaped, grid
 from melon_fp.report.questions import conditions_of, question_of
 from melon_fp.report.sheet import Sheet, amount
-from melon_fp.report.wording import Language, check_language, label_text, name_of, say
+from melon_fp.report.wording import (
+    Language,
+    check_language,
+    class_heading,
+    label_text,
+    name_of,
+    say,
+)
 from melon_fp.report.workings import Node, Workings, workings
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packing import pack
@@ -59,7 +66,7 @@ def worksheet(
     there = job_at(job, pack(tree), table, [branch for _, branch in steps])
     if len(there.rows):
         there = evolve(there, features_per_node=len(job.cells)) if steps else there
-        body = list(_body(there, reached, max_rows, language))
+        body = list(_body(there, row_numbers(table), reached, max_rows, language))
     else:
         empty = "No row comes here, so it is a leaf that predicts as its parent: {}."
         empty = say(language, empty, "样本集为空，标记为叶结点，沿用父结点的预测：{}。")
@@ -84,7 +91,7 @@ def deep_enough(recipe: Recipe, depth: int) -> Recipe:
 
 
 def _body(
-    job: Job[object], reached: Tree[object], max_rows: int, language: Language
+    job: Job[object], numbers: Ints | None, reached: Tree[object], max_rows: int, language: Language
 ) -> Iterator[str]:
     rows, classes, targets = job.rows.astype(np.int64), job.schema.classes, job.targets[job.rows]
     weights = with_class_weights(job.weights[rows] * job.fractions, targets, job.class_weights)
@@ -95,10 +102,12 @@ def _body(
     shown = tuple(sheet.most(everything[0])) if classes else ()
     sheet = evolve(sheet, shown=shown, names=tuple(escaped(name_of(classes[i])) for i in shown))
 
-    yield _members(sheet, rows, weights)
+    yield _members(sheet, rows, numbers, weights)
     if job.recipe.class_weight is not None:
         yield sheet.say("All weights include the class weights.", "各权重均已乘以类别权重。")
-    yield sheet.tallies("", ["D"], everything, float(weights.sum()))
+    headings = tuple(escaped(class_heading(job.schema, classes[i])) for i in shown)
+    target = "" if classes else escaped(name_of(job.schema.label_name or ""))
+    yield evolve(sheet, names=headings).tallies(target, ["D"], everything, float(weights.sum()))
     yield from sheet.hidden(len(classes), "classes, the lightest", "类别")
 
     records = candidates_of(job) if len(job.cells) else ()
@@ -122,16 +131,21 @@ def _body(
     yield from _outcome(sheet, records, reached)
 
 
-def _members(sheet: Sheet, rows: Ints, weights: Floats) -> str:
-    """List the rows, counted from 1 as in the book, with each weight that is not 1."""
-    first = zip(rows[: sheet.max_rows].tolist(), weights[: sheet.max_rows].tolist(), strict=True)
-    members = [str(row + 1) + f" ({amount(weight)})" * (weight != 1) for row, weight in first]
+def _members(sheet: Sheet, rows: Ints, numbers: Ints | None, weights: Floats) -> str:
+    """List the rows by their own numbers, or else from 1, with each weight that is not 1."""
+    first = rows[: sheet.max_rows]
+    ids = first + 1 if numbers is None else numbers[first]
+    pairs = zip(ids.tolist(), weights[: sheet.max_rows].tolist(), strict=True)
+    members = [str(row) + f" ({amount(weight)})" * (weight != 1) for row, weight in pairs]
     listed = ", ".join([*members, *["…"] * (len(rows) > sheet.max_rows)])
-    count = sheet.say(
-        f": {len(rows):,} row{'s' * (len(rows) > 1)}, numbered by position in this table, from 1.",
-        f"，共 {len(rows):,} 个样本；数字是样本在本表中的位置，从 1 数起。",
-    )
-    return f"D = {{{listed}}}{count}"
+    count = sheet.say(f": {len(rows):,} row{'s' * (len(rows) > 1)}", f"，共 {len(rows):,} 个样本")
+    how = sheet.say(", by their ids.", "；数字是样本的编号。")
+    if numbers is None:
+        how = sheet.say(
+            ", numbered by position in this table, from 1.",
+            "；数字是样本在本表中的位置，从 1 数起。",
+        )
+    return f"D = {{{listed}}}{count}{how}"
 
 
 def _merit(record: Candidate, job: Job[object]) -> float:

@@ -181,7 +181,7 @@ def test_a_notebook_shows_a_table_in_which_text_stays_text():
         ["column", "value", "a&b", "c"],
         ["all rows", "", "1", "2"],
         ["<i>", "<b>", "1", "0"],
-        ["<i>", "missing", "0", "2"],
+        ["", "missing", "0", "2"],
     ]
     assert fold(((i,), "a") for i in range(100))._repr_html_().count("<tr>") == 13
 

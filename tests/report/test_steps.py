@@ -109,6 +109,6 @@ def test_a_notebook_shows_the_worksheet_beside_the_picture(name):
     assert picture.find(".//{*}svg") is not None
     assert sheet.findtext(".//h3") == sheet.findtext(".//b") == shown
     assert [cell.text for cell in sheet.find(".//tr")][:3] == [None, shown, "b"]
-    assert all(len({len(row) for row in grid}) == 1 for grid in sheet.iter("table"))
+    assert all(len({len(row) for row in grid.iter("tr")}) == 1 for grid in sheet.iter("table"))
     assert shown in second.findtext(".//h2")
     assert first.find(".//script") is None
