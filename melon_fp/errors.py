@@ -53,7 +53,11 @@ class FontError(MelonError, LookupError):
 
 
 class BrokenLawError(MelonError, AssertionError):
-    """A law does not hold for a case."""
+    """A law does not hold for a case. `zh` gives the reason in Chinese, if the law has one."""
+
+    def __init__(self, reason: str = "", zh: str = "") -> None:
+        super().__init__(reason)
+        self.zh = zh
 
 
 def unknown_column(name: object, columns: Sequence[str]) -> UnknownColumnError:

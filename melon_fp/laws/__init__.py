@@ -4,7 +4,7 @@ from melon_fp.errors import BrokenLawError
 from melon_fp.laws import ours
 from melon_fp.laws.cases import Case, plain, with_validation
 from melon_fp.laws.catalogue import ALL
-from melon_fp.laws.checking import Result, check
+from melon_fp.laws.checking import Result, as_tests, check
 from melon_fp.laws.ensembles import (
     a_forest_of_one_unsampled_tree_is_that_tree,
     adaboost_stays_under_its_error_bound,
@@ -62,7 +62,7 @@ from melon_fp.laws.pruning import (
     post_pruning_never_lowers_validation_accuracy,
     simplifying_keeps_complete_predictions,
 )
-from melon_fp.laws.stating import Law, law, require
+from melon_fp.laws.stating import Law, given, law, require
 from melon_fp.laws.tallies import (
     a_tally_has_the_candidates_of_its_table,
     folds_concatenate,
@@ -97,6 +97,7 @@ __all__ = [
     "adaboost_stays_under_its_error_bound",
     "alphas_rise_as_leaves_fall",
     "an_oblique_tree_routes_rows_as_it_grew",
+    "as_tests",
     "boosting_weights_stay_a_distribution",
     "check",
     "entropy_follows_its_formula",
@@ -111,6 +112,7 @@ __all__ = [
     "gaps_scale_the_gain",
     "gini_follows_its_formula",
     "gini_is_bounded",
+    "given",
     "increasing_rescaling_changes_nothing",
     "keeping_ties_cuts_only_for_a_gain",
     "law",

@@ -7,10 +7,15 @@ from attrs import frozen
 
 from melon_fp.growth.recipe import Recipe
 from melon_fp.report.markdown import cells
-from melon_fp.report.wording import name_of
+from melon_fp.report.wording import Language, name_of
 from melon_fp.strategies import Sample, validations
 
 from hypothesis.strategies import SearchStrategy  # isort: skip
+
+_HEADINGS = {
+    "en": ("label", "weight", "training rows:", "validation rows:", "recipe: "),
+    "zh": ("类别", "权重", "训练集：", "验证集：", "算法："),
+}
 
 
 @frozen
@@ -53,13 +58,19 @@ class Case:
         columns = map(dict.fromkeys, zip(*self.training.rows, strict=True))
         return [list(row) for row in product(*columns) if None not in row]
 
-    def __str__(self) -> str:
+    def text(self, language: Language = "en") -> str:
+        """Return the rows as aligned text."""
+        label, weight, training, validation, recipe = _HEADINGS[language]
         # Only the laws with a recipe show the code under test any names.
         names = self.training.columns if self.recipe else unnamed(self.training.columns)
-        parts = [_aligned(self.training, names)]
+        parts = [_aligned(self.training, [*names, label], weight)]
         if self.validation:
-            parts = ["training rows:", *parts, "validation rows:", _aligned(self.validation, names)]
-        return "\n".join(parts + [f"recipe: {self.recipe!r}"] * (self.recipe is not None))
+            held_out = _aligned(self.validation, [*names, label], weight)
+            parts = [training, *parts, validation, held_out]
+        return "\n".join(parts + [f"{recipe}{self.recipe!r}"] * (self.recipe is not None))
+
+    def __str__(self) -> str:
+        return self.text()
 
 
 def plain(sample: Sample) -> tuple[list[list[Hashable]], list[Hashable]]:
@@ -82,11 +93,10 @@ def unnamed(row: Sized) -> list[str]:
     return [f"x{position}" for position in range(len(row))]
 
 
-def _aligned(sample: Sample, names: Sequence[str]) -> str:
-    headings = [*names, "label"]
+def _aligned(sample: Sample, headings: list[str], weight: str) -> str:
     columns: list[Sequence[object]] = [*zip(*sample.rows, strict=True), sample.labels]
     if sample.weights:
-        headings.append("weight")
+        headings.append(weight)
         columns.append(sample.weights)
 
     def padded(heading: str, values: Sequence[object]) -> list[str]:

@@ -1,66 +1,26 @@
 """Trying laws on someone's code."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, signature
-from random import Random
-from tempfile import TemporaryDirectory
-from textwrap import indent
-from threading import RLock
-from typing import Literal, TypeAlias
+from math import inf
+from typing import Any, cast, get_args
 
-from attrs import frozen
-
-from melon_fp.checks import whole
-from melon_fp.errors import OptionError
+from melon_fp.checks import NONE, Allowed, is_finite, one_of, whole
+from melon_fp.errors import BrokenLawError, OptionError
 from melon_fp.growth.recipe import Selection
 from melon_fp.laws import ours
-from melon_fp.laws.cases import Case
 from melon_fp.laws.catalogue import ALL
+from melon_fp.laws.results import Result, Results
 from melon_fp.laws.stating import Law
+from melon_fp.laws.trying import Examiner
+from melon_fp.report.wording import Language
 from melon_fp.strategies import CRITERIA
 from melon_fp.tree.prediction import predict
 
-# isort: split
-from hypothesis import Phase, Verbosity, configuration, find, settings
-from hypothesis.errors import Flaky, NoSuchExample, UnsatisfiedAssumption
+__all__ = ["COMPANIONS", "SECONDS", "Result", "as_tests", "check", "prepared"]
 
-Status: TypeAlias = Literal["holds", "broken", "crashed"]
-
-_COMPANIONS = {"grow": "predict", "pre_prune": "predict", "criterion": "grow"}
-_STORAGE = RLock()
-
-
-@frozen
-class Result:
-    """What became of one law. `holds` means that no table was found to break it."""
-
-    name: str
-    statement: str
-    status: Status
-    reason: str = ""
-    case: Case | None = None
-
-    @property
-    def holds(self) -> bool:
-        return self.status == "holds"
-
-    def __str__(self) -> str:
-        details = "" if self.holds else f"\n{self.statement}\n{self.reason}\n{self.case}"
-        return f"{self.status}: {self.name}{indent(details, '  ')}"
-
-
-class _Results(tuple[Result, ...]):
-    """Results that show as one report."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return "\n".join(map(str, self))
-
-
-class _CrashError(Exception):
-    """The code under test raised, be it an assertion of its own."""
+COMPANIONS = {"grow": "predict", "pre_prune": "predict", "criterion": "grow"}
+SECONDS = Allowed("a number of seconds above 0", lambda value: is_finite(value) and value > 0)
 
 
 def check(
@@ -70,41 +30,65 @@ def check(
     criterion: Selection | None = None,
     gaps: bool = True,
     numbers: bool = True,
+    rounding: bool = False,
     seed: int = 0,
     examples: int = 100,
     shrink: bool = True,
+    timeout: float | None = 3.0,
+    language: Language = "en",
     **parts: Callable[..., object],
 ) -> tuple[Result, ...]:
     """Try the laws about the given parts, or every law on the library if none is given.
 
-    `melon_fp.laws.ours` shows each part's signature. `gaps=False, numbers=False` keeps trees to
-    complete categorical data. Code that never returns is not interrupted.
+    The results are true only if every law holds. `melon_fp.laws.ours` shows each part's signature.
+    `gaps=False, numbers=False` keeps trees to complete categorical data. `timeout` is the seconds
+    allowed for one law on one table.
 
     >>> [result.status for result in check(gini=lambda labels: 0.0, examples=20)]
     ['holds', 'broken']
     """
-    whole(1).check(examples=examples)
-    whole(0).check(seed=seed)
-    if criterion not in (None, *CRITERIA):
-        raise OptionError(f"criterion must be one of {CRITERIA}; got {criterion!r}.")
+    chosen, examiner = prepared(**locals())
+    return Results(map(examiner, chosen))
+
+
+def as_tests(**options: object) -> Callable[..., None]:
+    """Return a pytest function with a case for each law that `check(**options)` would try.
+
+    Give it a name that pytest collects: `test_homework = laws.as_tests(entropy=entropy)`.
+    """
+    import pytest
+
+    chosen, examiner = prepared(**options)
+
+    @pytest.mark.parametrize("law", chosen, ids=[law.name for law in chosen])
+    def test(law: Law[...]) -> None:
+        __tracebackhide__ = True
+        if not (result := examiner(law)):
+            raise BrokenLawError(str(result))
+
+    return test
+
+
+def prepared(**options: Any) -> tuple[list[Law[...]], Examiner]:
+    """Return the laws that `check` tries with these options, and what tries them."""
+    bound = signature(check).bind(**options.pop("parts", {}), **options)
+    bound.apply_defaults()
+    o, parts = bound.arguments, dict(bound.arguments["parts"])
+    whole(1).check(examples=o["examples"])
+    whole(0).check(seed=o["seed"])
+    (SECONDS | NONE).check(timeout=o["timeout"])
+    one_of(get_args(Language)).check(language=o["language"])
+    one_of([*CRITERIA, None]).check(criterion=o["criterion"])
+    for name, part in parts.items():
+        if not callable(part):
+            raise OptionError(f"{name}= must be a function; got {part!r}.")
     if parts.get("predict") is predict:  # It would refuse a list for a tree that was made by hand.
         parts["predict"] = ours.predict
-    given: dict[str, object] = {name: _guarded(name, part) for name, part in parts.items()}
-    given |= {"criterion": criterion} if criterion else {}
-    chosen = _chosen(tuple(laws), tuple(extra), given, gaps, numbers)
-    # Every setting that shapes the search is given, so that no loaded profile shows through.
-    search = settings(
-        max_examples=int(examples),
-        phases=[Phase.generate, *[Phase.shrink] * shrink],
-        backend="hypothesis",
-        database=None,
-        deadline=None,
-        derandomize=False,
-        print_blob=False,
-        verbosity=Verbosity.quiet,
-    )
-    with _scratch_storage():
-        return _Results(_tried(law, given, search, int(seed)) for law in chosen)
+    parts |= {"criterion": o["criterion"]} if o["criterion"] else {}
+    scope = o["gaps"], o["numbers"], o["rounding"]
+    chosen = _chosen(tuple(o["laws"]), tuple(o["extra"]), parts, *scope)
+    effort = int(o["seed"]), int(o["examples"]), bool(o["shrink"]), o["timeout"] or inf
+    return chosen, Examiner(parts, *effort, o["language"])
 
 
 def _chosen(
@@ -113,15 +97,17 @@ def _chosen(
     given: Mapping[str, object],
     gaps: bool,
     numbers: bool,
+    rounding: bool,
 ) -> list[Law[...]]:
     for law in laws + extra:
         if not isinstance(law, Law):
             raise OptionError(f"{law!r} is not a law. Decorate it with @laws.law(samples()).")
-    for name, companion in _COMPANIONS.items():
+    for name, companion in COMPANIONS.items():
         if name in given and companion not in given:
             raise OptionError(f"{name}= needs {companion}= as well.")
     about_given = [law for law in laws if not given or given.keys() & law.parts[:1]]
     chosen = [law for law in (*about_given, *extra) if law.gaps <= gaps and law.numbers <= numbers]
+    chosen = [law for law in chosen if rounding or not given or not law.rounding]
     for name in given:
         if not any(name in law.parts for law in chosen):
             known = ", ".join(dict.fromkeys(part for law in laws + extra for part in law.parts))
@@ -133,54 +119,6 @@ def _chosen(
                 and signature(law.test).parameters[name].default is Parameter.empty
             ):
                 raise OptionError(f"The law {law.name} has no default for {name}. Give {name}=.")
+    if not chosen:
+        raise OptionError("There is no law to try. Check laws=, gaps= and numbers=.")
     return chosen
-
-
-def _tried(law: Law[...], given: Mapping[str, object], search: settings, seed: int) -> Result:
-    arguments = {name: given[name] for name in law.parts if name in given}
-    result = Result(law.name, law.statement, "holds")
-
-    def fails(case: Case) -> bool:
-        nonlocal result
-        try:
-            law(case, **arguments)
-        except UnsatisfiedAssumption:
-            raise
-        except AssertionError as error:
-            result = Result(law.name, law.statement, "broken", str(error), case)
-        except Exception as error:
-            reason = str(error) if isinstance(error, _CrashError) else repr(error)
-            result = Result(law.name, law.statement, "crashed", reason, case)
-        else:
-            return False
-        return True
-
-    # The last failure is the smallest. If it does not happen again, it has still happened.
-    with suppress(NoSuchExample, Flaky):
-        find(law.cases, fails, settings=search, random=Random(seed))
-    return result
-
-
-def _guarded(name: str, part: Callable[..., object]) -> Callable[..., object]:
-    if not callable(part):
-        raise OptionError(f"{name}= must be a function; got {part!r}.")
-
-    def call(*args: object, **options: object) -> object:
-        try:
-            return part(*args, **options)
-        except (Exception, SystemExit) as error:
-            raise _CrashError(f"{name} raised {type(error).__name__}: {error}") from error
-
-    return call
-
-
-@contextmanager
-def _scratch_storage() -> Iterator[None]:
-    """Even with no database, Hypothesis caches what it reads of local modules in `.hypothesis`."""
-    with _STORAGE, TemporaryDirectory() as scratch:
-        home = configuration.storage_directory(intent_to_write=False).path
-        configuration.set_hypothesis_home_dir(scratch)
-        try:
-            yield
-        finally:
-            configuration.set_hypothesis_home_dir(home)

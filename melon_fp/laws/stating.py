@@ -1,18 +1,24 @@
 """How a law is written."""
 
 from collections.abc import Callable
-from inspect import signature
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction, signature
 from math import isclose
+from numbers import Real
+from random import Random
 from typing import Concatenate, Generic, ParamSpec
 
+import numpy as np
 from attrs import field, frozen
 
-from melon_fp.errors import BrokenLawError
+from melon_fp.checks import whole
+from melon_fp.errors import BrokenLawError, OptionError
 from melon_fp.laws.cases import Case
 from melon_fp.strategies import Sample
 
 # After our strategies, which explain how to get Hypothesis.
-from hypothesis.strategies import SearchStrategy  # isort: skip
+# isort: split
+from hypothesis.errors import UnsatisfiedAssumption
+from hypothesis.strategies import SearchStrategy, integers
 
 P = ParamSpec("P")
 
@@ -27,6 +33,10 @@ class Law(Generic[P]):
     cases: SearchStrategy[Case] = field(eq=False)
     gaps: bool
     numbers: bool
+    rounding: bool = False
+    zh: str = ""
+    effort: int = field(default=1, validator=whole(1))
+    draw: Callable[[Random], Case] | None = field(default=None, eq=False)
 
     @property
     def name(self) -> str:
@@ -42,19 +52,32 @@ class Law(Generic[P]):
         return tuple(signature(self.test).parameters)[1:]
 
     def __call__(self, case: Case, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        verdict = self.test(case, *args, **kwargs)
-        require(verdict is None or bool(verdict), "It is false for this table.")
+        self.accept(self.test(case, *args, **kwargs))
+
+    def accept(self, verdict: object) -> None:
+        """Raise unless what the test returned is true, or is `None`."""
+        if not isinstance(verdict, Real | np.bool_ | None):  # A tuple or generator is always true.
+            raise OptionError(f"The law {self.name} must assert or return a truth: {verdict!r}.")
+        require(verdict is None or bool(verdict), "It is false for this table.", "对此表不成立。")
 
     def __repr__(self) -> str:
         return f"<Law {self.name}: {self.statement}>"
 
 
 def law(
-    on: SearchStrategy[Case | Sample], *, gaps: bool = False, numbers: bool = False
+    on: SearchStrategy[Case | Sample] | Callable[[Random], Case | Sample],
+    *,
+    gaps: bool = False,
+    numbers: bool = False,
+    rounding: bool = False,
+    zh: str = "",
+    effort: int = 1,
 ) -> Callable[[Callable[Concatenate[Case, P], bool | None]], Law[P]]:
     """Make a law of a function that asserts or returns a truth. Its docstring states it.
 
-    `gaps` and `numbers` mark it as one to leave out for code that does not handle them.
+    `on` is a strategy, or a function that makes a case from a `Random`, which is much quicker.
+    `gaps` and `numbers` mark it as one to leave out for code that does not handle them, and
+    `rounding` as one about the last bit of a float. `effort` multiplies the number of cases.
 
     >>> from melon_fp import gini
     >>> from melon_fp.strategies import samples
@@ -65,17 +88,47 @@ def law(
     >>> gini_is_below_one
     <Law gini_is_below_one: The Gini value is less than 1.>
     """
-    cases = on.map(lambda drawn: drawn if isinstance(drawn, Case) else Case(drawn))
-    return lambda test: Law(test, cases, gaps, numbers)
+    if isinstance(on, SearchStrategy):
+        cases, draw = on.map(_as_case), None
+    elif callable(on):
+
+        def draw(luck: Random) -> Case:
+            return _as_case(on(luck))
+
+        cases = integers(0, 2**32).map(Random).map(draw)
+    else:
+        raise OptionError(f"A law needs a strategy, or a function of a Random; got {on!r}.")
+
+    def stated(test: Callable[Concatenate[Case, P], bool | None]) -> Law[P]:
+        if isgeneratorfunction(test) or iscoroutinefunction(test) or isasyncgenfunction(test):
+            raise OptionError(f"The law {test.__name__} would never run. Drop yield and async.")
+        return Law(test, cases, gaps, numbers, rounding, zh, effort, draw)
+
+    return stated
 
 
-def require(truth: bool, otherwise: str) -> None:
-    """Assert, also under `python -O`.
+def _as_case(drawn: Case | Sample) -> Case:
+    if not isinstance(drawn, Case | Sample):
+        raise OptionError(f"A law is tried on a Case or a Sample; got {drawn!r}.")
+    return drawn if isinstance(drawn, Case) else Case(drawn)
+
+
+def given(condition: object) -> None:
+    """Skip a case that is outside a law's premise.
+
+    >>> given(1 < 2)
+    """
+    if not condition:
+        raise UnsatisfiedAssumption
+
+
+def require(truth: bool, otherwise: str, zh: str = "") -> None:
+    """Assert, also under `python -O`. `zh` gives the reason in Chinese.
 
     >>> require(1 < 2, "One is not less than two.")
     """
     if not truth:
-        raise BrokenLawError(otherwise)
+        raise BrokenLawError(otherwise, zh)
 
 
 def close(one: object, other: object) -> bool:
@@ -85,10 +138,17 @@ def close(one: object, other: object) -> bool:
     return one == other
 
 
-def require_close(what: str, found: float, expected: float) -> None:
-    require(close(float(found), float(expected)), f"{what} is {found:.10g}, not {expected:.10g}.")
+def require_close(what: str, found: float, expected: float, zh: str = "") -> None:
+    require(
+        close(float(found), float(expected)),
+        f"{what} is {found:.10g}, not {expected:.10g}.",
+        f"{zh or what}为 {found:.10g}，应为 {expected:.10g}。",
+    )
 
 
-def require_within(what: str, found: float, low: float, high: float) -> None:
-    inside = low - ROUNDING <= found <= high + ROUNDING
-    require(inside, f"{what} is {found:.10g}, outside {low:.10g} to {high:.10g}.")
+def require_within(what: str, found: float, low: float, high: float, zh: str = "") -> None:
+    require(
+        low - ROUNDING <= found <= high + ROUNDING,
+        f"{what} is {found:.10g}, outside {low:.10g} to {high:.10g}.",
+        f"{zh or what}为 {found:.10g}，不在 {low:.10g} 到 {high:.10g} 之间。",
+    )
