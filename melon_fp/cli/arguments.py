@@ -45,6 +45,7 @@ def parser() -> ArgumentParser:
             "tree.json new.csv -o out.csv",
             _predict,
         ),
+        ("grade", "try the laws on a class's homework", "homework --criterion entropy", _grade),
     ):
         command = commands.add_parser(
             name,
@@ -54,7 +55,6 @@ def parser() -> ArgumentParser:
             allow_abbrev=False,
         )
         add_flags(command)
-        _spelling(command)
     return melon
 
 
@@ -102,6 +102,7 @@ def _grow(command: ArgumentParser) -> None:
     add("--weights", metavar="COLUMN", help="weigh each row by it")
     add("--weights-are-counts", action="store_true", help="weight k stands for k rows")
     add("--classes", action="append", metavar="LABEL", help="list the classes; the first wins ties")
+    _spelling(command)
 
 
 def _predict(command: ArgumentParser) -> None:
@@ -111,6 +112,30 @@ def _predict(command: ArgumentParser) -> None:
     add("data", metavar="DATA", help="a file with the columns that the tree tests")
     add("-o", "--output", metavar="FILE", help="write here instead of to standard output")
     add("--probabilities", action="store_true", help="add a column for each class")
+    _spelling(command)
+
+
+def _grade(command: ArgumentParser) -> None:
+    command.usage = "melon grade FOLDER [options]"
+    command.description = f"{command.description} This runs the students' code, in no sandbox."
+    add = command.add_argument
+    add("folder", metavar="FOLDER", help="a .py file, or a folder of them, for each student")
+    add("-o", "--output", default="grades", metavar="FOLDER", help="for the reports (grades)")
+    add("--parts", type=_listed, metavar="A,B", help="the functions set; default: all handed in")
+    add("--language", choices=get_args(Language), default="en", help="of the reports (en)")
+
+    add = command.add_argument_group("laws").add_argument
+    add("--criterion", metavar="NAME", help="the book's: entropy, gain_ratio, c45 or gini")
+    add("--gaps", action=BooleanOptionalAction, default=True, help="try missing values")
+    add("--numbers", action=BooleanOptionalAction, default=True, help="try numeric columns")
+    add("--rounding", action="store_true", help="add the laws about the last bit of a float")
+    add("--seed", type=int, default=0, metavar="N", help="which tables are tried (0)")
+    add("--examples", type=int, default=100, metavar="N", help="tables for each law (100)")
+
+    add = command.add_argument_group("limits").add_argument
+    add("--timeout", type=float, default=3.0, metavar="SECONDS", help="for one table (3)")
+    add("--time-limit", type=float, default=120.0, metavar="SECONDS", help="for a student (120)")
+    add("--memory-limit", type=int, default=2048, metavar="MB", help="for a student (2048)")
 
 
 def _spelling(command: ArgumentParser) -> None:

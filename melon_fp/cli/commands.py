@@ -1,4 +1,4 @@
-"""The two commands. Each works out all its results before it writes any."""
+"""The commands. Each works out all its results before it writes any."""
 
 import os
 import sys
@@ -87,6 +87,13 @@ def predict(flags: Namespace) -> None:
         sys.stdout.buffer.write(csv_bytes(text))
         sys.stdout.buffer.flush()
     _report_unseen(tree, rows)
+
+
+def grade(flags: Namespace) -> None:
+    """Try the laws on a folder of homework. Only this command needs the `laws` extra."""
+    from melon_fp.cli import grading
+
+    grading.grade(flags)
 
 
 def _report_unseen(tree: mf.Tree[object], rows: Rows) -> None:

@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("Standard output is closed. Redirect it to a file instead.")
     try:
         flags = parser().parse_args(arguments)
-        (commands.grow if flags.command == "grow" else commands.predict)(flags)
+        getattr(commands, flags.command)(flags)
     except UsageError as error:
         return _fail(str(error), status=2)
     except MelonError as error:

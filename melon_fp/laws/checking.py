@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, signature
 from math import inf
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from melon_fp.checks import NONE, Allowed, is_finite, one_of, whole
 from melon_fp.errors import BrokenLawError, OptionError
@@ -17,7 +17,7 @@ from melon_fp.report.wording import Language
 from melon_fp.strategies import CRITERIA
 from melon_fp.tree.prediction import predict
 
-__all__ = ["COMPANIONS", "SECONDS", "Result", "as_tests", "check", "prepared"]
+__all__ = ["COMPANIONS", "SECONDS", "Result", "as_tests", "check", "in_scope", "prepared"]
 
 COMPANIONS = {"grow": "predict", "pre_prune": "predict", "criterion": "grow"}
 SECONDS = Allowed("a number of seconds above 0", lambda value: is_finite(value) and value > 0)
@@ -91,6 +91,20 @@ def prepared(**options: Any) -> tuple[list[Law[...]], Examiner]:
     return chosen, Examiner(parts, *effort, o["language"])
 
 
+def in_scope(
+    laws: Iterable[Law[...]],
+    extra: Iterable[Law[...]],
+    given: Mapping[str, object],
+    gaps: bool,
+    numbers: bool,
+    rounding: bool,
+) -> list[Law[...]]:
+    """Return the laws about the given parts, and the extra ones, that the options leave in."""
+    about_given = [law for law in laws if not given or given.keys() & law.parts[:1]]
+    chosen = [law for law in (*about_given, *extra) if law.gaps <= gaps and law.numbers <= numbers]
+    return [law for law in chosen if rounding or not given or not law.rounding]
+
+
 def _chosen(
     laws: tuple[Law[...], ...],
     extra: tuple[Law[...], ...],
@@ -105,9 +119,7 @@ def _chosen(
     for name, companion in COMPANIONS.items():
         if name in given and companion not in given:
             raise OptionError(f"{name}= needs {companion}= as well.")
-    about_given = [law for law in laws if not given or given.keys() & law.parts[:1]]
-    chosen = [law for law in (*about_given, *extra) if law.gaps <= gaps and law.numbers <= numbers]
-    chosen = [law for law in chosen if rounding or not given or not law.rounding]
+    chosen = in_scope(laws, extra, given, gaps, numbers, rounding)
     for name in given:
         if not any(name in law.parts for law in chosen):
             known = ", ".join(dict.fromkeys(part for law in laws + extra for part in law.parts))

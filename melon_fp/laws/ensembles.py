@@ -16,7 +16,12 @@ _ANY_JOB, _CLASSIFYING_JOB = jobs(samples(task=None)), jobs(samples())
 _ROUNDS = 4
 
 
-@law(_ANY_JOB, gaps=True, numbers=True)
+@law(
+    _ANY_JOB,
+    gaps=True,
+    numbers=True,
+    zh="不采样且只有一棵树的森林，就是该算法生成的树，预测也相同。",
+)
 def a_forest_of_one_unsampled_tree_is_that_tree(
     case: Case, random_forest: Callable[..., mf.Forest[Hashable]] = mf.random_forest
 ) -> None:
@@ -25,12 +30,16 @@ def a_forest_of_one_unsampled_tree_is_that_tree(
     forest = random_forest(
         table, recipe, trees=1, bootstrap=False, max_features=recipe.max_features
     )
-    require(forest.trees == (tree,), "The forest holds another tree.")
+    require(forest.trees == (tree,), "The forest holds another tree.", zh="森林中是另一棵树。")
     said = mf.predict_many(forest, table)
-    require(said == mf.predict_many(tree, table), "The forest predicts otherwise than its tree.")
+    require(
+        said == mf.predict_many(tree, table),
+        "The forest predicts otherwise than its tree.",
+        zh="森林与其中的树预测不同。",
+    )
 
 
-@law(_ANY_JOB, gaps=True, numbers=True)
+@law(_ANY_JOB, gaps=True, numbers=True, zh="多线程生成的森林与单线程生成的相同。")
 def the_number_of_workers_changes_nothing(
     case: Case, random_forest: Callable[..., mf.Forest[Hashable]] = mf.random_forest
 ) -> None:
@@ -38,20 +47,30 @@ def the_number_of_workers_changes_nothing(
     table, recipe = case.training.table(), recipe_of(case)
     with ThreadPoolExecutor(2) as pool:
         shared = random_forest(table, recipe, trees=3, executor=pool)
-    require(shared == random_forest(table, recipe, trees=3, threads=1), "The forests differ.")
+    require(
+        shared == random_forest(table, recipe, trees=3, threads=1),
+        "The forests differ.",
+        zh="两个森林不同。",
+    )
 
 
-@law(_CLASSIFYING_JOB, gaps=True, numbers=True)
+@law(_CLASSIFYING_JOB, gaps=True, numbers=True, zh="AdaBoost 每一轮的样本权重都非负且和为 1。")
 def boosting_weights_stay_a_distribution(
     case: Case, adaboost_rounds: Callable[..., Iterable[mf.Round[Hashable]]] = mf.adaboost_rounds
 ) -> None:
     """In every round of AdaBoost the row weights are ≥ 0 and sum to 1."""
     for played in adaboost_rounds(case.training.table(), recipe_of(case), rounds=_ROUNDS):
-        require_within("The least weight", min(played.weights), 0, 1)
-        require_close("The sum of the weights", fsum(played.weights), 1)
+        require_within("The least weight", min(played.weights), 0, 1, zh="最小权重")
+        require_close("The sum of the weights", fsum(played.weights), 1, zh="权重之和")
 
 
-@law(jobs(samples(), limited=False), gaps=True, numbers=True)
+@law(
+    jobs(samples(), limited=False),
+    gaps=True,
+    numbers=True,
+    zh="有 K 个类别时，若每轮错误率 e 都优于随机猜测，"
+    "训练误差不超过各轮 K √(e (1 - e) / (K - 1)) 之积。",
+)
 def adaboost_stays_under_its_error_bound(
     case: Case, adaboost: Callable[..., mf.AdaBoost[Hashable]] = mf.adaboost
 ) -> None:
@@ -63,4 +82,4 @@ def adaboost_stays_under_its_error_bound(
     k = len({label for label, weight in zip(table.labels, table.weights, strict=True) if weight})
     if max(model.errors) < 1 - 1 / k:
         bound = prod(k * sqrt(e * (1 - e) / (k - 1)) for e in model.errors)
-        require_within("The training error", 1 - mf.accuracy(model, table), 0, bound)
+        require_within("The training error", 1 - mf.accuracy(model, table), 0, bound, zh="训练误差")

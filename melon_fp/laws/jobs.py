@@ -59,7 +59,11 @@ def require_nested(inner: Tree, outer: Tree, *, thresholds: bool = True) -> None
             fields += ["feature", "groups", "shares", *["threshold"] * thresholds]
         for name in fields:
             a, b = getattr(one, name, None), getattr(other, name, None)
-            require(_alike(a, b), f"A node's {name} is {a!r} in one tree and {b!r} in the other.")
+            require(
+                _alike(a, b),
+                f"A node's {name} is {a!r} in one tree and {b!r} in the other.",
+                zh=f"某结点的 {name} 在一棵树中为 {a!r}，在另一棵中为 {b!r}。",
+            )
         if one.children:
             pending += zip(one.children, other.children, strict=True)
 
@@ -67,7 +71,11 @@ def require_nested(inner: Tree, outer: Tree, *, thresholds: bool = True) -> None
 def require_alike(one: Tree, other: Tree, *, thresholds: bool = True) -> None:
     require_nested(one, other, thresholds=thresholds)
     sizes = [sum(1 for _ in preorder(tree)) for tree in (one, other)]
-    require(sizes[0] == sizes[1], f"One tree has {sizes[0]} nodes and the other {sizes[1]}.")
+    require(
+        sizes[0] == sizes[1],
+        f"One tree has {sizes[0]} nodes and the other {sizes[1]}.",
+        zh=f"两棵树分别有 {sizes[0]} 和 {sizes[1]} 个结点。",
+    )
 
 
 def _alike(one: object, other: object) -> bool:

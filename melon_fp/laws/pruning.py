@@ -38,7 +38,13 @@ _VALIDATED = jobs(_ANY, limited=False, validated=True)
 _TIES: tuple[Ties, ...] = ("keep", "cut")
 
 
-@law(_VALIDATED, gaps=True, numbers=True)
+@law(
+    _VALIDATED,
+    gaps=True,
+    numbers=True,
+    zh="无论平局时是否剪枝，验证集精度都不下降，平方误差都不上升；"
+    "有缺失值、权重、未见取值或类别时亦然。",
+)
 def post_pruning_never_lowers_validation_accuracy(
     case: Case, post_prune: PostPrune = mf.post_prune
 ) -> None:
@@ -47,10 +53,21 @@ def post_pruning_never_lowers_validation_accuracy(
     tree, validation = grown(case), case.held_out.table()
     for ties in _TIES:
         after = loss(post_prune(tree, validation, ties=ties), validation)
-        require_within(f"With ties={ties!r}, the error", after, 0, loss(tree, validation))
+        require_within(
+            f"With ties={ties!r}, the error",
+            after,
+            0,
+            loss(tree, validation),
+            zh=f"ties={ties!r} 时的误差",
+        )
 
 
-@law(_VALIDATED, gaps=True, numbers=True)
+@law(
+    _VALIDATED,
+    gaps=True,
+    numbers=True,
+    zh="后剪枝只把子树换成叶结点，叶结点保留训练时的类别和权重。",
+)
 def a_post_pruned_tree_is_nested_in_its_source(
     case: Case, post_prune: PostPrune = mf.post_prune
 ) -> None:
@@ -60,7 +77,12 @@ def a_post_pruned_tree_is_nested_in_its_source(
         require_nested(post_prune(tree, case.held_out.table(), ties=ties), tree)
 
 
-@law(jobs(samples(), limited=False, validated=True), gaps=True, numbers=True)
+@law(
+    jobs(samples(), limited=False, validated=True),
+    gaps=True,
+    numbers=True,
+    zh="取 `ties='keep'` 时，后剪枝要么提高验证集精度，要么不改动树。",
+)
 def keeping_ties_cuts_only_for_a_gain(case: Case, post_prune: PostPrune = mf.post_prune) -> None:
     """With `ties="keep"`, post-pruning raises validation accuracy or leaves the tree as it was."""
     tree, validation = grown(case), case.held_out.table()
@@ -69,7 +91,12 @@ def keeping_ties_cuts_only_for_a_gain(case: Case, post_prune: PostPrune = mf.pos
         require_alike(pruned, tree)
 
 
-@law(_VALIDATED, gaps=True, numbers=True)
+@law(
+    _VALIDATED,
+    gaps=True,
+    numbers=True,
+    zh="没有规模限制时，预剪枝的树就是把完整树的某些子树换成叶结点。",
+)
 def a_pre_pruned_tree_is_nested_in_the_full_one(
     case: Case, grow_validated: GrowValidated = mf.grow
 ) -> None:
@@ -78,18 +105,34 @@ def a_pre_pruned_tree_is_nested_in_the_full_one(
     require_nested(grow_validated(table, recipe_of(case), validation=validation), grown(case))
 
 
-@law(jobs(_ANY), gaps=True, numbers=True)
+@law(
+    jobs(_ANY),
+    gaps=True,
+    numbers=True,
+    zh="代价复杂度路径从 alpha 为 0 走到只剩一个叶结点，每一步 alpha 更大、树更小。",
+)
 def alphas_rise_as_leaves_fall(
     case: Case, pruning_path: Callable[[Tree], Sequence[mf.PruningStep]] = mf.pruning_path
 ) -> None:
     """The cost-complexity path runs from alpha 0 to one leaf, each step dearer and smaller."""
     path = pruning_path(grown(case))
-    require(path[0].alpha == 0 and path[-1].n_leaves == 1, f"The path is {path}.")
+    require(
+        path[0].alpha == 0 and path[-1].n_leaves == 1, f"The path is {path}.", zh=f"路径为 {path}。"
+    )
     for one, after in pairwise(path):
-        require(one.alpha < after.alpha and one.n_leaves > after.n_leaves, f"{after} after {one}.")
+        require(
+            one.alpha < after.alpha and one.n_leaves > after.n_leaves,
+            f"{after} after {one}.",
+            zh=f"{one} 之后是 {after}。",
+        )
 
 
-@law(jobs(_ANY), gaps=True, numbers=True)
+@law(
+    jobs(_ANY),
+    gaps=True,
+    numbers=True,
+    zh="代价复杂度路径上的每棵树都嵌套于前一棵，因而也嵌套于原树。",
+)
 def a_greater_alpha_gives_a_nested_tree(
     case: Case, prune_cost_complexity: Callable[[Tree, float], Tree] = mf.prune_cost_complexity
 ) -> None:
@@ -100,7 +143,9 @@ def a_greater_alpha_gives_a_nested_tree(
         require_nested(inner, outer)
 
 
-@law(jobs(samples(gaps=False)), numbers=True)
+@law(
+    jobs(samples(gaps=False)), numbers=True, zh="对由训练取值组成的完整样本，化简不改变预测的类别。"
+)
 def simplifying_keeps_complete_predictions(
     case: Case, simplify: Callable[[Tree], Tree] = mf.simplify
 ) -> None:
@@ -108,10 +153,14 @@ def simplifying_keeps_complete_predictions(
     tree, rows = grown(case), case.grid
     labels = mf.predict_many(tree, rows), mf.predict_many(simplify(tree), rows)
     for row, before, after in zip(rows, *labels, strict=True):
-        require(before == after, f"{row} gets {before!r} before and {after!r} after.")
+        require(
+            before == after,
+            f"{row} gets {before!r} before and {after!r} after.",
+            zh=f"{row} 化简前为 {before!r}，化简后为 {after!r}。",
+        )
 
 
-@law(jobs(_ANY), gaps=True, numbers=True)
+@law(jobs(_ANY), gaps=True, numbers=True, zh="剪枝处留下一个叶结点；把子树放回去，便得到原树。")
 def a_cut_can_be_undone(
     case: Case, cut_at: Callable[[Tree, Sequence[int]], Tree] = mf.cut_at
 ) -> None:
@@ -119,23 +168,43 @@ def a_cut_can_be_undone(
     tree = grown(case)
     for branch, child in enumerate(tree.children):
         cut = cut_at(tree, [branch])
-        require(not cut.children[branch].children, f"Branch {branch} is no leaf after its cut.")
+        require(
+            not cut.children[branch].children,
+            f"Branch {branch} is no leaf after its cut.",
+            zh=f"分支 {branch} 剪枝后不是叶结点。",
+        )
         require_nested(cut, tree)
-        require(mf.replace_at(cut, [branch], child) == tree, f"More than branch {branch} changed.")
+        require(
+            mf.replace_at(cut, [branch], child) == tree,
+            f"More than branch {branch} changed.",
+            zh=f"分支 {branch} 以外也有改动。",
+        )
 
 
-@law(jobs(samples(), limited=False), gaps=True, numbers=True)
+@law(
+    jobs(samples(), limited=False),
+    gaps=True,
+    numbers=True,
+    zh="在训练集上对分类树作悲观剪枝，叶结点数和深度都不增加。",
+)
 def pessimistic_pruning_adds_no_leaf(
     case: Case, prune_pessimistic: Callable[[Tree, Table], Tree] = mf.prune_pessimistic
 ) -> None:
     """Pessimistic pruning of a classifier on its training rows adds neither leaves nor depth."""
     tree = grown(case)
     pruned = prune_pessimistic(tree, case.training.table())
-    require_within("The number of leaves", len(mf.leaves(pruned)), 1, len(mf.leaves(tree)))
-    require_within("The depth", mf.depth(pruned), 0, mf.depth(tree))
+    require_within(
+        "The number of leaves", len(mf.leaves(pruned)), 1, len(mf.leaves(tree)), zh="叶结点数"
+    )
+    require_within("The depth", mf.depth(pruned), 0, mf.depth(tree), zh="深度")
 
 
-@law(jobs(samples(task=None, kinds=[NUMBERS]), validated=True), gaps=True, numbers=True)
+@law(
+    jobs(samples(task=None, kinds=[NUMBERS]), validated=True),
+    gaps=True,
+    numbers=True,
+    zh="在 `monotone` 下，无论其他属性是否缺失、是否剪枝，`up` 属性增大时预测值都不下降。",
+)
 def monotone_columns_never_turn_back(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     """Under `monotone`, a row's prediction never falls as an `up` column rises, whatever gaps its
     other columns have, before pruning and after."""
@@ -151,4 +220,10 @@ def monotone_columns_never_turn_back(case: Case, grow_tree: GrowTree = mf.grow) 
         if table.schema.classes:
             said = [chances[positive] for chances in mf.predict_proba_many(tree, rising)]
         for before, after in pairwise(said):
-            require_within(f"Further up {name} from {row}, the prediction", after, before, inf)
+            require_within(
+                f"Further up {name} from {row}, the prediction",
+                after,
+                before,
+                inf,
+                zh=f"从 {row} 起增大 {name} 后的预测值",
+            )

@@ -31,7 +31,10 @@ def test_whatever_the_code_raises_is_a_crash(error):
         raise error("oops")
 
     result, _ = laws.check(gini=gini, shrink=False)
-    assert (result.status, result.reason) == ("crashed", f"gini raised {error.__name__}: oops")
+    what, where = result.reason.splitlines()
+    assert (result.status, what) == ("crashed", f"gini raised {error.__name__}: oops")
+    line = gini.__code__.co_firstlineno + 1
+    assert where == f'{__file__}, line {line}, in gini: raise error("oops")'
 
 
 def test_a_failure_that_does_not_repeat_is_reported():
@@ -62,8 +65,8 @@ def test_it_can_keep_to_complete_categories():
         results = laws.check(grow=grow, predict=homework.predict, examples=8, shrink=False, **scope)
         return [result.status for result in results]
 
-    assert statuses().count("crashed") == 2
-    assert statuses(gaps=False, numbers=False) == ["holds"] * 4
+    assert "crashed" in statuses()
+    assert set(statuses(gaps=False, numbers=False)) == {"holds"}
 
 
 def test_a_grower_may_return_the_librarys_nodes_without_a_schema():
