@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter, signature
 from math import inf
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from melon_fp.checks import NONE, Allowed, is_finite, one_of, whole
 from melon_fp.errors import BrokenLawError, OptionError
@@ -66,7 +66,7 @@ def as_tests(**options: object) -> Callable[..., None]:
         if not (result := examiner(law)):
             raise BrokenLawError(str(result))
 
-    return test
+    return cast(Callable[..., None], test)
 
 
 def prepared(**options: Any) -> tuple[list[Law[...]], Examiner]:

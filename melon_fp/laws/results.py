@@ -35,7 +35,7 @@ class Result:
         heading = f"{status_in(self.language, self.status)}: {self.name}"
         if self.holds:
             return heading
-        details = self.statement, self.reason, self.case and self.case.text(self.language)
+        details = self.statement, self.reason, self.case.text(self.language) if self.case else ""
         return f"{heading}\n" + indent("\n".join(filter(None, details)), "  ")
 
 
