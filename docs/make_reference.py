@@ -31,6 +31,7 @@ PAGES = {
     "Trees": "trees.md",
     "The best tree": "fit.md",
     "Growing": "growing.md",
+    "Folding": "folding.md",
     "Ensembles": "ensembles.md",
     "Predicting": "trees.md#predicting",
     "Pruning": "pruning.md",

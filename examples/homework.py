@@ -1,7 +1,7 @@
 """Chapter 4 as a student might write it, over plain lists, and checked against the laws.
 
-It is correct, yet unlike the library it gives ties to the last column, the last class and the
-highest threshold, and prunes on a tie.
+Its trees are for complete categories. It is correct, yet unlike the library it gives ties to the
+last column, the last class and the highest threshold, and prunes on a tie.
 """
 
 from collections import Counter
@@ -135,6 +135,8 @@ def marks(examples: int = 100) -> tuple[laws.Result, ...]:
         prune=prune,
         pre_prune=pre_prune,
         criterion="entropy",
+        gaps=False,
+        numbers=False,
         examples=examples,
     )
 

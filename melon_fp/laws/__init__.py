@@ -2,6 +2,22 @@
 
 from melon_fp.errors import BrokenLawError
 from melon_fp.laws import ours
+from melon_fp.laws.book import (
+    gaps_are_shared_by_weight,
+    numbers_split_at_the_best_midpoint,
+    numbers_with_gaps_are_shared_too,
+    post_pruning_follows_the_book,
+    post_pruning_follows_the_book_on_gaps,
+    post_pruning_follows_the_book_on_numbers,
+    post_pruning_works_from_the_bottom_up,
+    pre_pruning_follows_the_book,
+    pre_pruning_follows_the_book_on_gaps,
+    pre_pruning_follows_the_book_on_numbers,
+    pre_pruning_looks_one_split_ahead,
+    rows_count_by_their_weights,
+    splits_are_greedy,
+    splits_follow_the_criterion,
+)
 from melon_fp.laws.cases import Case, plain, with_validation
 from melon_fp.laws.catalogue import ALL
 from melon_fp.laws.checking import Result, as_tests, check
@@ -31,11 +47,8 @@ from melon_fp.laws.learners import (
     equal_rows_get_their_majority,
     every_mix_of_known_values_gets_a_class,
     gaps_in_training_leave_no_row_unanswered,
-    pre_pruning_looks_one_split_ahead,
     pruned_leaves_take_training_labels,
     pruning_loses_no_validation_row,
-    splits_are_greedy,
-    splits_follow_the_criterion,
     unreached_subtrees_are_ties,
 )
 from melon_fp.laws.measures import (
@@ -49,6 +62,10 @@ from melon_fp.laws.measures import (
     gini_follows_its_formula,
     gini_is_bounded,
     ties_go_to_the_earliest_column,
+)
+from melon_fp.laws.partitions import (
+    a_branch_gets_its_share_of_the_gaps,
+    missing_value_weight_is_conserved,
 )
 from melon_fp.laws.pruning import (
     a_cut_can_be_undone,
@@ -82,6 +99,7 @@ __all__ = [
     "Law",
     "Result",
     "a_batch_predicts_as_its_rows_do",
+    "a_branch_gets_its_share_of_the_gaps",
     "a_constant_column_has_no_gain_ratio",
     "a_cut_can_be_undone",
     "a_forest_of_one_unsampled_tree_is_that_tree",
@@ -108,6 +126,7 @@ __all__ = [
     "gain_follows_its_formula",
     "gain_is_never_negative",
     "gain_ratio_follows_its_formula",
+    "gaps_are_shared_by_weight",
     "gaps_in_training_leave_no_row_unanswered",
     "gaps_scale_the_gain",
     "gini_follows_its_formula",
@@ -116,20 +135,31 @@ __all__ = [
     "increasing_rescaling_changes_nothing",
     "keeping_ties_cuts_only_for_a_gain",
     "law",
+    "missing_value_weight_is_conserved",
     "monotone_columns_never_turn_back",
     "no_allowed_threshold_gains_more",
     "no_threshold_gains_more",
+    "numbers_split_at_the_best_midpoint",
+    "numbers_with_gaps_are_shared_too",
     "ours",
     "partition_conserves_weight",
     "pessimistic_pruning_adds_no_leaf",
     "plain",
+    "post_pruning_follows_the_book",
+    "post_pruning_follows_the_book_on_gaps",
+    "post_pruning_follows_the_book_on_numbers",
     "post_pruning_never_lowers_validation_accuracy",
+    "post_pruning_works_from_the_bottom_up",
+    "pre_pruning_follows_the_book",
+    "pre_pruning_follows_the_book_on_gaps",
+    "pre_pruning_follows_the_book_on_numbers",
     "pre_pruning_looks_one_split_ahead",
     "probabilities_sum_to_one",
     "pruned_leaves_take_training_labels",
     "pruning_loses_no_validation_row",
     "require",
     "row_order_changes_nothing",
+    "rows_count_by_their_weights",
     "simplifying_keeps_complete_predictions",
     "splits_are_greedy",
     "splits_follow_the_criterion",

@@ -100,9 +100,15 @@ def in_scope(
     rounding: bool,
 ) -> list[Law[...]]:
     """Return the laws about the given parts, and the extra ones, that the options leave in."""
-    about_given = [law for law in laws if not given or given.keys() & law.parts[:1]]
+    # Only `criterion` says that the code is the book's algorithm, which the laws that take it ask.
+    about_given = [law for law in laws if not given or given.keys() >= _needs(law)]
     chosen = [law for law in (*about_given, *extra) if law.gaps <= gaps and law.numbers <= numbers]
-    return [law for law in chosen if rounding or not given or not law.rounding]
+    # To ask for no other law is to ask for those about rounding.
+    return [law for law in chosen if rounding or not given or not law.rounding] or chosen
+
+
+def _needs(law: Law[...]) -> set[str]:
+    return {*law.parts[:1]} | {"criterion"}.intersection(law.parts)
 
 
 def _chosen(

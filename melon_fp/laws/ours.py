@@ -48,9 +48,17 @@ def earliest_best(rows: Matrix, labels: Values) -> int:
     return next((position for position, record in enumerate(records) if record.winner), 0)
 
 
-def grow(rows: Matrix, labels: Values) -> mf.Tree[Hashable]:
+def partition_rows(
+    rows: Matrix, labels: Values, weights: list[float], column: int
+) -> dict[Hashable, tuple[Matrix, Values, list[float]]]:
+    """Return the rows, labels and weights for each category of a column, with the gaps shared."""
+    parts = mf.partition(mf.table(rows, labels, weights=weights), f"x{column}").items()
+    return {key: ([*map(list, p.rows)], [*p.labels], [*p.weights]) for key, p in parts}
+
+
+def grow(rows: Matrix, labels: Values, weights: list[float] | None = None) -> mf.Tree[Hashable]:
     """Return the full ID3 tree."""
-    return mf.grow(mf.table(rows, labels), mf.ID3())
+    return mf.grow(mf.table(rows, labels, weights=weights), mf.ID3())
 
 
 def predict(tree: mf.Tree[T], row: Values) -> T:

@@ -1,7 +1,8 @@
 """Making a failing case small, without Hypothesis."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from itertools import combinations
+from typing import Any, TypeVar, cast
 
 from attrs import evolve
 
@@ -10,7 +11,7 @@ from melon_fp.strategies import Sample
 
 T = TypeVar("T")
 
-_MOST_TRIES = 500
+_MOST_TRIES = 1000
 
 
 def shrunk(case: Case, still_fails: Callable[[Case], bool]) -> Case:
@@ -39,6 +40,11 @@ def _simpler(case: Case) -> Iterator[Case]:
         yield from (evolve(case, training=sample) for sample in ways(training))
         if held_out:
             yield from (evolve(case, validation=sample) for sample in ways(held_out))
+    # Often a vote is so close that rows can only go in pairs, one from each side.
+    for later, earlier in combinations(reversed(range(len(training.rows))), 2):
+        if len(training.rows) > 2 and not training.weights:
+            rows, labels = (_without(_without(each, later, 1), earlier, 1) for each in training[:2])
+            yield evolve(case, training=Sample(cast(Any, rows), labels, None, training.task))
 
 
 def _without_column(sample: Sample, column: int) -> Sample:

@@ -10,7 +10,7 @@ from typing import Concatenate, Generic, ParamSpec
 import numpy as np
 from attrs import field, frozen
 
-from melon_fp.checks import whole
+from melon_fp.checks import AMOUNT
 from melon_fp.errors import BrokenLawError, OptionError
 from melon_fp.laws.cases import Case
 from melon_fp.strategies import Sample
@@ -35,7 +35,7 @@ class Law(Generic[P]):
     numbers: bool
     rounding: bool = False
     zh: str = ""
-    effort: int = field(default=1, validator=whole(1))
+    effort: float = field(default=1, validator=AMOUNT)
     draw: Callable[[Random], Case] | None = field(default=None, eq=False)
 
     @property
@@ -71,7 +71,7 @@ def law(
     numbers: bool = False,
     rounding: bool = False,
     zh: str = "",
-    effort: int = 1,
+    effort: float = 1,
 ) -> Callable[[Callable[Concatenate[Case, P], bool | None]], Law[P]]:
     """Make a law of a function that asserts or returns a truth. Its docstring states it.
 

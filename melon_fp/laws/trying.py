@@ -105,7 +105,7 @@ class _Trial:
         self, draw: Callable[[random.Random], Case], fails: Callable[[Case], bool]
     ) -> None:
         luck = random.Random(f"{self.examiner.seed} {self.law.name}")
-        wanted = self.examiner.examples * self.law.effort
+        wanted = max(1, round(self.examiner.examples * self.law.effort))
         for _ in range(max(wanted * _DRAWS_PER_CASE, _LEAST_DRAWS)):
             with suppress(UnsatisfiedAssumption):
                 if fails(draw(luck)) or (self.judged >= wanted and self.can_fail):
@@ -114,7 +114,7 @@ class _Trial:
     def _search_with_hypothesis(self, fails: Callable[[Case], bool]) -> None:
         # Every setting that shapes the search is given, so that no loaded profile shows through.
         search = settings(
-            max_examples=self.examiner.examples * self.law.effort,
+            max_examples=max(1, round(self.examiner.examples * self.law.effort)),
             phases=[Phase.generate, *[Phase.shrink] * self.examiner.shrink],
             backend="hypothesis",
             database=None,
