@@ -38,6 +38,7 @@ PAGES = {
     "Evaluating": "evaluating.md",
     "Editing": "pruning.md#editing",
     "Reading": "reading.md",
+    "Reviewing": "reviewing.md",
     "Drawing": "drawing.md",
     "Exporting": "exporting.md",
     "Saving": "saving.md",

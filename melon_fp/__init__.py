@@ -74,6 +74,9 @@ if TYPE_CHECKING:
     from melon_fp.report.steps import Step, growth_steps
     from melon_fp.report.text import to_text
     from melon_fp.report.worksheet import worksheet
+    from melon_fp.review.contributions import Contributions, contributions
+    from melon_fp.review.segments import Segment, Segments, segments
+    from melon_fp.review.stability import Stability, stability
     from melon_fp.saving.models import (
         ensemble_from_json,
         from_json,
@@ -88,9 +91,12 @@ if TYPE_CHECKING:
     from melon_fp.tree.prediction import (
         Model,
         accuracy,
+        leaf_of,
         predict,
+        predict_array,
         predict_many,
         predict_proba,
+        predict_proba_array,
         predict_proba_many,
     )
     from melon_fp.tree.purpose import Monotone, Purpose
@@ -196,6 +202,9 @@ __all__ = [
     "predict_proba",
     "predict_many",
     "predict_proba_many",
+    "predict_array",
+    "predict_proba_array",
+    "leaf_of",
     "accuracy",
     # Pruning
     "post_prune",
@@ -252,6 +261,14 @@ __all__ = [
     "Explanation",
     "importances",
     "permutation_importances",
+    # Reviewing
+    "segments",
+    "Segments",
+    "Segment",
+    "stability",
+    "Stability",
+    "contributions",
+    "Contributions",
     # Drawing
     "to_svg",
     "to_dot",

@@ -25,6 +25,7 @@ from melon_fp.laws.ensembles import (
     a_forest_of_one_unsampled_tree_is_that_tree,
     adaboost_stays_under_its_error_bound,
     boosting_weights_stay_a_distribution,
+    contributions_add_up_to_the_prediction,
     the_number_of_workers_changes_nothing,
 )
 from melon_fp.laws.growth import (
@@ -118,6 +119,7 @@ __all__ = [
     "as_tests",
     "boosting_weights_stay_a_distribution",
     "check",
+    "contributions_add_up_to_the_prediction",
     "entropy_follows_its_formula",
     "entropy_is_bounded",
     "equal_rows_get_their_majority",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from math import fsum, prod, sqrt
+from typing import cast
 
 from attrs import evolve
 
@@ -83,3 +84,22 @@ def adaboost_stays_under_its_error_bound(
     if max(model.errors) < 1 - 1 / k:
         bound = prod(k * sqrt(e * (1 - e) / (k - 1)) for e in model.errors)
         require_within("The training error", 1 - mf.accuracy(model, table), 0, bound, zh="训练误差")
+
+
+@law(_ANY_JOB, gaps=True, numbers=True, zh="各属性的贡献之和等于预测值减去基准值，缺失值也不例外。")
+def contributions_add_up_to_the_prediction(
+    case: Case, contributions: Callable[..., mf.Contributions] = mf.contributions
+) -> None:
+    """A row's contributions add up to a tree's or a forest's prediction less the base value."""
+    table = case.training.table()
+    for model in grown(case), mf.random_forest(table, recipe_of(case), trees=2):
+        found = contributions(model, table)
+        for row, parts in zip(table.rows, found, strict=True):
+            whole = (
+                mf.predict_proba(model, row)[found.positive]
+                if table.schema.classes
+                else mf.predict(model, row)
+            )
+            require_close(
+                "The sum", found.base + fsum(parts.values()), cast(float, whole), zh="总和"
+            )

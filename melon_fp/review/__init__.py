@@ -1,0 +1,1 @@
+"""What a committee asks of a tree: its segments, its stability and its reasons."""
