@@ -17,6 +17,7 @@ _EMS_PER_LINE = 24
 def to_dot(
     tree: Tree[object],
     *,
+    positive: object = None,
     row: Row | None = None,
     pruned: Tree[object] | None = None,
     max_depth: int | None = None,
@@ -29,7 +30,7 @@ def to_dot(
     >>> '0 -> 1 [label="清晰"' in to_dot(grow(datasets.watermelon("2.0"), ID3()))
     True
     """
-    scene = scene_of(tree, max_depth, max_nodes, row, pruned, language)
+    scene = scene_of(tree, positive, max_depth, max_nodes, row, pruned, language)
     lines = [
         "digraph tree {",
         "graph [ordering=out, nodesep=0.6];",

@@ -1,14 +1,16 @@
 """What a node's figures look like, in colours that colour-blind readers can tell apart."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, SupportsFloat, TypeAlias, cast
 
 import numpy as np
 
-from melon_fp.drawing.phrases import Phrases, count
-from melon_fp.report.counting import Rarity
-from melon_fp.report.wording import name_of, number, percent
+from melon_fp.drawing.phrases import count, phrases
+from melon_fp.report.counting import Focus, counts_rows
+from melon_fp.report.rates import rate_text, tags_of
+from melon_fp.report.wording import Language, name_of, number, percent
 from melon_fp.tree.packed import Packed
 
 Mark: TypeAlias = Literal["plain", "path", "aside", "cut"]
@@ -21,6 +23,7 @@ N_COLOURS = len(_HUES) * len(_SHADES)
 SCALE = ("#e69f00", "#c9c9b8", "#0072b2")
 WHITE = "#ffffff"
 INK = "#1c2128"
+_GREY = "#6e7885"
 _ACCENT = "#d81b60"
 
 
@@ -40,16 +43,35 @@ class Style(NamedTuple):
 def style_of(mark: Mark, colour: str | None = None, fill: str = WHITE) -> Style:
     """Return the style of a node, which has a colour if it predicts."""
     if mark == "plain":
-        return Style(fill, colour or "#6e7885", 1.4, INK, "#98a2ae", "#eef1f4", 1)
+        return Style(fill, colour or _GREY, 1.4, INK, "#98a2ae", "#eef1f4", 1)
     if mark == "path":
         return Style(fill, _ACCENT, 2.6, INK, _ACCENT, tint(_ACCENT), 1)
     return Style("#f3f4f6", "#a9b1bb", 1, "#636c77", "#b4bbc4", "#f3f4f6", 0.4)
 
 
 def class_colour(position: int) -> str:
-    """Return the colour of the class at a position in the class order."""
+    """Return the colour at a position in the palette."""
     shade, hue = divmod(position % N_COLOURS, len(_HUES))
     return _mixed(_HUES[hue], *_SHADES[shade])
+
+
+def palette_order(classes: Sequence[object], positive: object = None) -> list[int]:
+    """Return the positions of the classes as they take colours: by name, with `positive` second.
+
+    So no order of rows matters, and 1, True, "yes" and "是" are orange beside their opposites.
+
+    >>> palette_order(["yes", "no"]), palette_order(["good", "bad"], "bad")
+    ([1, 0], [0, 1])
+    """
+    order = sorted(range(len(classes)), key=lambda i: (name_of(classes[i]), repr(classes[i])))
+    if positive is not None:
+        order.insert(1, order.pop(order.index(classes.index(positive))))
+    return order
+
+
+def class_colours(classes: Sequence[object], positive: object = None) -> list[str]:
+    """Return the colour of each class."""
+    return list(map(class_colour, np.argsort(palette_order(classes, positive)).tolist()))
 
 
 def value_colour(part: float) -> str:
@@ -89,24 +111,32 @@ NO_FIGURES = Caption([], [], "")
 class Paint:
     """What classification and regression share."""
 
-    def __init__(self, packed: Packed[object], words: Phrases) -> None:
-        self.statistics, self.words = packed.statistics, words
+    def __init__(self, packed: Packed[object], language: Language) -> None:
+        self.statistics, self.words = packed.statistics, phrases(language)
+        self.language, self.counts_rows = language, counts_rows(packed)
 
     def rows(self, *weights: float) -> str:
         if not any(weights):
             return self.words.no_rows
         text = " + ".join(map(count, weights))
+        if not self.counts_rows:
+            return self.words.weighing.format(text)
         return self.words.one_row if text == "1" else self.words.rows.format(text)
 
 
 class ClassPaint(Paint):
-    """Counts of classes, with the probability of a rare one."""
+    """Counts of classes, with the observed rate of one."""
 
-    def __init__(self, packed: Packed[object], words: Phrases, rarity: Rarity | None) -> None:
-        super().__init__(packed, words)
-        classes, self.rarity = packed.schema.classes, rarity
-        self.names = list(map(name_of, classes))
-        self.hues = list(map(class_colour, range(len(classes))))
+    def __init__(
+        self, packed: Packed[object], language: Language, focus: Focus | None, positive: object
+    ) -> None:
+        super().__init__(packed, language)
+        classes, self.focus = packed.schema.classes, focus
+        self.names, self.tags = list(map(name_of, classes)), tags_of(classes)
+        self.order, self.hues = palette_order(classes, positive), class_colours(classes, positive)
+        self.chance = (
+            self.words.class_weighted if packed.purpose.class_weights else self.words.predicted
+        )
         self.position = {label: i for i, label in enumerate(classes)}
         # Most nodes of a large tree are small, and many have the same counts.
         self.described: dict[tuple[object, ...], Caption] = {}
@@ -115,51 +145,53 @@ class ClassPaint(Paint):
         return self.hues[self.position[label]]
 
     def fill(self, index: int, label: object) -> str:
-        """Shade a leaf by how pure it is, or by how a rare class's odds compare with the root's."""
+        """Shade a leaf by how pure it is, or by how one class's odds compare with the root's."""
         counts, own = self.statistics.counts.row(index).tolist(), self.position[label]
         if not (total := sum(counts)):
             return tint(self.hues[own])
-        if self.rarity is None:
+        if self.focus is None:
             return tint(self.hues[own], (counts[own] / total) ** 2)
-        rare, rate = self.rarity
-        above, below = counts[rare] * (1 - rate), counts[1 - rare] * rate
-        doublings = math.log2(above / below) if above and below else 9 if above else -9
+        place, rate = self.focus
+        above, below = counts[place] * (1 - rate), (total - counts[place]) * rate
+        doublings = math.log2(above / below) if above and below else 9 * (bool(above) - bool(below))
         if doublings > 0:
-            return tint(self.hues[rare], min(3.0, doublings * 0.6))
-        return tint(self.hues[1 - rare], min(1.0, -doublings * 0.4))
+            return tint(self.hues[place], min(3.0, doublings * 0.6))
+        others = self.hues[1 - place] if len(counts) == 2 else _GREY
+        return tint(others, min(1.0, -doublings * 0.4))
 
     def figures(self, index: int, is_leaf: bool) -> Caption:
-        counts, weight = self.statistics.counts.row(index), self.statistics.weight.item(index)
+        counts = self.statistics.counts.row(index)
         chances = self.statistics.distribution.row(index)
-        if (key := (is_leaf, weight, counts.tobytes(), chances.tobytes())) not in self.described:
-            self.described[key] = self._figures(counts.tolist(), chances.tolist(), weight, is_leaf)
+        if (key := (is_leaf, counts.tobytes(), chances.tobytes())) not in self.described:
+            self.described[key] = self._figures(counts.tolist(), chances.tolist(), is_leaf)
         return self.described[key]
 
-    def _figures(
-        self, counts: list[float], chances: list[float], weight: float, is_leaf: bool
-    ) -> Caption:
-        present = {place: n for place, n in enumerate(counts) if n > 0}
+    def _figures(self, counts: list[float], chances: list[float], is_leaf: bool) -> Caption:
+        present = {place: counts[place] for place in self.order if counts[place] > 0}
         if not present:
-            return Caption([self.rows(weight)], [], "")
+            return Caption([self.words.no_rows], [], "")
         total, is_mixed = sum(counts), len(present) > _MOST_ADDED_UP
         details = [self.rows(total) if is_mixed else self.rows(*present.values())]
-        if self.rarity or is_mixed or (len(counts) > _MOST_ADDED_UP and not is_leaf):
-            named = self.rarity.position if self.rarity else chances.index(max(chances))
-            details.append(f"{percent(chances[named])} {self.names[named]}")
-        tally = ", ".join([f"{self.names[place]} {count(n)}" for place, n in present.items()])
+        if self.focus or is_mixed or (len(counts) > _MOST_ADDED_UP and not is_leaf):
+            named = self.focus.position if self.focus else max(present, key=present.__getitem__)
+            details.append(rate_text(self.tags[named], counts[named] / total, self.language))
+            if is_leaf and not math.isclose(chances[named], counts[named] / total, rel_tol=1e-3):
+                details.append(self.chance.format(percent(chances[named])))
+        tally = ", ".join([self.tags[place] + count(n) for place, n in present.items()])
         mix = [(self.hues[place], n / total) for place, n in present.items()]
         return Caption(details, mix, tally)
 
     def legend(self) -> list[tuple[str | None, str]]:
-        keys, rest = list(zip(self.hues, self.names, strict=True)), len(self.hues) - N_COLOURS
-        return [*keys[:N_COLOURS], *[(None, self.words.classes.format(rest))] * (rest > 0)]
+        keys = [(self.hues[place], self.names[place]) for place in self.order[:N_COLOURS]]
+        rest = len(self.hues) - N_COLOURS
+        return [*keys, *[(None, self.words.classes.format(rest))] * (rest > 0)]
 
 
 class ValuePaint(Paint):
     """Regression values, on a scale from the tree's lowest to its highest."""
 
-    def __init__(self, packed: Packed[object], words: Phrases) -> None:
-        super().__init__(packed, words)
+    def __init__(self, packed: Packed[object], language: Language) -> None:
+        super().__init__(packed, language)
         finite = self.statistics.target[np.isfinite(self.statistics.target)].tolist()
         self.low: float = min(finite, default=0.0)
         self.high: float = max(finite, default=0.0)

@@ -18,8 +18,9 @@ from melon_fp.drawing.paint import (
 )
 from melon_fp.drawing.phrases import phrases
 from melon_fp.drawing.selection import shares_of_row, shown_branches, survivors
-from melon_fp.report.counting import counted_nodes, rarity_of
+from melon_fp.report.counting import counted_nodes, focus_of, sizes_of
 from melon_fp.report.questions import answers_of, question_of
+from melon_fp.report.rates import grounds_of
 from melon_fp.report.wording import (
     Language,
     feature_text,
@@ -60,6 +61,7 @@ class Scene(NamedTuple):
 
 def scene_of(
     tree: Tree[object],
+    positive: object,
     max_depth: int | None,
     max_nodes: int | None,
     row: Row | None,
@@ -72,8 +74,10 @@ def scene_of(
     path: Mapping[int, float] = {} if row is None else shares_of_row(tree, row)
     kept = None if pruned is None else survivors(tree, pruned)
     opened, depth = shown_branches(packed, max_depth, max_nodes, path)
-    is_class, rarity = bool(packed.schema.classes), rarity_of(packed, counted)
-    paint = ClassPaint(packed, words, rarity) if is_class else ValuePaint(packed, words)
+    is_class, focus = bool(packed.schema.classes), focus_of(packed, positive)
+    paint = (
+        ClassPaint(packed, language, focus, positive) if is_class else ValuePaint(packed, language)
+    )
     n_leaves = packed.leaf_counts
 
     def mark_of(index: int) -> Mark:
@@ -81,7 +85,8 @@ def scene_of(
             return "cut"
         return "path" if index in path else "aside" if path else "plain"
 
-    whole = tree.weight * counted.item(0)
+    weights = sizes_of(packed)
+    whole = weights.item(0) * counted.item(0)
 
     def flow_of(weight: float) -> float:
         return min(1.0, weight / whole) if 0 < weight < math.inf and whole > 0 else 0.0
@@ -89,7 +94,6 @@ def scene_of(
     def hiding(leaves: int) -> str:
         return words.one_leaf if leaves == 1 else words.leaves.format(f"{leaves:,}")
 
-    weights = packed.statistics.weight
     cards: list[Card] = []
     others: list[Card] = []
     queue = [(tree, 0, -1, "")]
@@ -132,9 +136,11 @@ def scene_of(
             )
 
     captions = []
-    if rarity and any(card.predicts for card in cards):
-        rare = name_of(packed.schema.classes[rarity.position])
-        captions.append(words.shading.format(rare, percent(rarity.rate)))
+    if focus and any(card.predicts for card in cards):
+        name = name_of(packed.schema.classes[focus.position])
+        captions.append(words.shading.format(name, percent(focus.rate)))
+    if grounds := grounds_of(packed.purpose, language):
+        captions.append(words.grounds.format(grounds))
     if hidden := n_leaves[0] - sum(not node.children for node, *_ in queue):
         captions.append(words.hidden.format(depth, f"{hidden:,}", f"{n_leaves[0]:,}"))
     if kept is not None:

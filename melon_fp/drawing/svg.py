@@ -54,6 +54,7 @@ class Picture(str):
 def to_svg(
     tree: Tree[object],
     *,
+    positive: object = None,
     row: Row | None = None,
     pruned: Tree[object] | None = None,
     max_depth: int | None = None,
@@ -63,6 +64,7 @@ def to_svg(
 ) -> str:
     """Return a picture of a tree, marking the path of `row` or what is gone in `pruned`.
 
+    Each box gives the observed rate of `positive`, or by default of one of two classes.
     A tree of more than `max_nodes` is cut at a depth, and says what it hides. Unless `direction`
     is given, one that is too wide for a page grows to the right, unless that is far wider.
 
@@ -71,7 +73,7 @@ def to_svg(
     >>> "leaves hidden: 8 of 9" in to_svg(tree, max_depth=1)
     True
     """
-    scene = scene_of(tree, max_depth, max_nodes, row, pruned, language)
+    scene = scene_of(tree, positive, max_depth, max_nodes, row, pruned, language)
     placed, width, height = arranged(scene.cards, direction)
     key = _key(scene, max(width, _KEY_ROOM))
     inner = max(width, key.width)

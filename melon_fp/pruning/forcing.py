@@ -72,7 +72,7 @@ def force_split(
         there = reweighted(table.take(job.rows), job.weights[job.rows] * job.fractions)
         own = evolve(pack(subtree), purpose=tree.purpose)
         counted = recounted(own, counting_job(own, there), own.features_of(there))
-        subtree = unpack(evolve(counted, between=own.between))
+        subtree = unpack(counted)
     forced = grafted(tree, path, subtree)
     return forced if (levelled := made_monotone(pack(forced))) is pack(forced) else unpack(levelled)
 

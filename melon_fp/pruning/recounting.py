@@ -19,6 +19,8 @@ from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import from_flat, pack, unpack
 from melon_fp.tree.routing import Entries, route
 
+_TYPED_DIGITS = 9
+
 
 def recount(tree: Tree[Y], table: Table[Y]) -> Tree[Y]:
     """Return a tree with the same tests, whose labels, counts and shares come from `table`.
@@ -32,11 +34,33 @@ def recount(tree: Tree[Y], table: Table[Y]) -> Tree[Y]:
     [{'是': 1.0, '否': 7.0}, {'是': 7.0, '否': 2.0}]
     """
     packed = pack_for(tree, table)
-    return unpack(recounted(packed, counting_job(packed, table), packed.features_of(table)))
+    job, cells = counting_job(packed, table), packed.features_of(table)
+    counted = recounted(packed, job, cells)
+    return unpack(evolve(counted, between=_values_beside(counted, cells)))
+
+
+def _values_beside(packed: Packed[Y], cells: Floats) -> Floats:
+    """Return the values nearest to each threshold, of these rows and of those it was learnt on.
+
+    A threshold that was typed has none, so that it goes on printing as it was typed.
+    """
+    tests, (low, high) = packed.tests, packed.between.T.copy()
+    is_unknown = np.isnan(high)
+    low[is_unknown], high[is_unknown] = -np.inf, np.inf
+    for nodes, (rows, _, bounds) in route(packed.wiring, cells, passing=True):
+        at = nodes.repeat(np.diff(bounds))
+        is_cut = ~np.isnan(tests.threshold[at])
+        values = cells[rows[is_cut], tests.column[at := at[is_cut]]]
+        left, right = values <= tests.threshold[at], values > tests.threshold[at]
+        np.maximum.at(low, at[left], values[left])
+        np.minimum.at(high, at[right], values[right])
+    is_long = [float(f"{cut:.{_TYPED_DIGITS}g}") != cut for cut in tests.threshold.tolist()]
+    is_known = (tests.threshold < high) & (~is_unknown | is_long)
+    return np.where(is_known[:, None], np.column_stack([low, high]), np.nan)
 
 
 def recounted(packed: Packed[Y], job: Job[Y], cells: Floats) -> Packed[Y]:
-    """Return the tree with the figures of a job's rows, under that job's purpose."""
+    """Return the tree with the figures of a job's rows, under its purpose. `between` stays."""
     tree = packed.wiring._replace(share=packed.share.copy())
     weights = np.array(with_class_weights(job.weights, job.targets, job.class_weights))
     blocks = route(
@@ -59,7 +83,6 @@ def recounted(packed: Packed[Y], job: Job[Y], cells: Floats) -> Packed[Y]:
         schema=evolve(packed.schema, classes=job.schema.classes),
         purpose=job.purpose,
         share=tree.share,
-        between=np.full_like(packed.between, np.nan),  # Those were the old table's values.
         statistics=statistics_of(job, figures, packed.parent),
         by_hand=(),
     )

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import Flags
+from melon_fp.arrays import Flags, Floats
 from melon_fp.tree.packed import Packed
-
-_RARE = 0.25
+from melon_fp.tree.positive import chosen_positive
 
 
 def counted_nodes(packed: Packed[object]) -> Flags:
@@ -22,19 +21,47 @@ def counted_nodes(packed: Packed[object]) -> Flags:
     return counted
 
 
-class Rarity(NamedTuple):
-    """A rare class, by its position, and its share of all the rows."""
+def counts_rows(packed: Packed[object]) -> bool:
+    """Say whether counts may be called rows. A fraction anywhere shows that they are weights."""
+    counts = packed.statistics.counts.values if packed.schema.classes else packed.statistics.weight
+    return bool(np.allclose(counts, counts.round(), rtol=1e-9, atol=0))
+
+
+def sizes_of(packed: Packed[object]) -> Floats:
+    """Return the weight of each node's rows, before class weights."""
+    return packed.statistics.counts.sums() if packed.schema.classes else packed.statistics.weight
+
+
+def rates_of(packed: Packed[object], positions: Floats | int) -> Floats:
+    """Return the observed rate at each node of one class, or of its own. It is NaN without rows."""
+    counts = packed.statistics.counts
+    with np.errstate(invalid="ignore"):
+        return counts.sums(np.zeros(len(packed.first)) + positions) / counts.sums()
+
+
+def overruled_nodes(packed: Packed[object]) -> Flags:
+    """Return for each node whether another class has more of its rows than its label has."""
+    counts, overruled = packed.statistics.counts, np.zeros(len(packed.first), bool)
+    own, nodes = counts.sums(packed.statistics.target), counts.rows
+    overruled[nodes[counts.values > own[nodes] * (1 + 1e-6)]] = True
+    return overruled
+
+
+class Focus(NamedTuple):
+    """The class whose rate is shown, by its position, and its share of all the rows."""
 
     position: int
     rate: float
 
 
-def rarity_of(packed: Packed[object], counted: Flags) -> Rarity | None:
-    """Return the class that has under a quarter of the rows, if there are two.
+def focus_of(packed: Packed[object], positive: object) -> Focus | None:
+    """Return the class that `positive=` means, if the tree has counts.
 
-    Most leaves then name the other class, and what tells them apart is this one's rate.
+    Unless it is named here or by a cut-off, only a tree of two classes has one.
     """
-    counts = packed.statistics.counts.row(0).tolist()
-    if len(counts) == 2 and counted[0] and 0 < min(counts) < _RARE * sum(counts):
-        return Rarity(counts.index(min(counts)), min(counts) / sum(counts))
+    classes, counts = packed.schema.classes, packed.statistics.counts.row(0).tolist()
+    chosen = chosen_positive(positive, classes, packed.purpose, counts)
+    is_named = positive is not None or packed.purpose.cutoff is not None
+    if (is_named or len(classes) == 2) and counted_nodes(packed)[0] and sum(counts):
+        return Focus(position := classes.index(chosen), counts[position] / sum(counts))
     return None

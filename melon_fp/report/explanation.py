@@ -13,7 +13,9 @@ from melon_fp.data.values import decode
 from melon_fp.display import as_printed
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.report.conditions import Condition, among, clause, narrowed
+from melon_fp.report.counting import counted_nodes, focus_of
 from melon_fp.report.questions import Question, question_of
+from melon_fp.report.rates import against, overruling, tags_of
 from melon_fp.report.wording import (
     Language,
     check_language,
@@ -26,7 +28,9 @@ from melon_fp.report.wording import (
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
+from melon_fp.tree.positive import chosen_positive
 from melon_fp.tree.prediction import predict, predict_proba
+from melon_fp.tree.purpose import has_rule
 from melon_fp.tree.routing import route, visits
 
 Reason: TypeAlias = Literal["leaf", "unseen", "no branch"]
@@ -86,6 +90,7 @@ class Explanation(Generic[Y_co]):
     steps: tuple[Step, ...]
     stops: tuple[Stop[Y_co], ...]
     _language: Language = field(alias="_language", kw_only=True, repr=False, eq=False)
+    _aside: str = field(alias="_aside", kw_only=True, repr=False, eq=False)
 
     def __str__(self) -> str:
         return "\n".join(_lines(self, self._language))
@@ -94,11 +99,17 @@ class Explanation(Generic[Y_co]):
 
 
 def explain(
-    tree: Tree[Y], row: Row, *, language: Language = "en", unseen: Unseen = "auto"
+    tree: Tree[Y],
+    row: Row,
+    *,
+    positive: object = None,
+    language: Language = "en",
+    unseen: Unseen = "auto",
 ) -> Explanation[Y]:
     """Return the prediction for a row, and the way to it.
 
     A row with a gap may take several branches, each with a share. The shares of the stops sum to 1.
+    The sentence gives the probability of `positive`, or else that of the label.
 
     >>> from melon_fp import ID3, datasets, grow
     >>> tree = grow(datasets.watermelon("3.0", language="en"), ID3())
@@ -115,6 +126,7 @@ def explain(
     stops: list[tuple[float, int, Y, Reason, str | None, Hashable]] = []
     # Each split that the row passes, with the step that leads to it and the row's cell there.
     passed: dict[int, tuple[Tree[Y], int, Question, float]] = {}
+    ends: dict[int, float] = {}
     for at, (index, share) in enumerate(zip(visited.tolist(), shares.tolist(), strict=True)):
         node = tree
         if at:
@@ -125,6 +137,7 @@ def explain(
             steps.append((share, narrowed(None, question)[branch], cell != cell, own))
         if isinstance(node, Leaf):
             stops.append((share, at - 1, node.label, "leaf", None, None))
+            ends[index] = share
             continue
         question, cell = question_of(node, packed.schema), cells.item(packed.tests.column[index])
         passed[index] = node, at - 1, question, cell
@@ -133,14 +146,68 @@ def explain(
             reason: Reason = "unseen" if cell < 0 else "no branch"
             value = _given(packed, row, name) if cell < 0 else decode(question.column, cell)
             stops.append((share, at - 1, node.label, reason, name, value))
+            ends[index] = share
     shared = tuple(trail)
+    label = predict(tree, row)
+    chances: Mapping[Y, float] = predict_proba(tree, row) if packed.schema.classes else FrozenMap()
+    figures = say(language, ", ", "，").join(
+        _figures(packed, ends, label, chances, positive, language)
+    )
     return Explanation(
-        predict(tree, row),
-        predict_proba(tree, row) if packed.schema.classes else FrozenMap(),
+        label,
+        chances,
         tuple(Step(*step, _trail=shared, _step=i) for i, step in enumerate(steps)),
         tuple(Stop(stop[0], *stop[2:], _trail=shared, _step=stop[1]) for stop in stops),
         _language=language,
+        _aside=figures and say(language, " ({})", "（{}）").format(figures),
     )
+
+
+def _figures(
+    packed: Packed[Y],
+    ends: Mapping[int, float],
+    label: Y,
+    chances: Mapping[Y, float],
+    positive: object,
+    language: Language,
+) -> Iterator[str]:
+    """Yield a probability, what it is worth, and why the label may go against it."""
+    classes, purpose = packed.schema.classes, packed.purpose
+    named = None if positive is None else chosen_positive(positive, classes, purpose, ())
+    if not classes or (named is None and percent(chances[label]) == "100%"):
+        return
+    place = classes.index(subject := label if named is None else named)
+    observed = _observed(packed, ends) if purpose.class_weights else None
+    kind = say(language, "probability ", "概率 ")
+    if purpose.class_weights:
+        kind = say(language, "class-weighted ", "类别加权") + kind
+    if named is not None:
+        kind = say(language, f"{kind}of {tags_of(classes)[place]}", f"“{name_of(named)}”的{kind}")
+    elif not (purpose.class_weights or has_rule(purpose)):
+        kind = say(language, "", kind)
+    figures = [kind + percent(chances[subject])]
+    if observed is not None:
+        figures.append(say(language, "observed rate ", "实际比例 ") + percent(observed[place]))
+    is_comparable = named is not None and (observed is not None or not purpose.class_weights)
+    if is_comparable and (focus := focus_of(packed, named)):
+        figures[-1] += against(focus.rate, language)
+    yield from figures
+    rates = [*chances.values()] if observed is None else observed
+    if rates[classes.index(label)] * (1 + 1e-6) < max(rates):
+        yield overruling(purpose, language)
+
+
+def _observed(packed: Packed[object], ends: Mapping[int, float]) -> list[float] | None:
+    """Blend the classes' rates where a row ends. A node without rows has its parent's."""
+    counts, counted = packed.statistics.counts, counted_nodes(packed)
+    blend = np.zeros(counts.width)
+    for node, share in ends.items():
+        while node and not counts.row(node).any():
+            node = packed.parent.item(node)
+        if not (counted[node] and (own := counts.row(node)).any()):
+            return None
+        blend += share * own / own.sum()
+    return cast("list[float]", blend.tolist())
 
 
 def _given(packed: Packed[object], row: Row, name: str) -> Hashable:
@@ -186,9 +253,7 @@ def _lines(explanation: Explanation[object], language: Language) -> Iterator[str
             lead += say(language, f" as if {supposed}", f" 按「{supposed}」处理")
             yield lead + say(language, ", where ", "，此时") * bool(reasons) + reasons + end
         else:
-            lead, sure = verdict(explanation.label), distribution.get(explanation.label, 1.0)
-            if percent(sure) != "100%":
-                lead += say(language, " ({})", "（概率 {}）").format(percent(sure))
+            lead = verdict(explanation.label) + explanation._aside
             reasons = reasons or say(language, "the tree is a single leaf", "这棵树只有一个叶结点")
             yield lead + say(language, ", because ", "，因为") + reasons + end
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Hashable
 from datetime import datetime
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from functools import lru_cache
 from itertools import pairwise
 from typing import cast
@@ -13,6 +14,7 @@ from melon_fp.data.values import decode, seconds
 from melon_fp.report.wording import least_digits, name_of
 
 _FORMS = tuple(f"%.{digits}g" for digits in range(17))
+_NOISY_DIGITS = 8
 _DAY = 86400
 _FIRST_SECOND, _LAST_SECOND = seconds(datetime.min), seconds(datetime.max)
 # How pandas and polars name the levels that `cut` makes.
@@ -34,14 +36,21 @@ def number_between(threshold: float, low: float, high: float) -> str:
 
     >>> number_between(0.123456, 0.1, 0.2), number_between(0.123456, 0.12345, 0.123462)
     ('0.1235', '0.12346')
+    >>> number_between(6.449999999999999, 6.4, 6.45)
+    '6.449'
     """
     if high != high:
         low, high = threshold, math.nextafter(threshold, math.inf)
-    digits = least_digits(threshold)
-    while digits < 17:
+    least = least_digits(threshold)
+    for digits in range(least, _NOISY_DIGITS):
         if low <= float(text := _FORMS[digits] % threshold) < high:
             return text
-        digits += 1
+    # A value lies right beside the threshold, so only a number on its other side is short.
+    for digits in range(least, 17):
+        for rounding in ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING:
+            near = float(Context(digits, rounding).plus(Decimal.from_float(threshold)))
+            if low <= float(text := _FORMS[digits] % near) < high:
+                return text
     return repr(threshold)
 
 

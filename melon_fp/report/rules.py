@@ -20,14 +20,17 @@ from melon_fp.report.conditions import (
     narrowed,
     within,
 )
-from melon_fp.report.counting import Rarity, counted_nodes, rarity_of
+from melon_fp.report.counting import counted_nodes, focus_of, overruled_nodes, rates_of, sizes_of
 from melon_fp.report.questions import question_of
+from melon_fp.report.rates import against, overruling, tags_of
 from melon_fp.report.wording import Language, check_language, name_of, percent, say, verdict_text
 from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.nodes import Leaf, Tree
+from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import nodes_of, pack
 
 _Merged: TypeAlias = Mapping[str | Linear, Condition]
+_Rates: TypeAlias = tuple[tuple[int, float], ...]
 _encoder = lru_cache(maxsize=256)(row_encoder)
 
 
@@ -36,8 +39,10 @@ class _Source(NamedTuple):
 
     schema: Schema[object]
     by_position: bool
-    rarity: Rarity | None
     language: Language
+    overruling: str
+    # By class: the words before its rate, and after it.
+    around_rates: tuple[tuple[str, str], ...]
 
 
 @frozen
@@ -54,6 +59,9 @@ class Rule(Generic[Y_co]):
     support: float | None
     confidence: float | None
     _source: _Source = field(alias="_source", kw_only=True, repr=False, eq=False)
+    # The rate of each class that the sentence names, by its position.
+    _rates: _Rates = field(default=(), alias="_rates", kw_only=True, repr=False, eq=False)
+    _overruled: bool = field(default=False, alias="_overruled", kw_only=True, repr=False, eq=False)
 
     def matches(self, row: Row) -> bool:
         """Say whether the rule fires on a row, given as for `predict`."""
@@ -105,40 +113,63 @@ class Rules(tuple[Rule[Y_co], ...]):
     _repr_pretty_ = as_printed
 
 
-def to_rules(tree: Tree[Y], *, language: Language = "en") -> Rules[Y]:
+def to_rules(tree: Tree[Y], *, positive: object = None, language: Language = "en") -> Rules[Y]:
     """Return a rule for each leaf, in branch order, with one condition for each feature.
 
     On a complete row with known categories exactly one rule fires, and it agrees with `predict`.
+    Sentences give the observed rate of `positive`, as do those of two classes that leaves mix.
 
     >>> from melon_fp import ID3, datasets, grow
-    >>> print(to_rules(grow(datasets.watermelon("3.0-alpha", language="en"), ID3(max_depth=2))))
+    >>> print(to_rules(grow(datasets.watermelon("3.0-alpha", language="en"), ID3()))[0])
     If sugar ≤ 0.126, then no (support 29.4%, confidence 100%).
-    If sugar > 0.126 and density ≤ 0.3815, then no (support 11.8%, confidence 100%).
-    If sugar > 0.126 and density > 0.3815, then yes (support 58.8%, confidence 80%).
     """
     counted = counted_nodes(packed := pack(tree))
     schema, statistics = packed.schema, packed.statistics
     check_language(language)
-    source = _Source(schema, packed.by_position, rarity_of(packed, counted), language)
-    rows = statistics.counts.sums() if schema.classes else statistics.weight
-    sizes, labels = rows.tolist(), packed.node_labels.tolist()
-    right, sure = (
-        part.sums(statistics.target) for part in (statistics.counts, statistics.distribution)
-    )
+    sizes, labels = sizes_of(packed).tolist(), packed.node_labels.tolist()
+    right = rates_of(packed, statistics.target)
+    sure, overruled = statistics.distribution.sums(statistics.target), overruled_nodes(packed)
+    focus = focus_of(packed, positive)
+    if positive is None and not (right[packed.tests.width == 0] < 1).any():
+        focus = None  # Each label says it all.
+    rates = rates_of(packed, focus.position) if focus else right
+    around = _around_rates(packed, language) if focus or overruled.any() else ()
+    reason = overruling(packed.purpose, language)
+    source = _Source(schema, packed.by_position, language, reason, around)
 
     def rule(node: int, merged: _Merged, is_leaf: bool) -> Rule[Y]:
         size, support, confidence = sizes[node] * is_leaf, None, None
         if counted.item(node) and counted.item(0):
             support = size / (sizes[0] or 1)
         if counted.item(node) and schema.classes:
-            confidence = right.item(node) / size if size else sure.item(node)
-        return Rule(tuple(merged.values()), labels[node], support, confidence, _source=source)
+            confidence = right.item(node) if size else sure.item(node)
+        named = {focus.position: rates.item(node)} if focus else {}
+        if overruled.item(node) and not (focus and len(schema.classes) == 2):
+            named[int(statistics.target[node])] = right.item(node)
+        return Rule(
+            tuple(merged.values()),
+            labels[node],
+            support,
+            confidence,
+            _source=source,
+            _rates=tuple(named.items()),
+            _overruled=overruled.item(node),
+        )
 
     return Rules(rule(*stop) for stop in _stops(tree))
 
 
+def _around_rates(packed: Packed[object], language: Language) -> tuple[tuple[str, str], ...]:
+    classes, counts = packed.schema.classes, packed.statistics.counts.row(0)
+    overall = (counts / (counts.sum() or 1)).tolist()
+    return tuple(
+        (say(language, f"rate of {tag}", f"“{name_of(label)}”占 "), against(rate, language))
+        for label, tag, rate in zip(classes, tags_of(classes), overall, strict=True)
+    )
+
+
 def _sentence(rule: Rule[object], word: Callable[[Condition, Language], str]) -> str:
-    schema, _, _, language = rule._source
+    schema, _, language, _, _ = rule._source
     premise = say(language, "Always ", "一律")
     if clauses := [word(condition, language) for condition in rule.conditions]:
         joined = say(language, " and ", "，且").join(clauses)
@@ -150,7 +181,7 @@ def _sentence(rule: Rule[object], word: Callable[[Condition, Language], str]) ->
 
 
 def _figures(rule: Rule[object]) -> Iterator[str]:
-    schema, _, rarity, language = rule._source
+    _, _, language, reason, around = rule._source
     if rule.support == 0:
         yield say(language, "no training rows", "无训练样本")
         return
@@ -158,12 +189,12 @@ def _figures(rule: Rule[object]) -> Iterator[str]:
         yield say(language, "support ", "支持度 ") + percent(rule.support)
     if rule.confidence is None:
         return
-    yield say(language, "confidence ", "置信度 ") + percent(rule.confidence)
-    if rarity:
-        rare = schema.classes[rarity.position]
-        rate = rule.confidence if rule.label == rare else 1 - rule.confidence
-        form = say(language, "rate of {} {} against {} overall", "“{}”占 {}，总体为 {}")
-        yield form.format(name_of(rare), percent(rate), percent(rarity.rate))
+    if not rule._overruled:  # A label that was chosen for its stakes claims no confidence.
+        yield say(language, "confidence ", "置信度 ") + percent(rule.confidence)
+    for position, rate in rule._rates:
+        yield percent(rate).join(around[position])
+    if rule._overruled:
+        yield reason
 
 
 def _stops(tree: Tree[object]) -> Iterator[tuple[int, _Merged, bool]]:

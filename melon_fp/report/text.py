@@ -1,6 +1,6 @@
 """A tree as lines of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from operator import add
 
@@ -9,9 +9,17 @@ import numpy as np
 from melon_fp.arrays import Ints, Sparse
 from melon_fp.checks import whole
 from melon_fp.display import Text
-from melon_fp.report.counting import counted_nodes
+from melon_fp.report.counting import (
+    Focus,
+    counted_nodes,
+    counts_rows,
+    focus_of,
+    overruled_nodes,
+    rates_of,
+)
 from melon_fp.report.markdown import cells, is_narrow
 from melon_fp.report.questions import conditions_of, question_of
+from melon_fp.report.rates import grounds_of, overruling, rate_text, tags_of
 from melon_fp.report.wording import Language, check_language, name_of, number, say
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
@@ -21,11 +29,17 @@ from melon_fp.tree.packing import pack
 _WIDEST_ALIGNED = 72
 
 
-def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Language = "en") -> str:
+def to_text(
+    tree: Tree[object],
+    *,
+    positive: object = None,
+    max_depth: int | None = None,
+    language: Language = "en",
+) -> str:
     """Return one line per node: its condition, a leaf's label, and the rows that reached it.
 
-    A split at `max_depth` says how many leaves it hides. Columns line up in a terminal, where a
-    Chinese character takes two cells.
+    Each line gives the observed rate of `positive`. A split at `max_depth` says how many leaves it
+    hides. Columns line up in a terminal, where a Chinese character takes two cells.
 
     >>> from melon_fp import ID3, datasets, grow
     >>> print(to_text(grow(datasets.watermelon("3.0"), ID3()), language="zh"))
@@ -43,6 +57,8 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     if max_depth is not None:
         whole(0).check(max_depth=max_depth)
     nodes, leads, texts, hidden = _outline(tree, max_depth, language)
+    if not counts_rows(packed):
+        texts[0] += say(language, ", by weight", "（按权重）")
     # Most trees have no wide character, which one look at all the text can tell.
     measure = len if is_narrow("".join(texts)) else cells
     sizes = list(map(add, map(len, leads), map(measure, texts)))
@@ -60,13 +76,31 @@ def to_text(tree: Tree[object], *, max_depth: int | None = None, language: Langu
     widest, longest = _widest(sizes), _widest(list(size_of.values()))
     padded = {text: f"  {text}{' ' * (longest - size)}  " for text, size in size_of.items()}
 
-    tallies = _tallies(packed, order, classes, say(language, "no rows", "无样本"))
+    tallies = _tallies(packed, order, say(language, "no rows", "无样本"))
     gaps = [" " * (widest - size) for size in range(max(sizes) + 1)]
     parts = zip(leads, texts, sizes, verdicts, tallies, strict=True)
     lines = [f"{lead}{text}{gaps[n]}{padded[v]}({tally})" for lead, text, n, v, tally in parts]
+    if positive is not None or grounds_of(packed.purpose, language):
+        remarks = _remarks(packed, order, focus_of(packed, positive), language)
+        room = _widest(lengths := list(map(cells, tallies)))
+        for line, remark in enumerate(remarks):
+            lines[line] += f"{' ' * (room - lengths[line])}  {remark}".rstrip()
     for line in (~counted_nodes(packed)[order]).nonzero()[0].tolist():
-        lines[line] = lines[line].removesuffix(f"({tallies[line]})").rstrip()
+        lines[line] = lines[line].rpartition(f"({tallies[line]})")[0].rstrip()
     return Text("\n".join(lines))
+
+
+def _remarks(
+    packed: Packed[object], order: Ints, focus: Focus | None, language: Language
+) -> Iterator[str]:
+    """Yield for each line a class's rate, and why a leaf's label goes against its counts."""
+    tag = tags_of(packed.schema.classes)[focus.position] if focus else ""
+    rates = rates_of(packed, focus.position if focus else 0)[order].tolist()
+    overruled = (overruled_nodes(packed) & (packed.tests.width == 0))[order].tolist()
+    reason, comma = overruling(packed.purpose, language), say(language, ", ", "，")
+    for rate, is_overruled in zip(rates, overruled, strict=True):
+        parts = [rate_text(tag, rate, language)] if tag and rate == rate else []
+        yield comma.join(parts + [reason] * is_overruled)
 
 
 def _outline(
@@ -93,13 +127,11 @@ def _outline(
     return nodes, leads, conditions, closed
 
 
-def _tallies(
-    packed: Packed[object], order: Ints, classes: Sequence[str], nothing: str
-) -> list[str]:
+def _tallies(packed: Packed[object], order: Ints, nothing: str) -> list[str]:
     """Return for each line the count of each class, or for regression the weight."""
-    statistics = packed.statistics
+    statistics, classes = packed.statistics, packed.schema.classes
     counts = (statistics.counts if classes else Sparse.of(statistics.weight[:, None])).take(order)
-    names, tallies, last = [f"{name} " for name in classes] or [""], [nothing] * len(order), -1
+    names, tallies, last = tags_of(classes) or [""], [nothing] * len(order), -1
     written = cache(lambda place, count: names[place] + number(count))
     lines, parts = counts.rows, map(written, counts.columns.tolist(), counts.values.tolist())
     for line, part in zip(lines.tolist(), parts, strict=True):

@@ -32,7 +32,7 @@ KINDS = {
     "leaf": (mf.Leaf("alone"), ["alone"]),
     "value": (mf.Leaf(2.5), ["2.5"]),
     "weightless": (mf.Leaf("a", weight=0), ["no rows"]),
-    "multiway": (FIGURE_4_4, ["texture", "slightly blurry", "8 + 9 rows"]),
+    "multiway": (FIGURE_4_4, ["texture", "slightly blurry", "9 + 8 rows"]),
     "groups": (_grown("pqr", "aab"), ["p, q"]),
     "ordinal": (_grown("SL", ordinal={"x0": ["S", "L"]}), ["≤ S"]),
     "date": (_grown([date(2020, 1, 1), date(2020, 1, 3)]), ["≤ 2020-01-02"]),

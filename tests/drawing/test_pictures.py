@@ -56,13 +56,13 @@ def test_every_kind_of_tree_is_drawn_whole(kind):
 
 def test_a_node_shows_its_mix_and_count():
     root = cards(mf.to_svg(FIGURE_4_4))[0]
-    whole, yes, no = (float(rect.get("width")) for rect in root.iterfind("{*}g/{*}rect"))
+    whole, no, yes = (float(rect.get("width")) for rect in root.iterfind("{*}g/{*}rect"))
     assert [yes / whole, no / whole] == pytest.approx([8 / 17, 9 / 17], abs=0.002)
-    assert "yes 8, no 9" in root.findtext("{*}title")
-    assert "8 + 9 个样本" in texts(mf.to_svg(FIGURE_4_4, language="zh"))
+    assert "no 9, yes 8" in root.findtext("{*}title")
+    assert "9 + 8 个样本" in texts(mf.to_svg(FIGURE_4_4, language="zh"))
 
 
-def test_leaves_are_shaded_by_the_rate_of_a_rare_class():
+def test_leaves_are_shaded_by_the_rate_of_the_positive_class():
     counts = [{"no": 100 - n, "yes": n} for n in (0, 10, 15, 15)]
     leaves = [mf.Leaf("no", weight=100, counts=own) for own in counts]
     counted = [evolve(leaf, distribution={"no": 0.9, "yes": 0.1}) for leaf in leaves]
@@ -70,7 +70,7 @@ def test_leaves_are_shaded_by_the_rate_of_a_rare_class():
     fills = [card.find("{*}rect[@rx='11']").get("fill") for card in cards(svg)[1:]]
     (red, _, blue), usual, (more_red, _, less_blue), _ = (bytes.fromhex(f[1:]) for f in fills)
     assert (red < blue, usual, more_red > less_blue) == (True, b"\xff\xff\xff", True)
-    assert texts(svg).count("10% yes") == 5  # What is predicted, whatever the counts.
+    assert [texts(svg).count(text) for text in ("15% yes", "predicted 10%")] == [2, 3]
 
 
 def test_a_mixed_leaf_is_shaded_paler_than_a_pure_one():
