@@ -18,6 +18,7 @@ from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation import significance
 from melon_fp.evaluation.folds import FoldRows, Folds, dealt, rows_of_folds
 from melon_fp.evaluation.metrics import outcomes
+from melon_fp.evaluation.pooling import Reading, reading
 from melon_fp.evaluation.scoring import (
     Better,
     Metric,
@@ -27,7 +28,7 @@ from melon_fp.evaluation.scoring import (
     sign_of,
 )
 from melon_fp.evaluation.significance import Comparison, PairTest, Ranking, Significance
-from melon_fp.evaluation.validation import Learner, on_folds, scores_of
+from melon_fp.evaluation.validation import Learner, on_folds, scores_of, terms
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.tree.prediction import Model
 
@@ -95,8 +96,8 @@ def compare(
     metric = metric_for(next(iter(tables.values())), metric)
     better = "higher" if sign_of(metric, better) > 0 else "lower"
     work = [(t, dealt(t, 10 if folds is None else folds, 1, seed)) for t in tables.values()]  # type: ignore[arg-type]
-    results = on_folds([*learners.values()], work, metric, "compare", executor)
-    means = ([scores_of(metric, values).mean for values in result] for result in results)
+    results = on_folds([*learners.values()], work, partial(reading, metric), "compare", executor)
+    means = ([scores.mean for scores in scores_of(metric, result)] for result in results)
     by_learner = (dict(zip(learners, row, strict=True)) for row in means)
     ranking = compare_scores(dict(zip(tables, by_learner, strict=True)), better=better, level=level)
     return evolve(ranking, metric=name_of_metric(metric))
@@ -135,10 +136,14 @@ def compare_scores(
 
 
 def _comparison(
-    trials: Mapping[str, Sequence[tuple[float, Flags]]], metric: Metric[Y], sign: int, level: float
+    trials: Mapping[str, Sequence[tuple[Reading, Flags]]],
+    metric: Metric[Y],
+    sign: int,
+    level: float,
 ) -> Comparison:
-    scores = {name: scores_of(metric, [s for s, _ in folds]) for name, folds in trials.items()}
-    merits = {name: sign * np.array(each.per_fold) for name, each in scores.items()}
+    readings = [[each for each, _ in folds] for folds in trials.values()]
+    scores = dict(zip(trials, scores_of(metric, readings), strict=True))
+    merits = {name: sign * np.array(terms(each)) for name, each in scores.items()}
     # McNemar's test assumes one model of each learner, so it takes the first fold alone.
     hits = {name: folds[0][1] for name, folds in trials.items() if len(folds[0][1])}
     return Comparison(
@@ -170,11 +175,11 @@ def _signed_ranks(one: Floats, other: Floats) -> float:
     return float(np.sign(one - other) @ significance.ranks(np.abs(one - other)))
 
 
-def _score_and_hits(metric: Metric[Y], model: Model[Y], test: Table[Y]) -> tuple[float, Flags]:
+def _score_and_hits(metric: Metric[Y], model: Model[Y], test: Table[Y]) -> tuple[Reading, Flags]:
     if test.schema.task == "regression":
-        return metric(model, test), np.empty(0, bool)
+        return reading(metric, model, test), np.empty(0, bool)
     found = outcomes(model, test, "classification", "compare")
-    return metric(model, test), (found.truth == found.verdicts())[found.weights > 0]
+    return reading(metric, model, test), (found.truth == found.verdicts())[found.weights > 0]
 
 
 def _five_by_two(table: Table[object], folds: Folds | None, seed: int) -> Sequence[FoldRows]:

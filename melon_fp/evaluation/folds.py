@@ -1,6 +1,7 @@
 """Which rows train and which rows test."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from datetime import datetime
 from heapq import heapreplace
 from numbers import Real
 from typing import NamedTuple, SupportsIndex, TypeAlias
@@ -40,8 +41,7 @@ def hold_out(table: Table[Y], share: float = 1 / 3, *, seed: int = 0) -> tuple[T
     order = _shuffled(checked_table(table), _random(seed))
     if not isinstance(share, Real) or not 0 < float(share) < 1:
         raise OptionError(f"share must be a number above 0 and below 1; got {show(share)}.")
-    held = np.empty(len(table), bool)
-    held[order] = np.diff(np.floor(np.arange(len(table) + 1) * float(share) + 0.5)) > 0
+    held = _drawn(order, float(share))
     [rows] = rows_of_folds(table, [_parted(held)], seed)
     return divide(table, *rows)
 
@@ -69,7 +69,8 @@ def k_folds(
 def time_folds(times: Iterable[object], k: int = 5) -> tuple[Fold, ...]:
     """Return `k` folds that each learn from the past and test on the period after it.
 
-    There is one time for each row, in any order. Rows of the same time stay together.
+    There is one time for each row, in any order. Rows of the same time stay together. Text
+    is refused unless it is in ISO 8601, such as "2024-01-31".
 
     >>> time_folds([2021, 2023, 2022, 2022], 2)
     (Fold(train=(0,), test=(2, 3)), Fold(train=(0, 2, 3), test=(1,)))
@@ -102,6 +103,19 @@ def dealt(
         for _ in range(repeats)
     )
     return [_parted(home == fold) for home in homes for fold in range(k)]
+
+
+def subsamples(table: Table[object], share: float, count: int, seed: int) -> Iterator[Ints]:
+    """Return `count` samples, each with `share` of each class's rows and no row twice."""
+    random = _random(seed)
+    return (np.flatnonzero(_drawn(_shuffled(table, random), share)) for _ in range(count))
+
+
+def _drawn(order: Ints, share: float) -> Flags:
+    """Mark a share of the rows, spaced evenly along an order."""
+    drawn = np.empty(len(order), bool)
+    drawn[order] = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
+    return drawn
 
 
 def rows_of_folds(table: Table[object], folds: Folds, seed: int) -> Sequence[FoldRows]:
@@ -183,6 +197,7 @@ def _codes(values: Iterable[object], name: str, *, ordered: bool = False) -> Int
             )
         raw, places = factorize([] if isinstance(values, str) else list(values))
         distinct = list(map(plain, raw))
+        distinct = list(map(_as_time, distinct)) if ordered else distinct
         in_turn = sorted(set(distinct)) if ordered else dict.fromkeys(distinct)  # type: ignore[type-var]
     except TypeError:
         in_turn = []
@@ -193,6 +208,21 @@ def _codes(values: Iterable[object], name: str, *, ordered: bool = False) -> Int
         )
     codes = {value: code for code, value in enumerate(in_turn)}
     return np.fromiter(map(codes.__getitem__, distinct), np.int64)[places]
+
+
+def _as_time(value: Hashable) -> Hashable:
+    """Return a value that sorts by time. Text would sort by its spelling."""
+    if isinstance(value, tuple):
+        return tuple(map(_as_time, value))
+    if not isinstance(value, str | bytes):
+        return value
+    try:
+        return datetime.fromisoformat(str(value))
+    except ValueError:
+        raise DataError(
+            f"The time {show(value)} is text, which does not sort by time. "
+            "Give dates, numbers, or text such as '2024-01-31'."
+        ) from None
 
 
 def _are_plain_numbers(array: Array) -> bool:

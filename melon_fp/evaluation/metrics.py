@@ -12,7 +12,8 @@ from melon_fp.data.mismatch import Unseen
 from melon_fp.data.schema import Task, Y
 from melon_fp.data.table import Table, arrays
 from melon_fp.data.values import show
-from melon_fp.errors import DataError, OptionError, TreeError
+from melon_fp.errors import OptionError, TreeError
+from melon_fp.evaluation.pooling import Ratio, mean_of
 from melon_fp.report.markdown import Tabulated, tabulate
 from melon_fp.report.wording import number
 from melon_fp.tree.judge import LEAST_PROBABILITY
@@ -172,14 +173,13 @@ def auc(
     found = outcomes(model, table, "classification", "auc", unseen)
     present = np.bincount(found.truth.astype(np.int64), found.weights).nonzero()[0].tolist()
     places = present if positive is None else [_place(found.classes, positive)]
-    if len(present) < 2 or places[0] not in present:
-        raise DataError(
-            f"auc needs rows of {found.classes[places[0]]!r} and rows of another class. "
-            "In cross-validation, use no more folds than the rarest class has rows."
-        )
-    places = places[:1] if len(found.classes) == 2 else places
+    needs = f"auc needs rows of {found.classes[places[0]]!r} and rows of another class"
     chances = found.chances()
-    return sum(_area(found, chances[:, place], place) for place in places) / len(places)
+    if len(found.classes) == 2:
+        return mean_of({None: _pairs(found, chances, places[0])}, needs, undefined=None)
+    areas = {found.classes[place]: _pairs(found, chances, place) for place in places}
+    needs = "auc needs rows of each class" if positive is None and len(present) > 1 else needs
+    return mean_of(areas, needs, votes_are_equal=True, undefined=None)
 
 
 def log_loss(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -> float:
@@ -223,12 +223,14 @@ def r2(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -
 
 def explained(truth: Floats, said: Floats, weights: Floats) -> float:
     """Return what `r2` does, for predictions already made."""
-    if len(counted := truth[weights > 0]) < 2:
-        raise DataError("r2 needs at least two rows. Use rmse, or fewer folds.")
-    error = _mean((said - truth) ** 2, weights)
-    if counted.min() == counted.max():
-        return float(error == 0)
-    return 1 - error / _mean((truth - _mean(truth, weights)) ** 2, weights)
+    counted, total = truth[weights > 0], float(weights.sum())
+    error, variance = _mean((said - truth) ** 2, weights), 0.0
+    if len(counted) and counted.min() < counted.max():
+        variance = _mean((truth - _mean(truth, weights)) ** 2, weights)
+    ratio = Ratio((variance - error) * total, variance * total, variance)
+    if len(counted) < 2:
+        return mean_of({None: ratio}, "r2 needs at least two rows", undefined=None)
+    return mean_of({None: ratio}, "r2 needs labels that differ", undefined=float(error == 0))
 
 
 def _hit_rate(
@@ -255,19 +257,28 @@ def _hit_rate(
     hits = by_class(found.truth, found.weights * (found.truth == said))
     actual, predicted = by_class(found.truth), by_class(said)
     whole = recall_share * actual + (1 - recall_share) * predicted
-    rates = hits / np.where(whole > 0, whole, 1.0)
+    needs = f"{name} needs rows of {'each class' if average else show(positive)}"
+    needs += "" if recall_share else " and rows labelled so"
+    if average == "micro":
+        return mean_of({None: Ratio(hits.sum(), whole.sum(), actual.sum())}, needs)
     if average is None:
-        return float(rates[_place(found.classes, positive)])
-    votes = {"macro": actual + predicted > 0, "weighted": actual, "micro": whole}[average]
-    return float(np.average(rates, weights=np.asarray(votes, np.float64)))
+        place = _place(found.classes, positive)
+        return mean_of({None: Ratio(hits[place], whole[place], actual[place])}, needs)
+    votes = actual + predicted if average == "macro" else actual
+    ratios = dict(zip(found.classes, map(Ratio, hits, whole, actual, votes), strict=True))
+    return mean_of(ratios, needs, votes_are_equal=average == "macro")
 
 
-def _area(found: Outcomes, chances: Floats, place: int) -> float:
-    _, levels = np.unique(chances, return_inverse=True)
+def _pairs(found: Outcomes, chances: Floats, place: int) -> Ratio:
+    """Return the pairs that are ranked rightly, of all that have one row of a class."""
+    _, levels = np.unique(chances[:, place], return_inverse=True)
     positives = np.bincount(levels, found.weights * (found.truth == place))
     negatives = np.bincount(levels, found.weights * (found.truth != place))
-    beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
-    return float(np.average(beaten, weights=positives))
+    # Each positive row counts once, however many others its fold has.
+    others = float(negatives.sum())
+    beaten = (negatives.cumsum() - negatives / 2) / (others or 1.0)
+    whole = float(positives.sum()) if others else 0.0
+    return Ratio(float((beaten * positives).sum()), whole, whole)
 
 
 def _mean(values: Floats, weights: Floats) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from functools import partial
 from inspect import signature
 from itertools import product
 from typing import Any, Concatenate, Generic, TypeVar, overload
@@ -14,6 +15,7 @@ from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.folds import Folds, rows_of_folds
+from melon_fp.evaluation.pooling import reading
 from melon_fp.evaluation.scoring import SAME_SCORE, Better, metric_for, sign_of
 from melon_fp.evaluation.validation import (
     Learner,
@@ -122,11 +124,8 @@ def tune(
     sign, combinations = sign_of(metric, better), _combinations(learner, grid)
     learners = [_configured(learner, settings) for settings in combinations]
     rows = rows_of_folds(table, folds, seed)
-    [values] = on_folds(learners, [(table, rows)], metric, "tune", executor)
-    trials = tuple(
-        Trial(_frozen(settings), scores_of(metric, each))
-        for settings, each in zip(combinations, values, strict=True)
-    )
+    [readings] = on_folds(learners, [(table, rows)], partial(reading, metric), "tune", executor)
+    trials = tuple(map(Trial, map(_frozen, combinations), scores_of(metric, readings)))
     merits = [sign * trial.scores.mean for trial in trials]
     least = max(merits) - SAME_SCORE * abs(max(merits))
     best = next(place for place, merit in enumerate(merits) if merit >= least)

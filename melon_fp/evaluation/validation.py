@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar, overload
 
-from attrs import frozen
+from attrs import field, frozen
 
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
@@ -16,6 +16,7 @@ from melon_fp.errors import OptionError
 from melon_fp.evaluation.cluster import dask_client
 from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
 from melon_fp.evaluation.isolation import divide_sorted
+from melon_fp.evaluation.pooling import Reading, pooled, reading, undefined_folds
 from melon_fp.evaluation.running import OnTable, check_portable, run_all
 from melon_fp.evaluation.scoring import Metric, checked_score, metric_for, name_of_metric
 from melon_fp.growth.grower import grow
@@ -32,25 +33,31 @@ Learner: TypeAlias = Callable[[Table[Y]], Model[Y]] | Recipe
 
 @frozen
 class Scores:
-    """A metric's value on each fold."""
+    """A metric's value on each fold. Where it is undefined that is NaN, and `mean` pools them."""
 
     metric: str
     per_fold: tuple[float, ...]
+    _pooled: tuple[float, ...] = field(default=(), repr=False)
 
     @property
     def mean(self) -> float:
-        """The mean over the folds."""
-        return math.fsum(self.per_fold) / len(self.per_fold)
+        """The mean over the folds, or the score of the pooled folds."""
+        return math.fsum(terms(self)) / len(self.per_fold)
 
     @property
     def standard_error(self) -> float:
         """The folds' standard deviation over the root of their number; NaN for one fold."""
         count, mean = len(self.per_fold), self.mean
-        spread = math.hypot(*(score - mean for score in self.per_fold))
+        spread = math.hypot(*(score - mean for score in terms(self)))
         return spread / math.sqrt(count * (count - 1)) if count > 1 else math.nan
 
     def __str__(self) -> str:
         return f"{self.metric} {estimate(self)}"
+
+
+def terms(scores: Scores) -> tuple[float, ...]:
+    """Return what each fold adds to the mean."""
+    return scores._pooled or scores.per_fold
 
 
 def estimate(scores: Scores) -> str:
@@ -103,13 +110,22 @@ def cross_validate(
     """
     metric = metric_for(table, metric)
     rows = rows_of_folds(table, folds, seed)
-    [[scores]] = on_folds([learner], [(table, rows)], metric, "cross_validate", executor)
-    return scores_of(metric, scores)
+    measure = partial(reading, metric)
+    [readings] = on_folds([learner], [(table, rows)], measure, "cross_validate", executor)
+    return scores_of(metric, readings)[0]
 
 
-def scores_of(metric: Metric[Y], values: Sequence[float]) -> Scores:
-    """Return a metric's values as scores."""
-    return Scores(name_of_metric(metric), tuple(map(checked_score, values)))
+def scores_of(metric: Metric[Y], by_learner: Sequence[Sequence[Reading]]) -> list[Scores]:
+    """Return each learner's scores. If one's folds must be pooled then all are, to be alike."""
+    name, gaps = name_of_metric(metric), list(map(undefined_folds, by_learner))
+    pools = any(map(any, gaps)) and all(each.is_ratio for folds in by_learner for each in folds)
+
+    def scores(folds: Sequence[Reading], undefined: Sequence[bool]) -> Scores:
+        pairs = zip(folds, undefined, strict=True)
+        values = tuple(math.nan if gap else checked_score(each.score) for each, gap in pairs)
+        return Scores(f"pooled {name}", values, pooled(folds)) if pools else Scores(name, values)
+
+    return list(map(scores, by_learner, gaps))
 
 
 def on_folds(
