@@ -1,0 +1,86 @@
+"""What resamples say of a tree."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import melon_fp as mf
+
+STUMP = mf.CART(max_depth=1)
+RANDOM = np.random.default_rng(0)
+NOISE = mf.table(RANDOM.random((90, 5)), RANDOM.integers(3, size=90))
+
+
+def watched(table, recipe, **options):
+    """Return the stability, and each table and tree that it rests on."""
+    seen = []
+
+    def learner(sample):
+        seen.append((sample, mf.grow(sample, recipe)))
+        return seen[-1][1]
+
+    return mf.stability(learner, table, **options), seen[0][1], seen[1:]
+
+
+def test_the_figures_are_those_of_the_resampled_trees():
+    found, tree, others = watched(NOISE, mf.CART(max_depth=2), resamples=20)
+    roots = [other.feature for _, other in others]
+    assert found.tree == tree
+    assert 0 < found.root_wins == roots.count(tree.feature) < 20
+    assert f"root, {tree.feature}, won {found.root_wins} of 20" in str(found)
+    frame = pd.DataFrame(found.records).set_index("column")
+    for name in NOISE.columns:
+        assert frame.root[name] == roots.count(name) / 20
+        assert frame.used[name] == np.mean([mf.importances(t)[name] > 0 for _, t in others])
+        assert {t.threshold for _, t in others if t.feature == name} <= set(found.cuts[name])
+    labels = np.array([mf.predict_many(other, NOISE) for _, other in others])
+    assert found.changes == pytest.approx((labels != mf.predict_many(tree, NOISE)).mean(axis=0))
+
+
+def test_no_row_comes_twice():
+    _, _, others = watched(NOISE, STUMP, resamples=5)
+    assert {(len(sample), len(set(sample.rows))) for sample, _ in others} == {(57, 57)}
+    assert len({sample for sample, _ in others}) == 5
+
+
+def test_regression_gives_distances():
+    table = mf.table(NOISE.rows, [10.0 * label for label in NOISE.labels], task="regression")
+    found, tree, others = watched(table, STUMP, resamples=4)
+    values = np.array([mf.predict_many(other, table) for _, other in others])
+    assert found.changes == pytest.approx(abs(values - mf.predict_many(tree, table)).mean(axis=0))
+    assert "moves a prediction" in str(found)
+
+
+def test_cuts_are_in_their_columns_terms_and_text_stays_text():
+    def first(values, **options):
+        table = mf.table([{"<b>": v} for v in values], [n < 20 for n in range(40)], **options)
+        found = mf.stability(STUMP, table, resamples=9)
+        assert "<b>" not in found._repr_html_()
+        return found.records[0]
+
+    days = first([date(2024, 1, 1) + timedelta(n) for n in range(40)])
+    assert days["cut_low"] <= days["cut"] == date(2024, 1, 20) <= days["cut_high"]
+    sizes = [size for size in ("S", "M", "L", "XL") for _ in range(10)]
+    assert first(sizes)["cut_usual"] == (("L", "XL"), ("M", "S"))
+    assert first(sizes, ordinal={"<b>": ["S", "M", "L", "XL"]})["cut_usual"] == "M"
+
+
+def test_it_is_a_value_whatever_the_executor():
+    with ThreadPoolExecutor(2) as threads:
+        found = mf.stability(STUMP, NOISE, resamples=6, executor=threads)
+    assert found == mf.stability(STUMP, NOISE, resamples=6) == pickle.loads(pickle.dumps(found))
+    assert len({found, mf.stability(STUMP, NOISE, resamples=6, seed=1)}) == 2
+
+
+def test_a_leaf_has_no_columns_and_an_ensemble_no_root():
+    assert "a single leaf, won 2 of 2" in str(
+        mf.stability(mf.CART(max_depth=0), NOISE, resamples=2)
+    )
+    with pytest.raises(mf.TreeError, match="one tree"):
+        mf.stability(lambda table: mf.random_forest(table, trees=2), NOISE)
+    with pytest.raises(mf.OptionError, match="resamples"):
+        mf.stability(STUMP, NOISE, resamples=0)
