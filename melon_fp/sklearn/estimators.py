@@ -1,16 +1,19 @@
 """The estimators: parameters in, a frozen tree out, and no logic of trees in between."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, cast
 
 import numpy as np
 from attrs import define, field
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
-from melon_fp.arrays import Floats
+from melon_fp.arrays import Floats, Ints, S, read_only
 from melon_fp.checks import NONE, between, one_of
 from melon_fp.data.codebook import row_number
 from melon_fp.data.labels import check_targets, refuse_respellings
@@ -31,6 +34,7 @@ from melon_fp.sklearn import inputs
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.own_criterion import Impurity
 from melon_fp.tree.packing import pack
+from melon_fp.tree.routing import route, visits
 from melon_fp.tree.traversal import depth
 
 Method: TypeAlias = Literal["auto", "cart", "id3", "c45", "j48"]
@@ -123,6 +127,23 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         alphas, impurities = np.array([(step.alpha, step.impurity) for step in path]).T
         return cast("Mapping[str, Floats]", Bunch(ccp_alphas=alphas, impurities=impurities))
 
+    def apply(self, X: object) -> Ints:
+        """Return the node at which each row ends, or -1 if a gap shares it among branches.
+
+        Nodes are numbered depth first from the root, 0, as the columns of `decision_path` are.
+        """
+        packed = pack(self._tree())
+        return np.append(packed.spans[0], -1).take(self._applied(packed.stops, X))
+
+    def decision_path(self, X: object) -> csr_matrix:
+        """Return rows × nodes: 1 where a row passes, or its fraction if a gap shares it."""
+        packed = pack(self._tree())
+        cells = np.asarray(self._applied(packed.with_combinations, X), np.float64)
+        rows, nodes, fractions = visits(route(packed.wiring, read_only(cells), passing=True))
+        return csr_matrix(
+            (fractions, (rows, packed.spans[0, nodes])), (len(cells), len(packed.first))
+        )
+
     @property
     def feature_importances_(self) -> Floats:
         """Each column's share of the fall in impurity."""
@@ -181,11 +202,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)  # It words the error.
         return self.tree_
 
-    def _predicted(self, X: object, *, chances: bool = False) -> Floats:
+    def _applied(self, method: Callable[[Floats], NDArray[S]], X: object) -> NDArray[S]:
         packed = pack(self._tree())
         policy: Policy = "estimator" if self.unseen == "auto" else self.unseen
         rows = inputs.new_rows(self, X, packed.features)
-        return packed.apply(packed.outputs if chances else packed.verdicts, rows, policy)
+        return packed.apply(method, rows, policy)
 
 
 @define(slots=False, eq=False, repr=False, kw_only=True)
@@ -210,12 +231,11 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict(self, X: object) -> Array:
         """Return the class of each row."""
-        places = self._predicted(X)
-        return self.classes_.take(places.astype(np.int64))
+        return self._applied(partial(pack(self._tree()).named, names=self.classes_), X)
 
     def predict_proba(self, X: object) -> Floats:
         """Return the probabilities, as rows × `classes_`."""
-        return self._predicted(X, chances=True)
+        return self._applied(pack(self._tree()).outputs, X)
 
     def predict_log_proba(self, X: object) -> Floats:
         """Return the logarithms of the probabilities, with -inf for 0."""
@@ -257,7 +277,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def predict(self, X: object) -> Floats:
         """Return the value for each row."""
-        return self._predicted(X)
+        return self._applied(pack(self._tree()).verdicts, X)
 
     def score(self, X: object, y: object, sample_weight: object = None) -> float:
         """Return the share of the labels' variance that the tree explains: R²."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -10,8 +10,8 @@ import numpy as np
 from attrs import define, evolve, fields
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Flags, Floats, Ints, Sparse, read_only
-from melon_fp.data.mismatch import Unseen
+from melon_fp.arrays import Flags, Floats, Ints, S, Sparse, read_only
+from melon_fp.data.mismatch import Policy, Unseen
 from melon_fp.data.rows import Row
 from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.data.sources import Rows
@@ -98,6 +98,12 @@ class Packed(Predictor[Y_co]):
         _number_depth_first[len(self.first) // 2](self.first, self.tests.width, *spans)
         return spans
 
+    @cached_property
+    def leaves(self) -> Ints:
+        """The leaves, in branch order."""
+        order = self.spans[0].argsort()
+        return order[self.tests.width[order] == 0]
+
     def within(self, values: Flags | Floats) -> Floats:
         """Return for each node the sum of the values in its subtree."""
         (start, stop), running = self.spans, np.zeros(len(values) + 1)
@@ -137,6 +143,11 @@ class Packed(Predictor[Y_co]):
         return distribution if self.schema.classes else Sparse.of(target[:, None])
 
     @cached_property
+    def node_scores(self) -> Floats:
+        """The outputs with their zeros, as classes × nodes."""
+        return self.node_outputs.dense().T
+
+    @cached_property
     def node_merits(self) -> Sparse:
         """What may be blended in place of the outputs, if only the label matters."""
         if not has_rule(self.purpose):
@@ -148,7 +159,7 @@ class Packed(Predictor[Y_co]):
 
     def outputs(self, cells: Floats) -> Floats:
         stops, shared, blends = self._ends(cells)
-        outputs = self.node_outputs.dense(np.maximum(stops, 0))
+        outputs = self.node_outputs.dense(np.maximum(stops, 0) if len(shared) else stops)
         outputs[shared] = blends
         return outputs
 
@@ -182,6 +193,24 @@ class Packed(Predictor[Y_co]):
         chances = by_node.take(stops)
         chances[shared] = self.mappings_of(blends)
         return chances
+
+    def named(self, cells: Floats, names: NDArray[S]) -> NDArray[S | np.float64]:
+        if not self.schema.classes or len(cells) < len(self.first):
+            return super().named(cells, names)
+        stops, shared, blends = self._ends(cells)
+        named = names.take(self.statistics.target.astype(np.int64)).take(stops)
+        named[shared] = names.take(decide(self.purpose, self.schema.classes, blends).astype(int))
+        return named
+
+    def _blocks(self, rows: Rows, unseen: Policy) -> Iterator[Floats]:
+        """Give 32-bit floats as they are. Widening them would take as long as a short descent."""
+        array, columns = cast(Floats, rows), self.schema.columns
+        is_narrow = type(rows) is np.ndarray and rows.dtype == np.float32
+        if is_narrow and array.shape[1:] == (len(self.features),) and array.size > _BLOCK_CELLS:
+            probe = np.empty((0, len(columns)))
+            if not self.combinations and self.encode(probe, unseen) is probe:
+                return iter([array])
+        return super()._blocks(rows, unseen)
 
     def features_of(self, rows: Rows) -> Floats:
         """Return rows × features, which is what the tests read."""
@@ -217,11 +246,16 @@ class Packed(Predictor[Y_co]):
         stops = self.stops(cells := self.with_combinations(cells))
         shared = (stops == SHARED).nonzero()[0]
         blends = np.zeros((len(shared), self.node_outputs.width))
+        for block, nodes, ends in self.shared_ends(cells, shared):
+            _blend[len(ends.rows)](self.node_outputs, nodes, ends, blends[block])
+        return stops, shared, blends
+
+    def shared_ends(self, cells: Floats, shared: Ints) -> Iterator[tuple[slice, Ints, Entries]]:
+        """Yield what `route` does for blocks of the `shared` rows, which each number their own."""
         for at in range(0, len(shared), _BLENDED_ROWS):
             block = slice(at, at + _BLENDED_ROWS)
             for nodes, ends in route(self.wiring, _by_column(cells, shared[block])):
-                _blend[len(ends.rows)](self.node_outputs, nodes, ends, blends[block])
-        return stops, shared, blends
+                yield block, nodes, ends
 
     # One row. Calling a kernel would take several times as long as the whole walk.
 
@@ -303,7 +337,7 @@ def with_figures(packed: Packed[Y], **figures: Floats | Sparse) -> Packed[Y]:
 
 def _by_column(cells: Floats, rows: Ints) -> Floats:
     """Return some rows with each column in one piece, since a split reads only one."""
-    return read_only(np.asfortranarray(cells[rows]))
+    return read_only(np.asfortranarray(cells[rows], np.float64))
 
 
 @InPlaceKernel

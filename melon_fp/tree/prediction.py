@@ -1,10 +1,13 @@
 """Labels and probabilities, for one row or for many."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
+from melon_fp.arrays import Floats, read_only
 from melon_fp.data.encoding import truth_of
 from melon_fp.data.mismatch import Unseen
 from melon_fp.data.rows import Row
@@ -78,6 +81,49 @@ def predict_proba_many(
     return tuple(predictor.apply(predictor.chances, rows, unseen).tolist())
 
 
+def predict_array(
+    model: Model[object], rows: Rows, *, unseen: Unseen = "auto"
+) -> NDArray[np.generic]:
+    """Return what `predict_many` gives, as a read-only array.
+
+    Its dtype is that of the classes if all are bools, ints, floats or strings, and else object.
+
+    >>> from melon_fp import CART, grow, table
+    >>> predict_array(grow(table([(1,), (2,)], ["no", "yes"]), CART()), [(3,), (0,)])
+    array(['yes', 'no'], dtype='<U3')
+    """
+    predictor = predictor_of(model)
+    method = partial(predictor.named, names=_as_array(predictor.schema.classes))
+    return read_only(predictor.apply(method, rows, unseen))
+
+
+def predict_proba_array(model: Model[object], rows: Rows, *, unseen: Unseen = "auto") -> Floats:
+    """Return the probabilities as a read-only array of rows × the model's `schema.classes`.
+
+    >>> from melon_fp import CART, grow, table
+    >>> tree = grow(table([(1,), (1,), (2,)], ["a", "b", "b"]), CART())
+    >>> predict_proba_array(tree, [(0,), (3,)]).tolist()
+    [[0.5, 0.5], [0.0, 1.0]]
+    """
+    predictor = _classifier(model, "predict_proba_array")
+    return read_only(predictor.apply(predictor.outputs, rows, unseen))
+
+
+def leaf_of(tree: Tree[object], rows: Rows, *, unseen: Unseen = "auto") -> tuple[int | None, ...]:
+    """Return each row's position in `leaves(tree)`, as the exports do with `output="leaf"`.
+
+    It is None for a row that a gap shares among branches, or that stops at a split.
+
+    >>> from melon_fp import CART, grow, table
+    >>> leaf_of(grow(table([(1,), (2,)], ["no", "yes"]), CART()), [(3,), (0,), (None,)])
+    (1, 0, None)
+    """
+    packed = pack(tree)
+    positions = np.full(len(packed.first) + 1, None)  # The last is for `SHARED`.
+    positions[packed.leaves] = range(len(packed.leaves))
+    return tuple(positions.take(packed.apply(packed.stops, rows, unseen)).tolist())
+
+
 def accuracy(model: Model[object], table: Table[object], *, unseen: Unseen = "auto") -> float:
     """Return the share of the table's weight that the model labels rightly.
 
@@ -91,6 +137,15 @@ def accuracy(model: Model[object], table: Table[object], *, unseen: Unseen = "au
     return float(
         np.average(predictor.apply(predictor.verdicts, table, unseen) == truth, weights=weights)
     )
+
+
+def _as_array(classes: Sequence[object]) -> NDArray[np.generic]:
+    """Return classes in NumPy's own type for them, unless that would change one."""
+    if set(map(type, classes)) in ({bool}, {int}, {float}, {str}):
+        array = np.array(classes)
+        if list(map(repr, array.tolist())) == list(map(repr, classes)):
+            return array
+    return np.fromiter(classes, object)
 
 
 def _classifier(model: Model[Y], job: str) -> Predictor[Y]:

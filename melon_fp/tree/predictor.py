@@ -49,6 +49,11 @@ class Predictor(ABC, Generic[Y_co]):
         """Return each row's label."""
         return self.labels_of(self.verdicts(cells))
 
+    def named(self, cells: Floats, names: NDArray[S]) -> NDArray[S | np.float64]:
+        """Return for each row the one of `names` that stands for its class, or else its value."""
+        verdicts = self.verdicts(cells)
+        return names.take(verdicts.astype(np.int64)) if self.schema.classes else verdicts
+
     def chances(self, cells: Floats) -> NDArray[np.object_]:
         """Return each row's mapping from class to probability."""
         return self.mappings_of(self.outputs(cells))
@@ -79,16 +84,16 @@ class Predictor(ABC, Generic[Y_co]):
         self, method: Callable[[Floats], NDArray[S]], rows: Rows, unseen: Policy = "auto"
     ) -> NDArray[S]:
         """Return what one of the methods above gives for rows that are not yet encoded."""
-        results = [method(self.encode(block, unseen)) for block in self._blocks(rows)]
+        results = list(map(method, self._blocks(rows, unseen)))
         return results[0] if len(results) == 1 else np.concatenate(results)
 
-    def _blocks(self, rows: Rows) -> Iterator[Rows]:
+    def _blocks(self, rows: Rows, unseen: Policy) -> Iterator[Floats]:
         size, columns = 1 + _CONVERTED_CELLS // (1 + len(self.schema.names)), self.schema.columns
         is_large = type(rows) is np.ndarray and rows.dtype.kind == "f" and rows.size > size
         array = cast(Floats, rows)
         if is_large and (array.dtype != np.float64 or any(c.categories for c in columns)):
-            return (array[at : at + size] for at in range(0, len(array), size))
-        return iter([rows])
+            return (self.encode(array[at : at + size], unseen) for at in range(0, len(array), size))
+        return iter([self.encode(rows, unseen)])
 
     def labels_of(self, verdicts: Floats) -> NDArray[np.object_]:
         """Return the labels that verdicts stand for."""

@@ -46,7 +46,7 @@ def shortcuts_of(tree: Wiring, levels: Ints, weight: Floats) -> Shortcuts:
     used, quick, slow = _fill[len(first)](tree, levels, weight, to)
     # Weights only tune the speed. Written by hand they may be NaN, which `max` drops in this order.
     worth = float(quick) / max(weight.item(0), 4 * float(slow), 1e-300)
-    rounds = round(min(_MOST_ROUNDS, max(0, worth)))
+    rounds = round(min(_MOST_ROUNDS, max(0, worth - 1)))
     return to._replace(words=words[:used].copy(), coded=bool(first_word.any()), rounds=rounds)
 
 
@@ -123,11 +123,11 @@ def _descend(
             for _ in range(quick.rounds):
                 for i in range(count):
                     node = nodes[i]
-                    nodes[i] = _shortcut(quick, node, cells[rows[i], quick.column[node]])
+                    nodes[i] = _shortcut(quick, node, float(cells[rows[i], quick.column[node]]))
             kept = 0
             for i in range(count):
                 row, node = rows[i], nodes[i]
-                value = cells[row, quick.column[node]]
+                value = float(cells[row, quick.column[node]])
                 after = _shortcut(quick, node, value)
                 if (after == node) & (tests.width[node] > 0):
                     branch = branch_for(tests, node, value)

@@ -1,0 +1,125 @@
+"""Segments in words: their rules, and the tables that print."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from html import escape
+from typing import TYPE_CHECKING, TypeAlias
+
+from melon_fp.arrays import Ints
+from melon_fp.display import framed
+from melon_fp.report.conditions import Condition, clause, narrowed
+from melon_fp.report.questions import question_of
+from melon_fp.report.wording import (
+    Language,
+    class_heading,
+    feature_text,
+    number,
+    outcome_text,
+    percent,
+    say,
+)
+from melon_fp.review.tabular import as_html, as_text
+from melon_fp.tree.linear import Linear
+from melon_fp.tree.nodes import Leaf, Tree
+from melon_fp.tree.packing import nodes_of, pack
+
+if TYPE_CHECKING:
+    from melon_fp.review.segments import Segment, Segments
+
+_Records: TypeAlias = Sequence[Mapping[str, object]]
+
+
+def rules_of(tree: Tree[object], ends: Ints, language: Language) -> list[str]:
+    """Return what a row must meet to end at each of some nodes."""
+    packed, nodes = pack(tree), nodes_of(tree)
+    paths: dict[int, Mapping[str | Linear, tuple[Condition | None, str]]] = {0: {}}
+    for at, (node, first) in enumerate(zip(nodes, packed.first.tolist(), strict=True)):
+        if not isinstance(node, Leaf):
+            path, feature = paths[at], node.feature
+            branches = narrowed(path.get(feature, (None,))[0], question_of(node, packed.schema))
+            for child, condition in enumerate(branches, first):
+                paths[child] = {**path, feature: (condition, clause(condition, language))}
+            stop = say(language, "{} has no branch", "{}无对应分支").format(feature_text(feature))
+            paths[at] = {**path, feature: (None, stop)}
+    joint, always = say(language, " and ", "，且"), say(language, "all rows", "全部样本")
+    return [joint.join([text for _, text in paths[at].values()]) or always for at in ends.tolist()]
+
+
+def as_plain(found: Segments[object], rules: Sequence[str], language: Language) -> str:
+    """Return the segments as lines of text."""
+    parts = _parts(found, rules, language)
+    return "\n".join(part if isinstance(part, str) else as_text(part) for part in parts)
+
+
+def as_page(found: Segments[object], rules: Sequence[str], language: Language) -> str:
+    """Return the segments as HTML."""
+    parts = _parts(found, rules, language)
+    return "".join(
+        framed(f"<p>{escape(p)}</p>") if isinstance(p, str) else as_html(p) for p in parts
+    )
+
+
+def _parts(
+    found: Segments[object], rules: Sequence[str], language: Language
+) -> Iterator[str | _Records]:
+    packed = pack(found.tree)
+    classifies, later = bool(packed.schema.classes), found.later
+    form = percent if classifies else number
+
+    def word(english: str, chinese: str) -> str:
+        return say(language, english, chinese)
+
+    rate = word("rate", "比率") if classifies else word("mean", "均值")
+    predicted = word("predicted", "预测")
+    if packed.purpose.class_weights:
+        predicted += word(" (class-weighted)", "（类别加权）")
+
+    def summary(whole: Segments[object]) -> str:
+        about = class_heading(packed.schema, whole.positive) if classifies else ""
+        lead = word("rate of {}:", "“{}”占").format(about) if classifies else rate
+        figures = [_count(whole.rows) + word(" rows", " 行"), f"{lead} {form(whole.rate)}"]
+        if whole.roc:
+            figures += [f"AUC {whole.auc:.3f}", f"KS {whole.ks:.3f}"]
+        figures.append(
+            word("calibration error ", "校准误差 ") + form(round(whole.calibration_error, 12))
+        )
+        return word(", ", "，").join(figures)
+
+    def observed(each: Segment[object], lead: str) -> dict[str, object]:
+        ends = each.interval and word(" to ", " 至 ").join(map(form, each.interval))
+        return {
+            lead + word("rows", "行数"): _count(each.rows),
+            lead + word("share", "占比"): percent(each.share),
+            lead + rate: _known(form, each.rate),
+            lead + word("95% interval", "95% 区间"): ends,
+        }
+
+    def record(each: Segment[object], rule: str) -> dict[str, object]:
+        cells: dict[str, object] = {word("leaf", "叶"): each.leaf}
+        if classifies:
+            cells[word("label", "判为")] = outcome_text(each.label, True)
+        cells |= {predicted: form(each.predicted), **observed(each, "")}
+        cells[word("lift", "提升度")] = _known("{:.2f}".format, each.lift)
+        cells[word("gain", "累计增益")] = _known(percent, each.gain)
+        if each.later:
+            cells |= observed(each.later, word("later ", "后期"))
+            moves = [word("share", "占比")] * each.share_moved + [rate] * each.rate_moved
+            cells[word("moved", "显著变动")] = word(", ", "、").join(moves)
+        return cells | {word("rule", "规则"): rule}
+
+    yield summary(found)
+    if later is not None:
+        yield word("Later: ", "后期：") + summary(later)
+        moved = word("PSI {:.3f}; {} of {} moved beyond chance", "PSI {:.3f}；{}/{} 个分群变动显著")
+        yield moved.format(found.psi, len(found.moved), len(found))
+    pairs = sorted(zip(found, rules, strict=True), key=lambda pair: -pair[0].predicted)
+    yield [record(*pair) for pair in pairs]
+
+
+def _known(form: Callable[[float], str], value: float | None) -> str | None:
+    return None if value is None else form(value)
+
+
+def _count(rows: float) -> str:
+    return f"{rows:,.1f}".removesuffix(".0")
