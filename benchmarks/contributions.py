@@ -53,6 +53,8 @@ def results(peers: Sequence[str], scale: float, runs: int) -> Iterator[Sequence[
     forest = RandomForestRegressor(20, max_depth=8, max_features=0.3, random_state=0)
     for name, model in ("tree", DecisionTreeRegressor(max_depth=8)), ("20 trees", forest):
         ours = converted(model.fit(x[:20_000], y[:20_000]))
+        for warm_up in partial(mf.contributions, ours), *(partial(PEERS[p], model) for p in peers):
+            warm_up(x[:1000])
         for rows in x[:100], x[: int(len(x) * scale)]:
             seconds, found = best_of(partial(mf.contributions, ours, rows, threads=1), runs=runs)
             timed = [best_of(partial(PEERS[peer], model, rows), runs=runs) for peer in peers]

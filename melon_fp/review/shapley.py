@@ -22,6 +22,7 @@ from melon_fp.tree.routing import GAP, NO_BRANCH, Wiring, branch_for
 # Rows go down together in blocks, so that every step is a loop that the processor does in lanes.
 BLOCK = 128
 _TINY = 1e-300
+_GAP, _NO_BRANCH = float(GAP), float(NO_BRANCH)
 
 
 class Game(NamedTuple):
@@ -36,18 +37,19 @@ class Game(NamedTuple):
 
 
 class _Path(NamedTuple):
-    """By depth, the way from the root to the node in hand. At 0 no column has been tested."""
+    """By depth, the splits from the root to the one in hand. At 0 no column has been tested."""
 
     node: Ints
     visited: Ints  # how many of its branches are done
-    earlier: Ints  # the depth at which the column that leads to it was last tested
-    usual: Floats
-    own: Floats  # depth × rows, as is the next
+    earlier: Ints  # the depth just below the last test of its own column, or 0
+    usual: Floats  # of the column that leads to it, as is the next
+    own: Floats  # depth × rows, as are the next two
     branch: Floats
-    inverse: Floats  # depth × points × rows: 1 over the column's factor
-    product: Floats  # of all the factors
-    below: Floats  # the sum of product × value over the leaves that are done
-    last: Ints  # by column
+    slope: Floats  # its leaves' factors times their values add up to `level + t × slope`
+    level: Floats
+    others: Floats  # depth × points × rows: the product of the factors above, but its column's
+    below: Floats  # the sum, over the leaves below, of the value times the remaining factors
+    last: Ints  # by column: the depth just below its last test
 
 
 def game_of(tree: Packed[object], values: Floats) -> Game:
@@ -88,10 +90,9 @@ def shapley_values(games: list[Game], cells: Floats, threads: int) -> Floats:
     def add_blocks(starts: Iterator[int]) -> None:
         lanes = min(size, BLOCK)
         node, visited, earlier = np.zeros((3, depth), np.int64)
-        (own, branch), usual = np.ones((2, depth, lanes)), np.ones(depth)
-        inverse, product, below = np.ones((3, depth, points, lanes))
-        last = np.zeros(width, np.int64)
-        path = _Path(node, visited, earlier, usual, own, branch, inverse, product, below, last)
+        (own, branch, slope), (usual, level) = np.ones((3, depth, lanes)), np.ones((2, depth))
+        (others, below), last = np.ones((2, depth, points, lanes)), np.zeros(width, np.int64)
+        path = _Path(node, visited, earlier, usual, own, branch, slope, level, others, below, last)
         for block in (slice(start, start + 32 * BLOCK) for start in starts):
             columns = cells[block].T.copy()
             sums = np.zeros_like(columns)
@@ -106,68 +107,72 @@ def shapley_values(games: list[Game], cells: Floats, threads: int) -> Floats:
 
 @InPlaceKernel
 def _add_values(game: Game, cells: Floats, path: _Path, sums: Floats) -> None:
-    """Go through the tree depth first. Rows that stop at a split take one more branch, a leaf."""
+    """Go through the splits depth first, for each block of rows."""
     tests, first, share, _ = game.tree
     for start in range(0, cells.shape[1] if game.depth else 0, BLOCK):
         stop, at = min(start + BLOCK, cells.shape[1]), 0
         path.visited[0] = 0
         while at >= 0:
-            node, branch = path.node[at], path.visited[at]
-            column, width, stops = tests.column[node], tests.width[node], 0
-            values, taken = cells[column, start:stop], path.branch[at]
-            for i in range(len(values) if branch == 0 else 0):
-                taken[i] = branch_for(tests, node, values[i])
-            for i in range(len(values) if branch == width and tests.coded[node] else 0):
-                stops += int(taken[i] == NO_BRANCH)
-            if branch >= width and not stops:
-                if at:
-                    column = tests.column[path.node[at - 1]]
-                    path.last[column] = path.earlier[at]
-                    _leave_split(game, path, at, sums[column, start:stop])
+            node, branch, taken, slope = (
+                path.node[at],
+                path.visited[at],
+                path.branch[at],
+                path.slope[at],
+            )
+            column = tests.column[node]
+            if branch == 0:
+                path.earlier[at], path.last[column] = path.last[column], at + 1
+                _enter(game, path, at, cells[column, start:stop])
+            if branch == tests.width[node]:
+                path.last[column], above = path.earlier[at], tests.column[path.node[max(at - 1, 0)]]
+                _leave(game, path, at, sums[column, start:stop], sums[above, start:stop])
                 at -= 1
                 continue
-            path.visited[at] += 1
-            child, earlier = node if stops else first[node] + branch, path.last[column]
-            wanted, gap_share = (NO_BRANCH, 0.0) if stops else (branch, share[child])
-            own, own_before = path.own[at + 1], path.own[earlier]
-            for i in range(len(values)):
-                own[i] = own_before[i] * ((taken[i] == wanted) + (taken[i] == GAP) * gap_share)
-            path.usual[at + 1] = 0.0 if stops else path.usual[earlier] * game.cover[child]
-            path.earlier[at + 1] = earlier
-            if stops or not tests.width[child]:
-                _add_leaf(game, path, at + 1, game.values[child], sums[column, start:stop])
-            else:
+            child, own, own_before = (
+                first[node] + branch,
+                path.own[at + 1],
+                path.own[path.earlier[at]],
+            )
+            usual, gap_share = path.usual[path.earlier[at]] * game.cover[child], share[child]
+            path.visited[at], wanted, value = branch + 1, float(branch), game.values[child]
+            for i in range(stop - start):
+                own[i] = own_before[i] * (
+                    1.0 if taken[i] == wanted else gap_share * (taken[i] == _GAP)
+                )
+            if tests.width[child]:
                 at += 1
-                path.node[at], path.visited[at], path.last[column] = child, 0, at
-                _enter_split(game, path, at, len(values))
+                path.node[at], path.visited[at], path.usual[at] = child, 0, usual
+            else:
+                path.level[at] += value * usual
+                for i in range(stop - start):
+                    slope[i] += value * (own[i] - usual)
 
 
 @helper
-def _enter_split(game: Game, path: _Path, at: int, size: int) -> None:
-    """Put the column's new factor in the place of its earlier one."""
-    usual, own = path.usual[at], path.own[at]
+def _enter(game: Game, path: _Path, at: int, values: Floats) -> None:
+    """Find the rows' branches, and the factors above. A row that stops here has its own leaf."""
+    node, taken, slope, size = path.node[at], path.branch[at], path.slope[at], len(values)
+    tests, value, own_before = game.tree.tests, game.values[node], path.own[path.earlier[at]]
+    for i in range(size):
+        taken[i] = branch_for(tests, node, values[i])
+    for i in range(size):
+        slope[i] = value * own_before[i] * (taken[i] == _NO_BRANCH)
+    usual, own, path.level[at] = path.usual[at], path.own[at], 0.0
     for point in range(game.points.shape[1]):
-        t, above, before = (
-            game.points[0, point],
-            path.product[at - 1, point],
-            path.inverse[path.earlier[at], point],
-        )
-        inverse, product, below = (
-            path.inverse[at, point],
-            path.product[at, point],
-            path.below[at, point],
-        )
+        t, others, below = game.points[0, point], path.others[at, point], path.below[at, point]
+        above = path.others[max(at - 1, 0), point]  # The root's stay at 1.
         for i in range(size):
-            factor = usual + t * (own[i] - usual)
-            inverse[i], product[i] = 1 / (factor + _TINY), above[i] * (factor * before[i])
-        for i in range(size):
-            below[i] = 0.0
+            others[i], below[i] = above[i] * (usual + t * (own[i] - usual)), 0.0
+        _divide_out(path, path.earlier[at], t, others[:size])
 
 
 @helper
-def _leave_split(game: Game, path: _Path, at: int, sums: Floats) -> None:
-    """Credit the column with the leaves below, less what its earlier test will claim of them."""
-    earlier = path.earlier[at]
+def _leave(game: Game, path: _Path, at: int, sums: Floats, sums_above: Floats) -> None:
+    """Credit the split's column with its leaves, and the column above with all that lies below.
+
+    An earlier test of the same column will claim these leaves too, so that much is taken back.
+    """
+    earlier, level, slope, size = path.earlier[at], path.level[at], path.slope[at], len(sums)
     usual, own, usual_before, own_before = (
         path.usual[at],
         path.own[at],
@@ -175,38 +180,23 @@ def _leave_split(game: Game, path: _Path, at: int, sums: Floats) -> None:
         path.own[earlier],
     )
     for point in range(game.points.shape[1]):
-        weight, inverse, before = (
-            game.points[1, point],
-            path.inverse[at, point],
-            path.inverse[earlier, point],
-        )
-        below, total = path.below[at, point], path.below[at - 1, point]
-        for i in range(len(sums)):
-            slope = (own[i] - usual) * inverse[i] - (own_before[i] - usual_before) * before[i]
-            sums[i] += weight * below[i] * slope
-        for i in range(len(sums)):
-            total[i] += below[i]
-
-
-@helper
-def _add_leaf(game: Game, path: _Path, at: int, value: float, sums: Floats) -> None:
-    """Enter and leave in one, which needs no division."""
-    earlier = path.earlier[at]
-    usual, own, usual_before, own_before = (
-        path.usual[at],
-        path.own[at],
-        path.usual[earlier],
-        path.own[earlier],
-    )
-    for point in range(game.points.shape[1] if value else 0):
         t, weight = game.points[0, point], game.points[1, point]
-        above, before, total = (
-            path.product[at - 1, point],
-            path.inverse[earlier, point],
-            path.below[at - 1, point],
-        )
-        for i in range(len(sums)):
-            others, factor = value * (above[i] * before[i]), usual + t * (own[i] - usual)
-            slope = (own[i] - usual) - factor * ((own_before[i] - usual_before) * before[i])
-            sums[i] += weight * others * slope
-            total[i] += others * factor
+        others, below = path.others[at, point], path.below[at, point]
+        for i in range(size):
+            sums[i] += weight * slope[i] * others[i]
+            below[i] += level + t * slope[i]
+        _divide_out(path, earlier, t, below[:size])
+        for i in range(size if earlier else 0):
+            sums[i] -= weight * (own_before[i] - usual_before) * others[i] * below[i]
+        above, total = path.others[max(at - 1, 0), point], path.below[max(at - 1, 0), point]
+        for i in range(size if at else 0):
+            sums_above[i] += weight * (own[i] - usual) * above[i] * below[i]
+            total[i] += (usual + t * (own[i] - usual)) * below[i]
+
+
+@helper
+def _divide_out(path: _Path, earlier: int, t: float, products: Floats) -> None:
+    """Remove the factor that a column had before it was tested again."""
+    usual, own = path.usual[earlier], path.own[earlier]
+    for i in range(len(products) if earlier else 0):
+        products[i] /= usual + t * (own[i] - usual) + _TINY
