@@ -10,6 +10,7 @@ from melon_fp.display import framed
 from melon_fp.drawing.phrases import Phrases, phrases
 from melon_fp.drawing.svg import Picture, to_svg
 from melon_fp.report.markdown import escaped, grid
+from melon_fp.report.rates import grounds_of
 from melon_fp.report.wording import (
     class_heading,
     feature_text,
@@ -133,8 +134,12 @@ def trace_table(trace: Trace) -> str:
 
     header = words.split_header if trace.change == "split" else words.cut_header
     table = grid(header.split(","), list(map(row, trace[:_MOST_DECISIONS])))
-    more = len(trace) - _MOST_DECISIONS
-    return f"{table}\n\n{words.more.format(more)}" if more > 0 else table
+    more, grounds = (
+        len(trace) - _MOST_DECISIONS,
+        grounds_of(trace.tree.purpose, language_of(schema)),
+    )
+    notes = [words.more.format(more)] * (more > 0) + [words.scored.format(grounds)] * bool(grounds)
+    return "\n\n".join([table, *notes])
 
 
 def _steps(node: Tree[object], path: tuple[int, ...], words: Phrases) -> Iterator[str]:

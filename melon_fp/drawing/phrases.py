@@ -56,6 +56,7 @@ class Phrases(NamedTuple):
     yes: str = "yes"
     no: str = "no"
     more: str = "… and {:,} more"
+    scored: str = "Accuracy is weighted by {}."
     split_header: str = "node,tests,before,if split,split"
     cut_header: str = "node,tests,before,if cut,cut"
 
@@ -110,6 +111,7 @@ _PHRASES = {
         yes="是",
         no="否",
         more="……另有 {:,} 步",
+        scored="精度已按{}加权。",
         split_header="结点,属性,划分前,划分后,是否划分",
         cut_header="结点,属性,剪枝前,剪枝后,是否剪枝",
     ),

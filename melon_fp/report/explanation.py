@@ -207,7 +207,7 @@ def _observed(packed: Packed[object], ends: Mapping[int, float]) -> list[float] 
         if not (counted[node] and (own := counts.row(node)).any()):
             return None
         blend += share * own / own.sum()
-    return cast("list[float]", blend.tolist())
+    return blend.tolist()
 
 
 def _given(packed: Packed[object], row: Row, name: str) -> Hashable:
