@@ -89,10 +89,10 @@ def rates_differ(one: Estimate, other: Estimate) -> Floats:
 def means_differ(one: Estimate, other: Estimate) -> Floats:
     """Return the p-values of Welch's t-tests, with the smaller group's degrees of freedom."""
     (first, m), (second, n) = _unbiased(one), _unbiased(other)
-    # Where neither group varies, there is nothing to measure chance by.
-    varies = first + second > 1e-13 * (one.mean**2 / one.size + other.mean**2 / other.size)
-    squared = np.where(varies, (one.mean - other.mean) ** 2 / (first + second), np.nan)
-    freedom = np.minimum(m, n)
+    freedom, change = np.minimum(m, n), (one.mean - other.mean) ** 2
+    # A group that never varied might have, by one row. Rounding is no change.
+    squared = np.fmin(change / (first + second), (freedom + 1) ** 2)
+    squared[change <= 1e-18 * one.mean**2] = 0
     return _two_sided(_wallace(freedom) * np.sqrt(freedom * np.log1p(squared / freedom)))
 
 

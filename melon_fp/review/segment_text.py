@@ -46,22 +46,30 @@ def rules_of(tree: Tree[object], ends: Ints, language: Language) -> list[str]:
     return [joint.join([text for _, text in paths[at].values()]) or always for at in ends.tolist()]
 
 
+def predicted_heading(tree: Tree[object], language: Language) -> str:
+    """Name the predictions. Under class weights they are not meant to match the rates."""
+    aside = say(language, " (class-weighted)", "（类别加权）") * bool(tree.purpose.class_weights)
+    return say(language, "predicted", "预测") + aside
+
+
 def as_plain(found: Segments[object], rules: Sequence[str], language: Language) -> str:
     """Return the segments as lines of text."""
     parts = _parts(found, rules, language)
     return "\n".join(part if isinstance(part, str) else as_text(part) for part in parts)
 
 
-def as_page(found: Segments[object], rules: Sequence[str], language: Language) -> str:
-    """Return the segments as HTML."""
-    parts = _parts(found, rules, language)
+def as_page(
+    found: Segments[object], rules: Sequence[str], language: Language, most: int | None = None
+) -> str:
+    """Return the segments as HTML, or the `most` that have the highest predictions."""
+    parts = _parts(found, rules, language, most)
     return "".join(
         framed(f"<p>{escape(p)}</p>") if isinstance(p, str) else as_html(p) for p in parts
     )
 
 
 def _parts(
-    found: Segments[object], rules: Sequence[str], language: Language
+    found: Segments[object], rules: Sequence[str], language: Language, most: int | None = None
 ) -> Iterator[str | _Records]:
     packed = pack(found.tree)
     classifies, later = bool(packed.schema.classes), found.later
@@ -71,9 +79,8 @@ def _parts(
         return say(language, english, chinese)
 
     rate = word("rate", "比率") if classifies else word("mean", "均值")
-    predicted = word("predicted", "预测")
-    if packed.purpose.class_weights:
-        predicted += word(" (class-weighted)", "（类别加权）")
+    predicted = predicted_heading(found.tree, language)
+    is_weighted = any(each.weight != each.rows for each in [*found, *(later or ())])
 
     def summary(whole: Segments[object]) -> str:
         about = class_heading(packed.schema, whole.positive) if classifies else ""
@@ -90,6 +97,7 @@ def _parts(
         ends = each.interval and word(" to ", " 至 ").join(map(form, each.interval))
         return {
             lead + word("rows", "行数"): _count(each.rows),
+            **({lead + word("weight", "权重"): each.weight} if is_weighted else {}),
             lead + word("share", "占比"): percent(each.share),
             lead + rate: _known(form, each.rate),
             lead + word("95% interval", "95% 区间"): ends,
@@ -114,7 +122,9 @@ def _parts(
         moved = word("PSI {:.3f}; {} of {} moved beyond chance", "PSI {:.3f}；{}/{} 个分群变动显著")
         yield moved.format(found.psi, len(found.moved), len(found))
     pairs = sorted(zip(found, rules, strict=True), key=lambda pair: -pair[0].predicted)
-    yield [record(*pair) for pair in pairs]
+    yield [record(*pair) for pair in pairs[:most]]
+    if most and len(pairs) > most:
+        yield word("… and {:,} more.", "另有 {:,} 个分群未列出。").format(len(pairs) - most)
 
 
 def _known(form: Callable[[float], str], value: float | None) -> str | None:

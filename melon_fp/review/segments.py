@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.checks import FLAG
@@ -26,7 +27,7 @@ from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
 from melon_fp.tree.positive import chosen_positive
 
-_BANDS = 10
+_BANDS, _MOST_SHOWN = 10, 100
 _FIGURES = ("rows", "weight", "share", "rate", "low", "high", "lift", "gain")
 
 
@@ -193,7 +194,7 @@ class Segments(Sequence[Segment[Y_co]]):
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return self.to_html()
+        return as_page(self, *self._worded(None), _MOST_SHOWN)
 
     _repr_pretty_ = as_printed
 
@@ -284,5 +285,5 @@ def segments(
     return Segments(tree, chosen, first, None if later is None else scored(packed, later, *options))
 
 
-def _listed(figures: Floats) -> list[float | None]:
+def _listed(figures: NDArray[np.generic]) -> list[float | None]:
     return [each if each == each else None for each in figures.tolist()]

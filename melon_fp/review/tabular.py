@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from html import escape
-from unicodedata import east_asian_width
 
 from melon_fp.display import framed
+from melon_fp.report.markdown import cells as width_of
 from melon_fp.report.wording import name_of, number
 
 _FIGURE = re.compile(r"[-+−–\d.,%e×\s]*")
@@ -21,9 +21,9 @@ def as_text(records: Sequence[Mapping[str, object]]) -> str:
     """
     columns = []
     for cells, is_figure in _columns(records):
-        widest = max(map(_width, cells))
+        widest = max(map(width_of, cells))
         pad = str.rjust if is_figure else str.ljust
-        columns.append([pad(cell, len(cell) + widest - _width(cell)) for cell in cells])
+        columns.append([pad(cell, len(cell) + widest - width_of(cell)) for cell in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
@@ -57,7 +57,3 @@ def _text(value: object) -> str:
     if isinstance(value, float):
         return number(value)
     return f"{value:,}" if type(value) is int else name_of(value)
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)

@@ -102,7 +102,7 @@ class Packed(Predictor[Y_co]):
     def leaves(self) -> Ints:
         """The leaves, in branch order."""
         order = self.spans[0].argsort()
-        return order[self.tests.width[order] == 0]
+        return np.asarray(order[self.tests.width[order] == 0])
 
     def within(self, values: Flags | Floats) -> Floats:
         """Return for each node the sum of the values in its subtree."""
