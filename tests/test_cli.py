@@ -109,9 +109,43 @@ def test_grow_writes_sql_and_scores_held_out_rows(melon):
     tree = mf.grow(mf.read_csv("train.csv", "好瓜"), mf.ID3())
     printed = melon(f"{GROW} --sql t.sql --dialect duckdb --test held.csv")
     assert Path("t.sql").read_text("utf-8") == mf.to_sql(tree, dialect="duckdb") + "\n"
-    assert printed.endswith(f"\naccuracy 0.4286\n\n{mf.confusion_matrix(tree, HELD)}\n")
+    assert ["accuracy", "0.4286", "0.5714"] in grid_of(printed)
     leaf = "grow prices.csv --target price --task regression --max-depth 0 --test prices.csv"
-    assert melon(leaf).endswith("\nrmse 3.799\n")
+    assert ["RMSE", "3.799", "3.799"] in grid_of(melon(leaf))
+
+
+def grid_of(printed):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in printed.splitlines()]
+
+
+@pytest.fixture
+def loans():
+    """One in ten of the indebted goes bad, so the likeliest class is always good."""
+    write_csv("loans.csv", [["debt", "bad"], *([n % 2, int(n % 20 == 1)] for n in range(400))])
+    return "grow loans.csv --target bad --test loans.csv --save t.json"
+
+
+def test_the_scores_show_a_class_that_is_never_caught(melon, loans):
+    grid = grid_of(melon(f"{loans} --method cart"))
+    assert ["accuracy", "0.9500", "0.9500"] in grid
+    assert ["AUC", "0.7632", "0.5000"] in grid
+    assert ["1", "20", "0", "0.000", "–"] in grid
+
+
+@pytest.mark.parametrize("method", ["auto", "cart", "cart --post-prune loans.csv"])
+@pytest.mark.parametrize("rule", ["--costs 1 0 19", "--cutoff 0.05 --positive 1"])
+def test_costs_and_a_cutoff_catch_it(melon, loans, method, rule):
+    assert ["1", "0", "20", "1.000", "0.1000"] in grid_of(
+        melon(f"{loans} --method {method} {rule}")
+    )
+    assert [str(mf.predict(mf.load("t.json"), (debt,))) for debt in (0, 1)] == ["0", "1"]
+
+
+def test_a_bad_decision_rule_is_refused(melon, loans):
+    assert "needs --positive" in melon(f"{loans} --cutoff 0.1", 2)
+    assert "--cutoff must" in melon(f"{loans} --cutoff 7 --positive 1", 1)
+    assert "a number" in melon(f"{loans} --costs 1 0 much", 1)
+    assert "'2'" in melon(f"{loans} --costs 2 0 5", 1)
 
 
 def test_flags_about_columns_reach_the_reader(melon):

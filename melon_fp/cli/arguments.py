@@ -45,6 +45,7 @@ def parser() -> ArgumentParser:
             "tree.json new.csv -o out.csv",
             _predict,
         ),
+        ("report", "write a page for a reviewer", "tree.json test.csv --target ripe", _report),
         ("grade", "try the laws on a class's homework", "homework --criterion entropy", _grade),
     ):
         command = commands.add_parser(
@@ -75,8 +76,20 @@ def _grow(command: ArgumentParser) -> None:
     add("--min-samples-leaf", type=_size, metavar="N", help="rows in each leaf, or a share: 0.05")
     add("--criterion", choices=["squared_error", "poisson"], help="for regression")
     add("--monotone", action="append", type=_way, metavar="COLUMN=up", help="or down; repeat it")
-    add("--positive", metavar="LABEL", help="the class whose probability is monotone")
     add("--class-weight", choices=["balanced"], help="make rare classes count as much as others")
+
+    add = command.add_argument_group("deciding", "By default, the likeliest class.").add_argument
+    add(
+        "--positive", metavar="LABEL", help="the class for --cutoff, --monotone and the rates shown"
+    )
+    add("--cutoff", type=float, metavar="P", help="predict --positive from this probability up")
+    add(
+        "--costs",
+        action="append",
+        nargs=3,
+        metavar=("TRUE", "PREDICTED", "COST"),
+        help="what that mistake costs, where others cost 1; repeat it",
+    )
 
     add = command.add_argument_group("pruning, in this order").add_argument
     add("--pre-prune", metavar="FILE", help="make only the splits that help on these rows")
@@ -112,6 +125,20 @@ def _predict(command: ArgumentParser) -> None:
     add("data", metavar="DATA", help="a file with the columns that the tree tests")
     add("-o", "--output", metavar="FILE", help="write here instead of to standard output")
     add("--probabilities", action="store_true", help="add a column for each class")
+    _spelling(command)
+
+
+def _report(command: ArgumentParser) -> None:
+    command.usage = "melon report MODEL DATA --target COLUMN [options]"
+    add = command.add_argument
+    add("model", metavar="MODEL", help="a saved tree or ensemble")
+    add("data", metavar="DATA", help="labelled rows, best those that the model did not learn from")
+    add("-o", "--output", default="report.html", metavar="FILE", help="the page (report.html)")
+    add("--target", required=True, metavar="COLUMN", help="the column of labels")
+    add("--later", metavar="FILE", help="set the rows of a later period beside them")
+    add("--positive", metavar="LABEL", help="the class that rates and colours are about")
+    add("--weights", metavar="COLUMN", help="weigh each row by it")
+    add("--language", choices=get_args(Language), default="en", help="of the wording (en)")
     _spelling(command)
 
 

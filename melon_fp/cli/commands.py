@@ -8,25 +8,31 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 
 import numpy as np
+from attrs import evolve
 
 import melon_fp as mf
 from melon_fp.cli.arguments import MEANING, WRITING, UsageError, given
 from melon_fp.cli.console import write
-from melon_fp.cli.learning import learn
+from melon_fp.cli.learning import class_named, learn
 from melon_fp.cli.spreadsheet import csv_bytes, csv_text
 from melon_fp.data.codebook import UNSEEN
 from melon_fp.data.mismatch import Unseen
 from melon_fp.data.sources import Rows
+from melon_fp.evaluation.scorecard import scorecard
 from melon_fp.readers.files import checked_file_options, format_of, open_file, read_file
-from melon_fp.report.markdown import figure
+from melon_fp.report.markdown import tabulate
+from melon_fp.report.wording import Language
 from melon_fp.saving.files import replace_file
 from melon_fp.tree.packing import pack
+from melon_fp.tree.prediction import predictor_of
 
 
 def grow(flags: Namespace) -> None:
     """Grow, prune, write the files asked for, and print the tree."""
     if (flags.sql is None) != (flags.dialect is None):
         raise UsageError("--sql and --dialect go together. See 'melon grow --help'.")
+    if flags.cutoff is not None and (flags.positive is None or flags.costs):
+        raise UsageError("--cutoff needs --positive, and no --costs. See 'melon grow --help'.")
     held_out = flags.pre_prune, flags.post_prune, flags.test
     _refuse_overwriting([flags.data, *held_out], [flags.save, flags.svg, flags.rules, flags.sql])
     table = _read(flags.data, flags, MEANING)
@@ -42,13 +48,15 @@ def grow(flags: Namespace) -> None:
     if after is not None:
         tree = mf.post_prune(tree, after)
 
+    positive, language = class_named(flags.positive, table.schema.classes), flags.language
     makers: tuple[tuple[str | None, Callable[[], str]], ...] = (
         (flags.save, lambda: mf.to_json(tree)),
-        (flags.svg, lambda: mf.to_svg(tree, language=flags.language)),
-        (flags.rules, lambda: f"{mf.to_rules(tree, language=flags.language)}\n"),
+        (flags.svg, lambda: mf.to_svg(tree, positive=positive, language=language)),
+        (flags.rules, lambda: f"{mf.to_rules(tree, positive=positive, language=language)}\n"),
         (flags.sql, lambda: mf.to_sql(tree, dialect=flags.dialect) + "\n"),
     )
-    printed = [mf.to_text(tree, language=flags.language), *_scores(tree, test, flags.unseen)]
+    scores = _scores(tree, test, flags.unseen, language)
+    printed = [mf.to_text(tree, positive=positive, language=language), *scores]
     for path, text in [(path, make()) for path, make in makers if path is not None]:
         replace_file(path, text.encode())
     write(sys.stdout, "\n\n".join(printed) + "\n")
@@ -89,6 +97,31 @@ def predict(flags: Namespace) -> None:
     _report_unseen(tree, rows)
 
 
+def report(flags: Namespace) -> None:
+    """Write a page about a model and how it does on labelled rows."""
+    from melon_fp.review.page import page
+
+    paths = [flags.data] if flags.later is None else [flags.data, flags.later]
+    _refuse_overwriting([flags.model, *paths], [flags.output])
+    predictor = predictor_of(model := _any_model(flags.model))
+    tested = tuple(each for each in predictor.schema.columns if each.name in predictor.needed)
+    schema = evolve(predictor.schema, columns=tested)
+    flags = Namespace(**vars(flags), task=schema.task)
+    tables = [_read(path, flags, ("task", "weights"), schema) for path in paths]
+    text = page(
+        model,
+        *tables,
+        names=tuple(map(os.path.basename, [flags.model, *paths])),
+        positive=class_named(flags.positive, schema.classes),
+        unseen=flags.unseen,
+        language=flags.language,
+    )
+    replace_file(flags.output, text.encode())
+    write(sys.stdout, f"{flags.output}\n")
+    for table in tables:
+        _report_unseen(model, table)
+
+
 def grade(flags: Namespace) -> None:
     """Try the laws on a folder of homework. Only this command needs the `laws` extra."""
     from melon_fp.cli import grading
@@ -96,8 +129,17 @@ def grade(flags: Namespace) -> None:
     grading.grade(flags)
 
 
-def _report_unseen(tree: mf.Tree[object], rows: Rows) -> None:
-    packed = pack(tree)
+def _any_model(path: str) -> mf.Model[object]:
+    try:
+        return mf.load(path)
+    except mf.FormatError as error:
+        if "load_ensemble" not in str(error):
+            raise
+        return mf.load_ensemble(path)
+
+
+def _report_unseen(model: mf.Model[object], rows: Rows) -> None:
+    packed = predictor_of(model)
     tested = [
         at for at, c in enumerate(packed.schema.columns) if c.categories and c.name in packed.needed
     ]
@@ -112,19 +154,20 @@ def _report_unseen(tree: mf.Tree[object], rows: Rows) -> None:
         )
 
 
-def _scores(tree: mf.Tree[object], test: mf.Table[object] | None, unseen: Unseen) -> list[str]:
+def _scores(
+    tree: mf.Tree[object], test: mf.Table[object] | None, unseen: Unseen, language: Language
+) -> list[str]:
     if test is None:
         return []
-    if test.schema.task == "regression":
-        return [f"rmse {figure(mf.rmse(tree, test, unseen=unseen))}"]
-    return [
-        f"accuracy {figure(mf.accuracy(tree, test, unseen=unseen))}",
-        str(mf.confusion_matrix(tree, test, unseen=unseen)),
-    ]
+    grids = scorecard(tree, test, unseen, language)
+    return [tabulate(header, rows) for header, *rows in grids]
 
 
 def _read(
-    path: str, flags: Namespace, names: tuple[str, ...], schema: mf.Table[object] | None = None
+    path: str,
+    flags: Namespace,
+    names: tuple[str, ...],
+    schema: mf.Table[object] | mf.Schema[object] | None = None,
 ) -> mf.Table[object]:
     options = given(flags, WRITING + names)
     if "ordinal" in options:

@@ -7,7 +7,7 @@ from collections.abc import Container
 from typing import TextIO
 
 _STAND_INS = {"├": "|", "└": "`", "│": "|", "─": "-", "→": "->", "↓": "v", "…": "...", "·": "*"}
-_STAND_INS |= {"≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "∉": "not in"}
+_STAND_INS |= {"≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "∉": "not in", "–": "-", "²": "2"}
 _RENAMED = {
     "max_leaf_nodes": "max_leaves",
     "predict_proba_many": "probabilities",

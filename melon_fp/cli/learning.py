@@ -31,14 +31,41 @@ def learn(
     recipe = evolve(
         recipe, criterion=flags.criterion or ("entropy" if is_fit else recipe.criterion)
     )
+    costs = _costs(flags, table.schema.classes)
     if is_fit:
-        return fit_within(table, recipe, None, flags.weights_are_counts)
-    return mf.grow(table, recipe, validation=held)
+        tree = fit_within(table, recipe, costs, flags.weights_are_counts)
+    else:
+        tree = mf.grow(table, recipe, validation=held)
+    if flags.cutoff is None:
+        return mf.relabel(tree, costs=costs) if costs and not is_fit else tree
+    return mf.relabel(
+        tree, positive=class_named(flags.positive, table.schema.classes), cutoff=flags.cutoff
+    )
+
+
+def class_named(text: str | None, classes: Sequence[Hashable]) -> Hashable:
+    """Return the class that prints as `text`. Other text is left for the library to refuse."""
+    return next((label for label in classes if str(label) == text), text)
+
+
+def _costs(
+    flags: Namespace, classes: Sequence[Hashable]
+) -> dict[tuple[Hashable, Hashable], float] | None:
+    if not flags.costs:
+        return None
+    if not classes:
+        raise mf.OptionError("--costs needs classes, but the task is regression.")
+    try:
+        return {
+            (class_named(true, classes), class_named(said, classes)): float(cost)
+            for true, said, cost in flags.costs
+        }
+    except ValueError:
+        raise mf.OptionError("--costs takes two classes and a number: bad good 5.") from None
 
 
 def _monotone(flags: Namespace, classes: Sequence[Hashable]) -> mf.Monotone | None:
     if not flags.monotone:
         return None
     up, down = ([name for name, way in flags.monotone if way == each] for each in ("up", "down"))
-    positive = next((label for label in classes if str(label) == flags.positive), flags.positive)
-    return mf.Monotone(up=up, down=down, positive=positive)
+    return mf.Monotone(up=up, down=down, positive=class_named(flags.positive, classes))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import field, frozen
@@ -191,7 +191,8 @@ def _spread(column: Column, cuts: Sequence[Hashable]) -> Iterator[Hashable]:
     if groupings or not cuts:
         yield from (None, max(groupings, key=Counter(groupings).__getitem__, default=None), None)
         return
-    rising = sorted(cuts, key=column.categories.index if column.categories else None)  # type: ignore[type-var]
+    ordered: Sequence[Any] = cuts  # numbers, dates or levels
+    rising = sorted(ordered, key=column.categories.index) if column.categories else sorted(ordered)
     yield from (rising[round(share * (len(rising) - 1))] for share in (0.1, 0.5, 0.9))
 
 
