@@ -1,7 +1,6 @@
 """A tree as one SQL expression."""
 
 from collections.abc import Iterator, Sequence
-from math import floor
 from typing import NamedTuple
 
 from melon_fp.data.schema import Y
@@ -9,7 +8,7 @@ from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.export.plan import Fork, Output, Plan, check_distinct, plan_of, stand_in
 from melon_fp.export.sql_blend import blend
-from melon_fp.export.sql_cells import Cell, cells_of, guard, one_kind
+from melon_fp.export.sql_cells import Cell, cells_of, guarded, one_kind
 from melon_fp.export.sql_dialects import DIALECTS, Dialect, DialectName
 from melon_fp.tree.nodes import Tree
 
@@ -21,16 +20,16 @@ def to_sql(tree: Tree[Y], *, dialect: DialectName, output: Output[Y] = "label") 
     """Return an expression over the columns that equals `predict`, also for gaps and new values.
 
     `output` may instead be `Probability(a_class)`, or "leaf" for the position in `leaves(tree)`,
-    which is NULL unless the row ends in one leaf. Where a split shares gaps among its branches,
-    the expression ends in a subquery that blends them. Text where a number or a date should be
-    makes the query fail.
+    which is NULL unless the row ends in one leaf. Text where a number or a date should be makes
+    the query fail, and so does a column of 4-byte floats.
 
-    >>> from melon_fp import Leaf, ThresholdSplit
-    >>> tree = ThresholdSplit("sugar", 0.25, (Leaf("no"), Leaf("yes")), shares=(0, 1))
-    >>> print(to_sql(tree, dialect="duckdb"))
+    >>> from melon_fp import Leaf, Split
+    >>> tree = Split("touch", (("hard",), ("soft",)), (Leaf("no"), Leaf("yes")), shares=(0, 1))
+    >>> print(to_sql(tree, dialect="ansi"))
     CASE
-      WHEN NOT ("sugar" IS NULL OR "sugar" = 'nan'::DOUBLE) AND "sugar" <= 0.25e0 THEN 'no'
-      ELSE 'yes'
+      WHEN ("touch" IS NULL OR "touch" = 'soft') THEN 'yes'
+      WHEN "touch" = 'hard' THEN 'no'
+      ELSE 'no'
     END
     """
     if not isinstance(dialect, str) or dialect not in DIALECTS:
@@ -44,9 +43,11 @@ def to_sql(tree: Tree[Y], *, dialect: DialectName, output: Output[Y] = "label") 
     ]
     cells = cells_of(plan, engine)
     whole = _Descent(plan, cells, answers, _nestings(plan), engine).expression(plan.root, 0, 0)
-    parts = [*guard(plan, engine), whole, *([blend(plan, cells, engine)] if plan.blends else [])]
+    if plan.blends:
+        shared = blend(plan, cells, engine).lstrip()
+        whole = f"COALESCE({whole},\n/* A gap takes each branch by its share. */\n{shared})"
     check_distinct(classes, "classes")
-    return "COALESCE(" + ",\n".join(parts) + ")" if len(parts) > 1 else whole
+    return guarded(whole, plan, engine)
 
 
 def _nestings(plan: Plan) -> dict[int, int]:
@@ -115,37 +116,12 @@ class _Descent(NamedTuple):
     def _exits(self, test: Fork, onward: int, gap: int | None) -> Iterator[tuple[int, str]]:
         """Yield the targets other than `onward`, with conditions to be tried in that order."""
         cell = self.cells[test.feature]
-        conditions = self._conditions(test, onward)
+        conditions = cell.conditions(test, self.dialect)
+        conditions.pop(onward, None)
         if gap is not None and gap != onward:
             own = conditions.pop(gap, None)
             # First, since a NaN would pass for a large number or an unseen category.
             yield gap, f"({cell.gap} OR {own})" if own else cell.gap
         for to, condition in conditions.items():
-            guarded = gap == onward and cell.may_be_nan
-            yield to, f"NOT {cell.gap} AND {condition}" if guarded else condition
-
-    def _conditions(self, test: Fork, onward: int) -> dict[int, str]:
-        """Return what a known value must satisfy to reach each target but `onward`."""
-        cell = self.cells[test.feature]
-        if cell.categories is None:
-            limit = self.dialect.real(test.limits[0])
-            signs = zip(test.targets, ("<=", ">"), strict=True)
-            return {to: f"{cell.value} {sign} {limit}" for to, sign in signs if to != onward}
-        stop, start = test.targets[0], 0
-        groups: dict[int, list[str]] = {}
-        for high, to in zip(test.limits, test.targets, strict=True):
-            end = floor(min(high + 1, len(cell.categories)))
-            if to != stop and end > start:
-                groups.setdefault(to, []).extend(cell.categories[start:end])
-            start = end
-        conditions = {to: _among(cell, group) for to, group in groups.items() if to != onward}
-        if onward != stop:
-            # The stop comes last, so it need only rule out the group that goes on.
-            rest = groups.get(onward)
-            conditions[stop] = f"NOT {_among(cell, rest)}" if rest else f"NOT {cell.gap}"
-        return conditions
-
-
-def _among(cell: Cell, group: Sequence[str]) -> str:
-    listed = ", ".join(group)
-    return f"{cell.value} = {listed}" if len(group) == 1 else f"{cell.value} IN ({listed})"
+            nan_passes = gap == onward and cell.may_be_nan
+            yield to, f"NOT {cell.gap} AND {condition}" if nan_passes else condition

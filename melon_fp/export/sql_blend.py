@@ -1,87 +1,111 @@
-"""The subquery for a row that a gap shares among branches.
+"""The arithmetic for a row that a gap shares among branches.
 
-Arithmetic would nest as deep as the tree, once for each class. So the tree is listed as rows, and
-a recursive query walks the branches that the row reaches.
+A split is the sum of its subtrees, each multiplied by the part of the row that it gets, so a sum
+holds each subtree once. A vote takes one sum for each pair of classes: the lead of the earlier one.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from melon_fp.export.plan import Plan, stand_in
 from melon_fp.export.sql_cells import Cell
 from melon_fp.export.sql_dialects import Dialect
+from melon_fp.export.sql_walk import walk
 from melon_fp.tree.purpose import PROBABILITY_TOLERANCE
 
-# PostgreSQL raises an error where a product underflows, so the walk drops parts below this.
-_NEGLIGIBLE = "1e-150"
-
-_WALK = """\
-(WITH RECURSIVE
-{_}edges({_}from, {_}low, {_}high, {_}share, {_}to, {_}feature) AS MATERIALIZED (VALUES
-{edges}),
-{_}ends({_}end, {_}class, {_}value) AS MATERIALIZED (VALUES
-{ends}),
-{_}walk({_}node, {_}part, {_}cell) AS (
-  SELECT 0, {one}, {one} * {first}
-  WHERE CASE{gaps} ELSE 0 END = 1
-  UNION ALL
-  SELECT {_}to, CASE WHEN {_}cell IS NULL THEN {_}part * {_}share ELSE {_}part END,
-    {one} * CASE {_}feature{cells} END
-  FROM {_}walk JOIN {_}edges ON {_}from = {_}node
-  WHERE {_}part > {negligible} AND CASE WHEN {_}cell IS NULL THEN {_}share > 0
-    ELSE {_}cell <= {_}high AND ({_}low IS NULL OR {_}cell > {_}low) END)
-"""
-_AVERAGE = "SELECT sum({_}part * {_}value) FROM {_}walk JOIN {_}ends ON {_}end = {_}node)"
-_VOTE = """\
-SELECT CASE min({_}class){classes} END FROM (
-  SELECT {_}class, sum({_}part * {_}value) AS {_}sum,
-    max(sum({_}part * {_}value)) OVER () AS {_}best
-  FROM {_}walk JOIN {_}ends ON {_}end = {_}node GROUP BY {_}class) AS {_}votes
-WHERE {_}sum >= {_}best - {tolerance})"""
+# Before 3.46, SQLite's parser holds 100 symbols, and each level of a sum takes five.
+_MOST_LEVELS = 10
+# Arithmetic visits every split, so beyond this many characters a walk is the better form.
+_SHORT = 30_000
+_LONGEST = 2**26  # MySQL's default for a whole statement
 
 
 def blend(plan: Plan, cells: Sequence[Cell], dialect: Dialect) -> str:
-    """Return the subquery that gives the answer for a shared row."""
-    real = dialect.real
-    ends = (
-        f"({~end}, {position}, {dialect.roughly(value)})"
-        for end, (_, parts) in enumerate(plan.ends)
-        for position, value in parts
-    )
-    shared = dict.fromkeys(test.feature for test in plan.tests if test.gap is None)
-    return (_WALK + (_VOTE if plan.classes else _AVERAGE)).format(
-        _=_free_prefix(plan.schema.names),
-        edges=",\n".join(_edges(plan, dialect)),
-        ends=",\n".join(ends),
-        one=real(1.0),
-        first=cells[plan.tests[0].feature].encoded(),
-        # DuckDB runs a subquery for every row, so complete rows are turned away at its start.
-        gaps="".join(f"\n    WHEN {cells[feature].gap} THEN 1" for feature in shared),
-        cells=_cases(cell.encoded() for cell in cells),
-        negligible=_NEGLIGIBLE,
-        classes=_cases(dialect.literal(stand_in(label)) for label in plan.classes),
-        tolerance=real(PROBABILITY_TOLERANCE),
-    )
+    """Return the answer for a shared row: as arithmetic, unless the engine has a better way."""
+    parents: dict[int, int] = {}
+    levels: dict[int, int] = {}
+    for node, test in enumerate(plan.tests):
+        for to in (*test.targets, *dict(test.shares)):
+            parents[to], levels[to] = node, levels.get(node, 0) + 1
+    if dialect.walks and max(levels.values()) > _MOST_LEVELS:
+        return walk(plan, cells, dialect)
+
+    sums, pieces, length = _Sums(plan, cells, dialect, parents), [], 0
+    for piece in sums.answer():
+        pieces.append(piece)
+        length += len(piece)
+        if dialect.walks and length > _SHORT:
+            return walk(plan, cells, dialect)
+        if length > _LONGEST:
+            limit = f"blending its gaps takes more than {_LONGEST:,} characters"
+            raise dialect.refusal(limit, "Prune the tree, or export each class's Probability")
+    return "".join(pieces)
 
 
-def _edges(plan: Plan, dialect: Dialect) -> Iterator[str]:
-    """Yield a row for each range of each test. Only one row to a child carries its share."""
-    real, tests = dialect.real, plan.tests
-    for node, test in enumerate(tests):
-        highs, shares = list(map(real, test.limits)), dict(test.shares)
-        ranges = list(zip(["NULL", *highs], highs, test.targets, strict=False))
-        ranges += [("NULL", "NULL", to) for to in sorted(shares.keys() - test.targets)]
-        for low, high, to in ranges:
-            feature = tests[to].feature if to >= 0 else -1
-            share = dialect.roughly(shares.pop(to, 0.0))
-            yield f"({node}, {low}, {high}, {share}, {to}, {feature})"
+class _Sums(NamedTuple):
+    """Writes the arithmetic piece by piece. A branch that could only add zero is left out."""
 
+    plan: Plan
+    cells: Sequence[Cell]
+    dialect: Dialect
+    parents: Mapping[int, int]
 
-def _cases(results: Iterable[str]) -> str:
-    return "".join(f"\n    WHEN {i} THEN {result}" for i, result in enumerate(results))
+    def answer(self) -> Iterator[str]:
+        labels = [self.dialect.literal(stand_in(label)) for label in self.plan.classes]
+        merits: list[dict[int, float]] = [{} for _ in range(len(labels) or 1)]
+        for end, (_, parts) in enumerate(self.plan.ends):
+            for position, value in parts:
+                merits[position][~end] = value
+        if len(labels) < 2:
+            yield from labels or self._sum(merits[0], 0)
+            return
+        # The first class that no later one beats is the first that ties with the best.
+        yield "CASE /* Each sum is the lead of a class over a later one. */"
+        for place, own in enumerate(merits[:-1]):
+            for count, rival in enumerate(merits[place + 1 :]):
+                leads = {end: own.get(end, 0.0) - rival.get(end, 0.0) for end in own | rival}
+                yield "\n  AND (" if count else "\n  WHEN ("
+                yield from self._sum(leads, 2)
+                yield f"\n  ) >= {self.dialect.real(-PROBABILITY_TOLERANCE)}"
+            yield f" THEN {labels[place]}"
+        yield f"\n  ELSE {labels[-1]}\nEND"
 
+    def _sum(self, values: Mapping[int, float], level: int) -> Iterator[str]:
+        """Yield the mean of the ends' values, each weighed by the part of the row that it gets."""
+        branches: dict[int, list[int]] = {}
+        for node in (end for end, value in values.items() if value):
+            while node in self.parents:
+                siblings = branches.setdefault(parent := self.parents[node], [])
+                siblings.append(node)
+                if len(siblings) > 1:
+                    break
+                node = parent
+        pending: list[str | tuple[int, int]] = [(0, level)]
+        if 0 not in branches:
+            pending = [self.dialect.real(0.0)]
+        while pending:
+            if isinstance(item := pending.pop(), str):
+                yield item
+                continue
+            node, level = item
+            # A deeper indent would make the text of a long chain quadratic.
+            start = "\n" + "  " * min(level, _MOST_LEVELS)
+            ends = {to: values[to] for to in sorted(branches[node], reverse=True) if to < 0}
+            terms: list[str | tuple[int, int]] = [start + self._case(node, ends)] if ends else []
+            for to in sorted(to for to in branches[node] if to >= 0):
+                factor = f"{start}{'+ ' if terms else ''}{self._case(node, {to: 1.0})} * ("
+                terms += factor, (to, level + 1), ")"
+            pending += reversed(terms)
 
-def _free_prefix(names: Sequence[str]) -> str:
-    """Return a start for the subquery's own names, so that they hide no column."""
-    prefixes = (f"_{number or ''}_" for number in count())
-    return next(p for p in prefixes if not any(name.startswith(p) for name in names))
+    def _case(self, node: int, values: Mapping[int, float]) -> str:
+        """Return the value of the branch that a row takes, or for a gap their mean."""
+        test, number = self.plan.tests[node], self.dialect.roughly
+        cell = self.cells[test.feature]
+        mean = sum(share * values.get(to, 0.0) for to, share in test.shares)
+        conditions = cell.conditions(test, self.dialect)
+        whens = "".join(
+            f" WHEN {conditions[to]} THEN {'1' if value == 1 else number(value)}"
+            for to, value in values.items()
+            if to in conditions
+        )
+        return f"CASE WHEN {cell.gap} THEN {number(mean)}{whens} ELSE 0 END"

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date
-from math import nan
+from math import floor, nan
 from typing import NamedTuple, cast
 
 from melon_fp.data.codebook import UNSEEN
 from melon_fp.data.schema import Column
 from melon_fp.data.values import Family, family_of, seconds, show
-from melon_fp.export.plan import Plan, check_distinct, in_column, is_coded, stand_in
+from melon_fp.export.plan import Fork, Plan, check_distinct, in_column, is_coded, stand_in
 from melon_fp.export.sql_dialects import Dialect
 from melon_fp.tree.linear import Linear, Term
 
@@ -20,6 +20,30 @@ class Cell(NamedTuple):
     gap: str  # true where the value is missing, and never NULL
     categories: tuple[str, ...] | None  # the literals that the value is compared with
     may_be_nan: bool  # which, unlike NULL, counts as greater than every number
+    is_time: bool = False
+
+    def conditions(self, test: Fork, dialect: Dialect) -> dict[int, str]:
+        """Return what a known value must satisfy to reach each of a test's targets."""
+        if self.categories is None:
+            limit = (dialect.instant if self.is_time else dialect.limit)(test.limits[0])
+            signs = zip(test.targets, ("<=", ">"), strict=True)
+            return {to: f"{self.value} {sign} {limit}" for to, sign in signs}
+        stop, start = test.targets[0], 0
+        groups: dict[int, list[str]] = {}
+        for high, to in zip(test.limits, test.targets, strict=True):
+            end = floor(min(high + 1, len(self.categories)))
+            if to != stop and end > start:
+                groups.setdefault(to, []).extend(self.categories[start:end])
+            start = end
+        conditions = {to: self._among(group) for to, group in groups.items()}
+        listed = ", ".join(each for group in groups.values() for each in group)
+        return conditions | {
+            stop: f"{self.value} NOT IN ({listed})" if listed else f"NOT {self.gap}"
+        }
+
+    def _among(self, group: Sequence[str]) -> str:
+        listed = ", ".join(group)
+        return f"{self.value} = {listed}" if len(group) == 1 else f"{self.value} IN ({listed})"
 
     def encoded(self) -> str:
         """Return the cell that the plan's limits apply to, NULL for a gap."""
@@ -66,9 +90,9 @@ def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
 
     def term_value(term: Term) -> str:
         if isinstance(term, str):
-            return dialect.as_number(reference(term))
+            return dialect.as_term(reference(term))
         column = plan.schema.columns[plan.schema.names.index(term[0])]
-        value, gap, literals, _ = single(column)
+        value, gap, literals, *_ = single(column)
         literal = (literals or ())[column.categories.index(term[1])]
         one, zero = dialect.real(1.0), dialect.real(0.0)
         return f"CASE WHEN {gap} THEN NULL WHEN {value} = {literal} THEN {one} ELSE {zero} END"
@@ -78,34 +102,45 @@ def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
         if column.kind == "numeric":
             return cell(dialect.as_number(value), numeric=True)
         if not is_coded(column):
-            return cell(dialect.as_seconds(value), numeric=False)
+            return cell(dialect.as_time(value), numeric=False)._replace(is_time=True)
         with in_column(column.name):
             return coded(value, list(map(stand_in, column.categories)))
 
     def coded(value: str, categories: list[object]) -> Cell:
         families = one_kind(categories, "categories", dialect)
         if families == {"date"}:
-            value = dialect.as_seconds(value)
+            value = dialect.as_time(value)
             categories = [seconds(cast(date, each)) for each in categories]
-        elif "text" in families:
-            value = dialect.as_text(value)
-        literals = tuple(map(dialect.literal, categories))
+            literals = tuple(dialect.instant(cast(float, each)) for each in categories)
+        else:
+            value = dialect.as_text(value) if "text" in families else value
+            literals = tuple(map(dialect.literal, categories))
         check_distinct(categories, "categories")
         return cell(value, literals, numeric=families == {"number"})
 
     return [combination(f) if isinstance(f, Linear) else single(f) for f in plan.features]
 
 
-def guard(plan: Plan, dialect: Dialect) -> list[str]:
-    """Return a CASE that fails on a value of the wrong kind, if the engine would let one pass."""
+def guarded(answer: str, plan: Plan, dialect: Dialect) -> str:
+    """Return the answer behind checks that fail on a column which the engine would misread."""
     checks = []
     for column in plan.columns:
-        families = {family_of(type(stand_in(each))) for each in column.categories}
+        name, categories = column.name, list(map(stand_in, column.categories))
+        families = {family_of(type(each)) for each in categories}
         if column.kind in ("date", "datetime") or families == {"date"}:
-            checks += dialect.checks(column.name, "date")
-        elif column.kind == "numeric" or families in ({"number"}, {"bool"}):
-            checks += dialect.checks(column.name, "number")
-    return ["\n  ".join(["CASE", *checks]) + "\nEND"] if checks else []
+            checks += dialect.date_checks(name)
+        elif column.kind == "numeric" or families == {"number"}:
+            checks += dialect.number_checks(name)
+        elif families == {"bool"}:
+            checks += dialect.bool_checks(name)
+        elif families == {"text"}:
+            checks += dialect.text_checks(name, cast(list[str], categories))
+    if not checks:
+        return answer
+    failure = dialect.failure.format(
+        "\n  ".join(["CASE /* Fail on a column of the wrong type. */", *checks]) + "\nEND"
+    )
+    return f"CASE WHEN {failure} IS NULL THEN\n{answer}\nEND"
 
 
 def one_kind(values: Sequence[object], title: str, dialect: Dialect) -> set[Family]:

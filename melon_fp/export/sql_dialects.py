@@ -1,28 +1,35 @@
 """How each engine spells names and values, so that it reads them exactly and never as code."""
 
-from abc import ABC, abstractmethod
-from datetime import date, datetime
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import count
 from math import isfinite, isnan
+from sys import float_info
 from typing import ClassVar, Literal, TypeAlias
 
 from melon_fp.data.values import show
 from melon_fp.errors import TreeError
 
-DialectName: TypeAlias = Literal["sqlite", "duckdb", "postgres"]
+DialectName: TypeAlias = Literal["sqlite", "duckdb", "postgres", "mysql", "spark", "ansi"]
+
+_EPOCH = datetime(1970, 1, 1)
 
 
-class Dialect(ABC):
-    """What the engines share, and where they may differ."""
+class Dialect:
+    """Standard SQL, from which each engine differs."""
 
-    title: ClassVar[str]
+    title: ClassVar[str] = "Standard SQL"
     quote: ClassVar[str] = '"'
-    has_nan: ClassVar[bool] = True
+    has_nan: ClassVar[bool] = False
+    walks: ClassVar[bool] = False  # whether an expression may hold a recursive query
     mixes_kinds: ClassVar[bool] = False  # whether a column may hold both text and numbers
     name_limit: ClassVar[str] = "names ignore case"
-    depth_limit: ClassVar[str]
-    most_terms: ClassVar[int]  # in a sum, leaving room for the CASEs and the query around it
+    depth_limit: ClassVar[str] = "the depth of an expression"
+    most_terms: ClassVar[int] = 400  # in a sum, leaving room for the query around it
+    failure: ClassVar[str] = "CAST({} AS INTEGER)"  # raises an error that shows a text, unless NULL
 
     def refusal(self, limit: str, advice: str) -> TreeError:
         """Return the error for a tree that runs into one of the engine's limits."""
@@ -61,24 +68,41 @@ class Dialect(ABC):
         return "TRUE" if value else "FALSE"
 
     def text(self, value: str) -> str:
+        if "\0" in value:
+            raise self.refusal(f"text cannot hold NUL, as {show(value)} does", "Remove the NUL")
+        return self._quoted(value, "'")
+
+    def _with_nul(self, value: str, nul: str) -> str:
         if "\0" not in value:
             return self._quoted(value, "'")
         # A NUL would end the statement, and a chain of || could pass the limit on depth.
         mark = next(mark for mark in map(chr, count(ord("~"))) if mark not in value)
         marked = self._quoted(value.replace("\0", mark), "'")
-        return f"replace({marked}, '{mark}', {self._nul()})"
+        return f"replace({marked}, '{mark}', {nul})"
 
     def decimal(self, value: Decimal) -> str:
         return f"{value:f}" if value.is_finite() else self.real(float(value))
 
     def moment(self, value: date) -> str:
-        if not isinstance(value, datetime):
-            return f"DATE '{value}'"
-        return f"TIMESTAMP{'' if value.utcoffset() is None else 'TZ'} '{value}'"
+        return f"{'TIMESTAMP' if isinstance(value, datetime) else 'DATE'} '{value}'"
 
-    @abstractmethod
     def real(self, value: float) -> str:
         """Return an expression whose value is exactly this 64-bit float."""
+        if not isfinite(value):
+            raise self.refusal(f"it has no number {value}", "Grow the tree on finite numbers")
+        text = repr(value)
+        return text if "e" in text else f"{text}e0"  # Without an exponent it is a DECIMAL.
+
+    def limit(self, value: float) -> str:
+        """Return a threshold. Without infinities, every number is within the largest."""
+        return self.real(min(value, float_info.max))
+
+    def instant(self, value: float) -> str:
+        """Return POSIX seconds in the form that `as_time` is compared with."""
+        first, last = ((end - _EPOCH) // timedelta(0, 0, 1) for end in (datetime.min, datetime.max))
+        ticks = range(first, last + 1)
+        within = max(bisect_right(ticks, value, key=lambda tick: tick / 1e6) - 1, 0)
+        return self.moment(_EPOCH + timedelta(0, 0, ticks[within]))
 
     def roughly(self, value: float) -> str:
         """Return a float whose last bit does not matter."""
@@ -88,20 +112,34 @@ class Dialect(ABC):
         """Return a column that is to be compared with floats, which widen it to 64 bits."""
         return column
 
-    @abstractmethod
+    def as_term(self, column: str) -> str:
+        """Return a column that is to be multiplied as a float."""
+        return f"CAST({column} AS DOUBLE PRECISION)"
+
     def as_text(self, column: str) -> str:
-        """Return a column as text that compares exactly, whatever its type and collation."""
+        """Return a column as text that compares exactly, if the dialect has a way to say so."""
+        return column
 
-    @abstractmethod
-    def as_seconds(self, column: str) -> str:
-        """Return a column of dates or times as POSIX seconds, rounded as `predict` rounds them."""
+    def as_time(self, column: str) -> str:
+        """Return a column of dates or times."""
+        return column
 
-    def checks(self, name: str, kind: Literal["number", "date"]) -> list[str]:
-        """Return the WHENs that fail on another kind of value. Typed columns need none."""
+    def number_checks(self, name: str) -> list[str]:
+        """Return WHENs that give `failure` a message for a column that would be misread.
+
+        A 4-byte 0.1 may stand for 0.1 or for 0.10000000149, on either side of a threshold.
+        """
+        narrow = f"COALESCE({2**24 + 1}, {self.name(name)}) = {2**24}"  # It rounds to the type.
+        return [f"WHEN {narrow} THEN {self.text(f'Column {name} needs 8-byte floats')}"]
+
+    def bool_checks(self, name: str) -> list[str]:
         return []
 
-    def _nul(self) -> str:
-        return "chr(0)"
+    def date_checks(self, name: str) -> list[str]:
+        return []
+
+    def text_checks(self, name: str, categories: Sequence[str]) -> list[str]:
+        return []
 
     def _quoted(self, text: str, quote: str) -> str:
         try:
@@ -112,13 +150,30 @@ class Dialect(ABC):
         return quote + text.replace(quote, quote * 2) + quote
 
 
-class _SQLite(Dialect):
+class _Engine(Dialect):
+    """An engine that reads times as POSIX seconds, rounded as `predict` rounds them."""
+
+    def instant(self, value: float) -> str:
+        return self.limit(value)
+
+    def as_term(self, column: str) -> str:
+        return self.as_number(column)
+
+    def limit(self, value: float) -> str:
+        return self.real(value)
+
+
+class _SQLite(_Engine):
     title = "SQLite"
     quote = "`"  # In double quotes, the name of an absent column would be read as a string.
-    has_nan = False
+    walks = True
     mixes_kinds = True
     depth_limit = "SQLITE_MAX_EXPR_DEPTH"
-    most_terms = 400  # A subquery's depth counts twice.
+    # Outside a trigger nothing can raise, but the error for a bad JSON path shows the path.
+    failure = "json_extract(0, {})"
+
+    def text(self, value: str) -> str:
+        return self._with_nul(value, "char(0)")
 
     def truth(self, value: bool) -> str:
         return str(int(value))  # TRUE would give way to a column of that name.
@@ -157,48 +212,59 @@ class _SQLite(Dialect):
     def as_text(self, column: str) -> str:
         return f"{column} COLLATE BINARY"
 
-    def as_seconds(self, column: str) -> str:
+    def as_time(self, column: str) -> str:
         # The date functions round to milliseconds, so the fraction is cut out and read apart.
         tail = f"substr({column}, 20)"
         whole = f"strftime('%s', substr({column}, 1, 19) || ltrim({tail}, '.0123456789'))"
         fraction = f"CAST(CAST('0' || {tail} AS REAL) * 1e6 + 0.5 AS INTEGER)"
         return f"({whole} * 1000000 + {fraction}) / 1e6"
 
-    def checks(self, name: str, kind: Literal["number", "date"]) -> list[str]:
-        column = self.name(name)
+    def number_checks(self, name: str) -> list[str]:
         # Text equals its cast only if all of it is a number.
-        wrong = f"{column} <> CAST({column} AS NUMERIC)"
-        if kind == "date":
-            # The date functions would also take a number as a Julian day, a bare time, and "now".
-            unread = f"{column} IS NOT NULL AND {self.as_seconds(column)} IS NULL"
-            wrong = f"{column} NOT GLOB '????-*' OR {unread}"
-        # Outside a trigger nothing can raise, but the error for a bad JSON path shows the path.
+        return self._check(
+            name, "number", f"{self.name(name)} <> CAST({self.name(name)} AS NUMERIC)"
+        )
+
+    bool_checks = number_checks
+
+    def date_checks(self, name: str) -> list[str]:
+        column = self.name(name)
+        # The date functions would also take a number as a Julian day, a bare time, and "now".
+        unread = f"{column} IS NOT NULL AND {self.as_time(column)} IS NULL"
+        return self._check(name, "date", f"{column} NOT GLOB '????-*' OR {unread}")
+
+    def _check(self, name: str, kind: str, wrong: str) -> list[str]:
         message = self.text(f"Column {name} needs a {kind} or NULL, but has: ")
-        return [f"WHEN {wrong} THEN json_extract(0, {message} || {column})"]
-
-    def _nul(self) -> str:
-        return "char(0)"
+        return [f"WHEN {wrong} THEN {message} || {self.name(name)}"]
 
 
-class _DuckDB(Dialect):
+class _PostgresLike(_Engine):
+    has_nan = True
+    walks = True
+
+    def moment(self, value: date) -> str:
+        zoned = isinstance(value, datetime) and value.utcoffset() is not None
+        return f"TIMESTAMPTZ '{value}'" if zoned else super().moment(value)
+
+
+class _DuckDB(_PostgresLike):
     title = "DuckDB"
     depth_limit = "max_expression_depth"
-    most_terms = 400  # It allows nearly 1,000, but takes half a minute to plan them.
+
+    def text(self, value: str) -> str:
+        return self._with_nul(value, "chr(0)")
 
     def real(self, value: float) -> str:
-        if not isfinite(value):
-            return f"'{value}'::DOUBLE"
-        text = repr(value)
-        return text if "e" in text else f"{text}e0"  # Without an exponent it is a DECIMAL.
+        return super().real(value) if isfinite(value) else f"'{value}'::DOUBLE"
 
     def as_text(self, column: str) -> str:
         return f"{column}::VARCHAR COLLATE C"
 
-    def as_seconds(self, column: str) -> str:
+    def as_time(self, column: str) -> str:
         return f"epoch_us({column}) / 1e6"
 
 
-class _Postgres(Dialect):
+class _Postgres(_PostgresLike):
     title = "PostgreSQL"
     name_limit = "names are cut to 63 bytes (NAMEDATALEN)"
     depth_limit = "max_stack_depth"
@@ -208,10 +274,8 @@ class _Postgres(Dialect):
         return name.encode(errors="replace")[:63].decode(errors="ignore").encode()
 
     def text(self, value: str) -> str:
-        if "\0" in value:
-            raise self.refusal(f"text cannot hold NUL, as {show(value)} does", "Remove the NUL")
         # Only in an E string does a backslash mean the same under every setting.
-        return "E" * ("\\" in value) + self._quoted(value.replace("\\", "\\\\"), "'")
+        return "E" * ("\\" in value) + super().text(value.replace("\\", "\\\\"))
 
     def real(self, value: float) -> str:
         return f"'{value}'::float8"
@@ -219,12 +283,126 @@ class _Postgres(Dialect):
     def as_text(self, column: str) -> str:
         return f'{column}::text COLLATE "C"'
 
-    def as_seconds(self, column: str) -> str:
+    def as_time(self, column: str) -> str:
         return f"(extract(epoch FROM {column}) * 1000000)::float8 / 1000000"
+
+    def text_checks(self, name: str, categories: Sequence[str]) -> list[str]:
+        # Clients see the padding of char(n), but a cast to text drops it.
+        column, message = self.name(name), self.text(f"Column {name} is padded: cast it to text")
+        return [
+            f"WHEN octet_length({column}::bpchar) > octet_length({column}::text) THEN {message}"
+        ]
+
+
+class _MySQL(_Engine):
+    title = "MySQL"
+    quote = "`"
+    depth_limit = "thread_stack"
+    failure = "UUID_TO_BIN({})"  # Most other functions only warn.
+    limit = Dialect.limit
+
+    def name_key(self, name: str) -> bytes:
+        return name.lower().encode(errors="replace")
+
+    def text(self, value: str) -> str:
+        quoted = self._quoted(value, "'")
+        # What a backslash means depends on sql_mode, and the client alters control characters.
+        if re.search(r"[\\\x00-\x1f]", value):
+            return f"_utf8mb4 X'{value.encode().hex()}' COLLATE utf8mb4_0900_bin"
+        return quoted
+
+    def as_text(self, column: str) -> str:
+        # Unlike utf8mb4_bin, this collation counts trailing spaces.
+        return f"CONVERT({column} USING utf8mb4) COLLATE utf8mb4_0900_bin"
+
+    def as_time(self, column: str) -> str:
+        return f"TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column}) / 1e6"
+
+    def number_checks(self, name: str) -> list[str]:
+        # Other text would count as 0, and a FLOAT differs from the digits that it shows.
+        column = self.name(name)
+        unread = f"CONCAT({column}) NOT REGEXP '^-?[0-9]+([.][0-9]+)?(e-?[0-9]+)?$'"
+        wrong = f"{unread} OR {column} + 0e0 <> CONCAT({column})"
+        return self._check(name, "8-byte floats or exact numbers", wrong)
+
+    bool_checks = number_checks
+
+    def date_checks(self, name: str) -> list[str]:
+        column = self.name(name)
+        unread = f"CONCAT({column}) NOT LIKE '____-%' OR {self.as_time(column)} IS NULL"
+        return self._check(name, "dates", f"CONCAT({column}) IS NOT NULL AND ({unread})")
+
+    def _check(self, name: str, kind: str, wrong: str) -> list[str]:
+        return [f"WHEN {wrong} THEN {self.text(f'Column {name} needs {kind}')}"]
+
+
+class _Spark(_Engine):
+    title = "Spark"
+    quote = "`"
+    has_nan = True
+    depth_limit = "the JVM's stack"
+    most_terms = 100
+    failure = "{}"
+    name_key = _MySQL.name_key
+
+    def name(self, name: str) -> str:
+        if "${" in name:
+            raise self.refusal(
+                f"it would fill in the variable in {show(name)}", "Rename the column"
+            )
+        return super().name(name)
+
+    def text(self, value: str) -> str:
+        # Escapes depend on a setting, and ${...} is filled in even between quotes.
+        parts = [
+            f"chr({ord(part)})" if place % 2 else self._quoted(part, "'")
+            for place, part in enumerate(re.split(r"([\\'\x00]|\$(?=\{))", value))
+        ]
+        return f"concat({', '.join(parts)})" if len(parts) > 1 else parts[0]
+
+    def moment(self, value: date) -> str:
+        naive = isinstance(value, datetime) and value.utcoffset() is None
+        return f"TIMESTAMP_NTZ '{value}'" if naive else super().moment(value)
+
+    def real(self, value: float) -> str:
+        return f"{value}D" if isfinite(value) else f"double('{value}')"
+
+    def as_text(self, column: str) -> str:
+        return f"string({column}) COLLATE UTF8_BINARY"
+
+    def as_time(self, column: str) -> str:
+        # A plain cast would read a date or a TIMESTAMP_NTZ in the local zone.
+        in_utc = f"timestamp(CAST({column} AS TIMESTAMP_NTZ) || 'Z')"
+        moment = f"if(typeof({column}) = 'timestamp', timestamp({column}), {in_utc})"
+        return f"unix_micros({moment}) / 1e6D"
+
+    def number_checks(self, name: str) -> list[str]:
+        return self._typed(name, "double|decimal|.*int$", "8-byte floats or exact numbers")
+
+    def bool_checks(self, name: str) -> list[str]:
+        return self._typed(name, "boolean", "bools")
+
+    def date_checks(self, name: str) -> list[str]:
+        return self._typed(name, "date|timestamp", "dates")
+
+    def text_checks(self, name: str, categories: Sequence[str]) -> list[str]:
+        # CHAR(n) has no type of its own here. It shows in matching a category that it pads.
+        column, listed = self.name(name), ", ".join(map(self.text, categories))
+        exact, message = self.as_text(column), self.text(f"Column {name} is padded: rtrim it")
+        padded = f"{exact} LIKE '% ' AND {column} IN ({listed}) AND {exact} NOT IN ({listed})"
+        return [f"WHEN {padded} THEN raise_error({message})"]
+
+    def _typed(self, name: str, types: str, kind: str) -> list[str]:
+        # Outside ANSI mode, a value of another type would turn into NULL.
+        wrong = f"typeof({self.name(name)}) NOT RLIKE '^(void|{types})'"
+        return [f"WHEN {wrong} THEN raise_error({self.text(f'Column {name} needs {kind}')})"]
 
 
 DIALECTS: dict[DialectName, Dialect] = {
     "sqlite": _SQLite(),
     "duckdb": _DuckDB(),
     "postgres": _Postgres(),
+    "mysql": _MySQL(),
+    "spark": _Spark(),
+    "ansi": Dialect(),
 }

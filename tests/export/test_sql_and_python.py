@@ -1,23 +1,16 @@
-"""Generated SQL and Python, run and compared with `predict`.
+"""Generated SQL and Python, run and compared with `predict`."""
 
-PostgreSQL joins in when `MELON_POSTGRES` holds a connection string, and `psql` is on the path.
-"""
-
-import json
 import math
-import os
 import re
 import sqlite3
 import struct
-import subprocess
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from enum import Enum
-from functools import cache, partial
+from functools import partial
 from random import Random
 
-import duckdb
 import numpy as np
 import pytest
 from hypothesis import given
@@ -26,16 +19,17 @@ from hypothesis import strategies as st
 import melon_fp as mf
 from melon_fp import Leaf, Linear, Split, ThresholdSplit
 from melon_fp.export.sql_dialects import DIALECTS
+from tests.export.engines import ENGINES, SERVERS, psql, spark
 from tests.strategies import jobs, queries
 
 inf, nan = math.inf, math.nan
-SQL = ["sqlite", "duckdb", *(["postgres"] if "MELON_POSTGRES" in os.environ else [])]
+SQL = list(ENGINES)
+FINITE = ("mysql", "ansi", "ansi-postgres")  # They have no NaN and no infinity.
 TYPES = {
     str: "TEXT",
     bool: "BOOLEAN",
     int: "BIGINT",
     float: "FLOAT8",
-    np.float32: "FLOAT4",
     Decimal: "DECIMAL(12, 4)",
     date: "DATE",
     datetime: "TIMESTAMP",
@@ -52,34 +46,18 @@ def stored(value):
     return value.item() if isinstance(value, np.generic) else value
 
 
-def quoted(text, mark):
-    return mark + text.replace(mark, mark * 2) + mark
+def dialect_of(engine):
+    return engine.partition("-")[0]
 
 
-@cache
-def duck():
-    return duckdb.connect(config={"threads": 1})
+def needs(engine):
+    return pytest.mark.skipif(engine not in SERVERS, reason=f"needs MELON_{engine.upper()}")
 
 
 def select(engine, expression, rows, types):
     """Return the expression's value on each row, in a table with these column types."""
-    columns = "".join(f", {quoted(name, chr(34))} {kind}" for name, kind in types.items())
-    create = f"CREATE TEMP TABLE t (place INTEGER{columns})"
     lines = [[i, *(stored(row[name]) for name in types)] for i, row in enumerate(rows)]
-    if engine == "postgres":
-        cells = (("NULL" if v is None else quoted(str(v), "'") for v in line) for line in lines)
-        values = ", ".join(f"({', '.join(line)})" for line in cells)
-        script = f"SET jit = off; {create}; INSERT INTO t VALUES {values};"
-        script += f"SELECT json_agg(y ORDER BY place) FROM (SELECT place, {expression} y FROM t) q"
-        command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", os.environ["MELON_POSTGRES"]]
-        return json.loads(subprocess.check_output(command, input=script.encode()))
-    with closing(sqlite3.connect(":memory:") if engine == "sqlite" else duck().cursor()) as db:
-        db.execute(create)
-        marks = ", ".join([f"({', '.join('?' * len(lines[0]))})"] * len(lines))
-        # DuckDB would take a NaN for NULL, and find one type for the values of a column.
-        cast = (lambda v: v if v is None else str(v)) if engine == "duckdb" else (lambda v: v)
-        db.execute(f"INSERT INTO t VALUES {marks}", [cast(v) for line in lines for v in line])
-        return [x for (x,) in db.execute(f"SELECT {expression} FROM t ORDER BY place").fetchall()]
+    return ENGINES[engine](expression, lines, types)
 
 
 def run(engine, tree, rows, output="label", types=None):
@@ -96,10 +74,12 @@ def run(engine, tree, rows, output="label", types=None):
         return TYPES[type(value.value if isinstance(value, Enum) else value)]
 
     types = types or {name: kind(name) for name in rows[0]}
-    return select(engine, mf.to_sql(tree, dialect=engine, output=output), rows, types)
+    return select(engine, mf.to_sql(tree, dialect=dialect_of(engine), output=output), rows, types)
 
 
 def check(engine, tree, rows, types=None, *, probability=True):
+    if engine in FINITE:
+        rows = [r for r in rows if all(v == v and v not in (inf, -inf) for v in r.values())]
     expected = [stored(mf.predict(tree, row, unseen="allow")) for row in rows]
     if not tree.distribution:
         expected = pytest.approx(expected, rel=1e-12, abs=1e-12)
@@ -122,12 +102,12 @@ def by_name(table, rows):
     return [dict(zip(table.columns, row, strict=True)) for row in rows]
 
 
-def staircase(thresholds):
+def staircase(thresholds, leaf=Leaf):
     """Return a balanced tree that gives the number of thresholds below x."""
 
     def part(low, high):
         if low == high:
-            return Leaf(low)
+            return leaf(low)
         middle = (low + high) // 2
         return ThresholdSplit("x", thresholds[middle], (part(low, middle), part(middle + 1, high)))
 
@@ -163,13 +143,22 @@ def test_thresholds_are_exact_to_the_bit(engine):
     random = Random(0)
     anywhere = [x for (x,) in struct.iter_unpack("d", random.randbytes(160)) if math.isfinite(x)]
     edges = [-inf, inf, 0.0, 5e-324, 0.1, 0.3815, -2.5, 1e22, 1e23, 1.7976931348623157e308]
+    edges = edges[engine in FINITE :]
     thresholds = sorted({*anywhere, *edges, *(random.random() for _ in range(20))})
     values = [math.nextafter(t, to) for t in thresholds for to in (-inf, t, inf)]
     tree = staircase(thresholds)
+    if engine not in ("sqlite", "duckdb", "postgres", "python"):  # A vote of 50 classes is long.
+        tree = staircase(thresholds, lambda step: Leaf(step % 2))
     check(engine, tree, column([*values, nan, None]))
-    # The same comparisons, made by the walk for shared rows.
+    # The same comparisons, made for shared rows.
     shared = ThresholdSplit("y", 0, (tree, tree))
-    check(engine, shared, [{"x": x, "y": nan} for x in values], probability=False)
+    check(
+        engine,
+        shared,
+        [{"x": x, "y": None} for x in values],
+        {"x": "FLOAT8", "y": "FLOAT8"},
+        probability=False,
+    )
 
 
 def test_sqlite_reads_every_float_exactly():
@@ -186,7 +175,6 @@ def test_sqlite_reads_every_float_exactly():
     "values",
     [
         [0, 1, 2**24, 2**24 + 1, 2**53 - 1],
-        list(map(np.float32, [0.1, 0.3, 2**24])),
         list(map(Decimal, ["0.1", "0.3", "0.3001"])),
     ],
 )
@@ -286,30 +274,143 @@ def test_linear_features(engine):
 
 AWKWARD = ["it's", 'a"b', "`", "<&>", "\\", "\\'", "a\nb", "\r", "$$", "$1", "%s", "?", ":x", "{_}"]
 AWKWARD += ["select", "NULL", "true", "--", "/*", "a.b", " ", "纹理", "inf", "rowid", "column1"]
-AWKWARD += ["__node", "_1_cell", "t", "'); DROP TABLE t; --", '"""']
+AWKWARD += ["__node", "_1_cell", "t", "'); DROP TABLE t; --", '"""', "${env:HOME}", "a;b", "\\%"]
 
 
 @everywhere
 def test_names_and_values_stay_text(engine):
-    tree = A
-    for name in AWKWARD:
-        tree = Split(name, ((name,), ("on",)), (Leaf(name, weight=0.1), tree))
-    onward = dict.fromkeys(AWKWARD, "on")
-    rows = [onward | {name: value} for name in AWKWARD for value in (name, "ON", None)]
-    rows += [row | {AWKWARD[-1]: None} for row in rows]
-    check(engine, tree, rows, probability=False)
+    # Few at a time, since a vote grows with the pairs of classes.
+    for start in range(0, len(AWKWARD), 6):
+        tree, values = A, AWKWARD[start : start + 6]
+        unfit = {"mysql": (" ", "\r"), "spark": ("${env:HOME}",)}.get(engine, ())
+        names = {value.encode().hex() if value in unfit else value: value for value in values}
+        for name, value in names.items():
+            tree = Split(name, ((value,), ("on",)), (Leaf(value, weight=0.1), tree))
+        onward = dict.fromkeys(names, "on")
+        rows = [onward | {n: cell} for n, v in names.items() for cell in (v, "ON", "on ", None)]
+        rows += [row | {name: None} for row in rows]
+        check(engine, tree, rows, dict.fromkeys(names, "TEXT"), probability=False)
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python"])
+@in_sql
+def test_a_walk_hides_no_column(engine):
+    tree = staircase(range(2))
+    names = ["__node", "_1_cell", *(f"c{i}" for i in range(12))]
+    for name in names:
+        tree = ThresholdSplit(name, 0, (tree, Leaf(0, weight=0.01)))
+    rows = [dict.fromkeys(names, -1.0) | {"x": x, "c0": None} for x in (0.5, 2.0)]
+    check(engine, tree, rows, dict.fromkeys(rows[0], "FLOAT8"))
+
+
+@pytest.mark.parametrize("engine", sorted({"python", *SQL} - {"postgres", *FINITE[1:]}))
 def test_nul_in_a_value(engine):
     tree = Split("x", (("a\0~",), ("a",)), (Leaf("\0" * 2000), B))
     check(engine, tree, column(["a\0~", "a", "a\0", None]))
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+LOOSE = {
+    "sqlite": "TEXT COLLATE NOCASE",
+    "duckdb": "TEXT COLLATE NOCASE",
+    "mysql": "VARCHAR(9) CHARACTER SET latin1",
+    "spark": "STRING COLLATE UTF8_LCASE",
+}
+
+
+@pytest.mark.parametrize("engine", [engine for engine in SQL if engine in LOOSE])
 def test_a_collation_does_not_merge_categories(engine):
-    tree = Split("x", (("a",), ("A",), ("b",)), (A, B, C))
-    check(engine, tree, column(["a", "A", "B"]), {"x": "TEXT COLLATE NOCASE"})
+    tree = Split("x", (("a",), ("A",), ("é",)), (A, B, C))
+    check(engine, tree, column(["a", "A", "É", "é", "e", "A "]), {"x": LOOSE[engine]})
+
+
+@pytest.mark.parametrize("engine", SQL[1:])  # SQLite has no such type.
+def test_a_column_of_4_byte_floats_fails(engine):
+    for tree in ThresholdSplit("x", 0.1, (A, B)), Split("x", ((0.1,), (0.2,)), (A, B)), on("x"):
+        with pytest.raises(Exception, match="Column x needs 8-byte floats"):
+            run(engine, tree, column([0.1]), types={"x": "FLOAT4"})
+
+
+@pytest.mark.parametrize("engine", [engine for engine in SERVERS if engine != "postgres"])
+@pytest.mark.parametrize("known", [1.0, True, NOON])
+def test_text_of_the_wrong_kind_fails(engine, known):
+    tree = mf.grow(mf.table(column([known, None]), ["a", "b"]), mf.CART())
+    with pytest.raises(Exception, match="Column x needs"):
+        run(engine, tree, column(["$1,200"]))
+
+
+PADDED = Split("x", (("ab",), ("abc",)), (A, B), label="c")
+
+
+@needs("postgres")
+def test_postgres_fails_on_padding_and_takes_a_full_char():
+    assert run("postgres", PADDED, column(["abc", "xyz"]), types={"x": "char(3)"}) == ["b", "c"]
+    with pytest.raises(Exception, match="Column x is padded"):
+        run("postgres", PADDED, column(["ab"]), types={"x": "char(3)"})
+
+
+@needs("postgres")
+def test_postgres_takes_a_small_tree_as_a_generated_column():
+    sql = mf.to_sql(ThresholdSplit("y", 0, (PADDED, B), shares=(0.75, 0.25)), dialect="postgres")
+    script = f"""CREATE TEMP TABLE t (x text, y int, z text GENERATED ALWAYS AS ({sql}) STORED);
+        INSERT INTO t VALUES ('ab', NULL) RETURNING z"""
+    assert psql(script) == b"a\n"
+
+
+@needs("mysql")
+def test_mysql_drops_the_padding_of_char():
+    assert run("mysql", PADDED, column(["ab", "abc"]), types={"x": "char(3)"}) == ["a", "b"]
+
+
+@needs("spark")
+def test_spark_fails_on_padding():
+    spark().sql("CREATE TABLE padded (x CHAR(3)) USING parquet")
+    query = f"SELECT {mf.to_sql(PADDED, dialect='spark')} FROM padded"
+    spark().sql("INSERT INTO padded VALUES ('abc')")
+    assert spark().sql(query).collect() == [("b",)]
+    spark().sql("INSERT INTO padded VALUES ('ab')")
+    with pytest.raises(Exception, match="Column x is padded"):
+        spark().sql(query).collect()
+
+
+@everywhere
+def test_a_near_tie_is_measured_from_the_best_class(engine):
+    third, step = 1 / 3, 7e-10
+    tree = Split(
+        "x", (("p",), ("q",), ("r",)), (A, B, C), shares=(third - step, third, third + step)
+    )
+    assert (
+        run(engine, tree, column(["r", None])) == ["c", mf.predict(tree, {"x": None})] == ["c", "b"]
+    )
+
+
+@everywhere
+@pytest.mark.parametrize("rule", [{"positive": "c", "cutoff": 0.25}, {"costs": {("c", "a"): 3}}])
+def test_shared_rows_follow_a_decision_rule(engine, rule):
+    random = np.random.default_rng(0)
+    cells = random.integers(4, size=(100, 3)).astype(float)
+    table = mf.table(cells, random.choice([*"abc"], 100, p=[0.45, 0.3, 0.25]))
+    plain = mf.grow(table, mf.ID3(max_depth=3))
+    tree = mf.relabel(plain, **rule)
+    rows = by_name(table, np.where(random.random(cells.shape) < 0.5, None, cells).tolist())
+    assert list(mf.predict_many(tree, rows)) != list(mf.predict_many(plain, rows))
+    check(engine, tree, rows, probability=False)
+
+
+@pytest.mark.parametrize("dialect", ["ansi", "mysql", "spark"])
+def test_plain_sql_has_no_subquery_and_grows_with_the_tree(dialect):
+    def chain(length):
+        tree = C
+        for step in range(length):
+            tree = ThresholdSplit("x", step, (tree, (A, B)[step % 2]))
+        return mf.to_sql(tree, dialect=dialect)
+
+    assert "SELECT" not in chain(1000)
+    assert len(chain(1000)) < 11 * len(chain(100))
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_small_tree_has_no_subquery(dialect):
+    tree = mf.grow(mf.datasets.watermelon("2.0", language="en"), mf.ID3())
+    assert "SELECT" not in mf.to_sql(tree, dialect=dialect)
 
 
 def test_numbers_in_a_text_column_of_sqlite_compare_as_numbers():
@@ -347,13 +448,13 @@ def test_an_absent_column_is_an_error():
 
 @everywhere
 def test_a_long_chain(engine):
-    tree = C
-    for step in range(5000 if engine == "python" else 1200):  # Engines nest at most 1,000 deep.
+    tree, walks = C, engine in ("sqlite", "duckdb", "postgres")  # They nest at most 1,000 deep.
+    for step in range(5000 if engine == "python" else 1200 if walks else 60):
         tree = ThresholdSplit("x", step, (tree, (A, B)[step % 2]))
     check(engine, tree, column([-1.0, 0.5, 1.5, 6000.0, None]), probability=False)
 
 
-@in_sql
+@pytest.mark.parametrize("engine", [e for e in SQL if DIALECTS[dialect_of(e)].walks])
 def test_a_tree_too_bushy_to_nest_leaves_room_for_a_query_around_it(engine):
     start = datetime(1970, 1, 1)
     days = [start + timedelta(days=day) for day in range(2)]
@@ -366,15 +467,34 @@ def test_a_tree_too_bushy_to_nest_leaves_room_for_a_query_around_it(engine):
     assert select(engine, expression, rows, {"x": "TIMESTAMP"}) == expected
 
 
+def test_the_deepest_arithmetic_leaves_room_in_sqlite():
+    schema = mf.table(column([NOON, NOON + TICKS[1]]), ["a", "b"]).schema
+    tree = A
+    for step in range(10):
+        tree = ThresholdSplit("x", step, (tree, B), schema=schema if step == 9 else None)
+    sql = mf.to_sql(tree, dialect="sqlite")
+    assert "SELECT" not in sql
+    rows, types = column([None, datetime(1960, 1, 1)]), {"x": "TIMESTAMP"}
+    assert select("sqlite", f"(SELECT (SELECT {sql}))", rows, types) == ["b", "a"]
+
+
+@in_sql
+@pytest.mark.parametrize("kind", ["SMALLINT", "INTEGER", "DECIMAL(4, 2)"])
+def test_small_exact_types_pass_the_checks_and_multiply_as_floats(engine, kind):
+    tree = ThresholdSplit(Linear({"x": 0.1}), 0.3, (A, B))  # 3 * 0.1 is just above 0.3.
+    assert run(engine, tree, column([2, 3]), types={"x": kind}) == ["a", "b"]
+
+
 @in_sql
 def test_the_longest_sum_runs_and_a_longer_one_is_refused(engine):
-    names = [f"x{i}" for i in range(DIALECTS[engine].most_terms + 1)]
+    dialect = dialect_of(engine)
+    names = [f"x{i}" for i in range(DIALECTS[dialect].most_terms + 1)]
     tree = ThresholdSplit(Linear(dict.fromkeys(names[1:], 0.1)), 1, (A, B))
     # One column stands for all: a row of PostgreSQL's has no room for so many floats.
-    expression = re.sub(r"x\d+", "x", mf.to_sql(tree, dialect=engine))
+    expression = re.sub(r"x\d+", "x", mf.to_sql(tree, dialect=dialect))
     assert select(engine, expression, column([1.0, None]), {"x": "FLOAT8"}) == ["b", "a"]
-    with pytest.raises(mf.TreeError, match=DIALECTS[engine].depth_limit):
-        mf.to_sql(ThresholdSplit(Linear(dict.fromkeys(names, 1)), 1, (A, B)), dialect=engine)
+    with pytest.raises(mf.TreeError, match=DIALECTS[dialect].depth_limit):
+        mf.to_sql(ThresholdSplit(Linear(dict.fromkeys(names, 1)), 1, (A, B)), dialect=dialect)
 
 
 def on(*names):
@@ -388,6 +508,9 @@ def on(*names):
         ("duckdb", on("age", "Age"), "names ignore case"),
         ("postgres", on("长" * 21 + "a", "长" * 21 + "b"), "NAMEDATALEN"),
         ("sqlite", on("a\0"), "NUL"),
+        ("mysql", on("é", "É"), "names ignore case"),
+        ("mysql", ThresholdSplit("x", -inf, (A, B)), "no number -inf"),
+        ("spark", on("${x}"), "variable"),
         ("duckdb", on(""), "empty"),
         ("postgres", Leaf("a\0"), "NUL"),
         ("sqlite", Leaf("\ud800"), "valid Unicode"),
@@ -406,7 +529,7 @@ def test_what_an_engine_cannot_hold_is_refused(dialect, tree, limit):
 
 def test_bad_options():
     with pytest.raises(mf.OptionError, match="'sqlite', 'duckdb', 'postgres'"):
-        mf.to_sql(A, dialect="mysql")
+        mf.to_sql(A, dialect="oracle")
     with pytest.raises(mf.OptionError, match="output must be"):
         mf.to_python(A, output="a")
     with pytest.raises(mf.OptionError, match="no class 'z'"):
