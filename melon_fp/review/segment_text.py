@@ -1,49 +1,24 @@
-"""Segments in words: their rules, and the tables that print."""
-
-from __future__ import annotations
+"""Segments as the tables that print."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
-from melon_fp.arrays import Ints
 from melon_fp.display import framed
-from melon_fp.report.conditions import Condition, clause, narrowed
-from melon_fp.report.questions import question_of
 from melon_fp.report.wording import (
     Language,
     class_heading,
-    feature_text,
     number,
     outcome_text,
     percent,
     say,
 )
+from melon_fp.review.segment_figures import Findings, Segment
 from melon_fp.review.tabular import as_html, as_text
-from melon_fp.tree.linear import Linear
-from melon_fp.tree.nodes import Leaf, Tree
-from melon_fp.tree.packing import nodes_of, pack
-
-if TYPE_CHECKING:
-    from melon_fp.review.segments import Segment, Segments
+from melon_fp.tree.nodes import Tree
+from melon_fp.tree.packing import pack
 
 _Records: TypeAlias = Sequence[Mapping[str, object]]
-
-
-def rules_of(tree: Tree[object], ends: Ints, language: Language) -> list[str]:
-    """Return what a row must meet to end at each of some nodes."""
-    packed, nodes = pack(tree), nodes_of(tree)
-    paths: dict[int, Mapping[str | Linear, tuple[Condition | None, str]]] = {0: {}}
-    for at, (node, first) in enumerate(zip(nodes, packed.first.tolist(), strict=True)):
-        if not isinstance(node, Leaf):
-            path, feature = paths[at], node.feature
-            branches = narrowed(path.get(feature, (None,))[0], question_of(node, packed.schema))
-            for child, condition in enumerate(branches, first):
-                paths[child] = {**path, feature: (condition, clause(condition, language))}
-            stop = say(language, "{} has no branch", "{}无对应分支").format(feature_text(feature))
-            paths[at] = {**path, feature: (None, stop)}
-    joint, always = say(language, " and ", "，且"), say(language, "all rows", "全部样本")
-    return [joint.join([text for _, text in paths[at].values()]) or always for at in ends.tolist()]
 
 
 def predicted_heading(tree: Tree[object], language: Language) -> str:
@@ -52,14 +27,14 @@ def predicted_heading(tree: Tree[object], language: Language) -> str:
     return say(language, "predicted", "预测") + aside
 
 
-def as_plain(found: Segments[object], rules: Sequence[str], language: Language) -> str:
+def as_plain(found: Findings[object], rules: Sequence[str], language: Language) -> str:
     """Return the segments as lines of text."""
     parts = _parts(found, rules, language)
     return "\n".join(part if isinstance(part, str) else as_text(part) for part in parts)
 
 
 def as_page(
-    found: Segments[object], rules: Sequence[str], language: Language, most: int | None = None
+    found: Findings[object], rules: Sequence[str], language: Language, most: int | None = None
 ) -> str:
     """Return the segments as HTML, or the `most` that have the highest predictions."""
     parts = _parts(found, rules, language, most)
@@ -69,7 +44,7 @@ def as_page(
 
 
 def _parts(
-    found: Segments[object], rules: Sequence[str], language: Language, most: int | None = None
+    found: Findings[object], rules: Sequence[str], language: Language, most: int | None = None
 ) -> Iterator[str | _Records]:
     packed = pack(found.tree)
     classifies, later = bool(packed.schema.classes), found.later
@@ -82,7 +57,7 @@ def _parts(
     predicted = predicted_heading(found.tree, language)
     is_weighted = any(each.weight != each.rows for each in [*found, *(later or ())])
 
-    def summary(whole: Segments[object]) -> str:
+    def summary(whole: Findings[object]) -> str:
         about = class_heading(packed.schema, whole.positive) if classifies else ""
         lead = word("rate of {}:", "“{}”占").format(about) if classifies else rate
         figures = [_count(whole.rows) + word(" rows", " 行"), f"{lead} {form(whole.rate)}"]

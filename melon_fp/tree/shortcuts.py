@@ -16,22 +16,20 @@ from melon_fp.tree.routing import GAP, Tests, Wiring, branch_for
 # Where a row ends when it is shared among branches.
 SHARED = -1
 
-_BLOCK, _MOST_ROUNDS = 128, 7
+_BLOCK, _MOST_ROUNDS = 64, 11
 # A group becomes bits if those take at most this many words for each category that it lists.
 _WORDS_PER_CODE = 4
 # The first two words are zero, for thresholds on numbers and on levels.
 _NUMBERS, _LEVELS = 0, 1
+# One record a node, so that a step reads one cache line. `gap` is where a row with a gap goes.
+_PLACES = [(name, np.uint32) for name in ("column", "left", "gap", "first_word", "last_code")]
+_STEP = np.dtype([("limit", np.float64), *_PLACES], align=True)
 
 
 class Shortcuts(NamedTuple):
     """A step for each node. Where it cannot settle a row, it keeps the row at that node."""
 
-    column: Indices
-    left: Indices
-    gap: Indices  # where a row with a gap goes
-    limit: Floats
-    first_word: Indices
-    last_code: Indices
+    steps: NDArray[np.void]
     words: Ints  # a bit for each category that goes right
     coded: bool  # whether any step is on codes
     rounds: int  # how many are worth taking between two general steps
@@ -40,14 +38,15 @@ class Shortcuts(NamedTuple):
 def shortcuts_of(tree: Wiring, levels: Ints, weight: Floats) -> Shortcuts:
     """Return a tree's shortcuts, given each column's number of levels and each node's weight."""
     tests, first, _, _ = tree
-    column, left, gap, first_word, last_code = np.zeros((5, len(first)), np.uint32)
     words = np.zeros(2 + len(first) + _WORDS_PER_CODE * len(tests.codes), np.int64)
-    to = Shortcuts(column, left, gap, np.empty(len(first)), first_word, last_code, words, False, 0)
+    to = Shortcuts(np.zeros(len(first), _STEP), words, False, 0)
     used, quick, slow = _fill[len(first)](tree, levels, weight, to)
     # Weights only tune the speed. Written by hand they may be NaN, which `max` drops in this order.
     worth = float(quick) / max(weight.item(0), 4 * float(slow), 1e-300)
     rounds = round(min(_MOST_ROUNDS, max(0, worth - 1)))
-    return to._replace(words=words[:used].copy(), coded=bool(first_word.any()), rounds=rounds)
+    return to._replace(
+        words=words[:used].copy(), coded=bool(to.steps["first_word"].any()), rounds=rounds
+    )
 
 
 @InPlaceKernel
@@ -56,21 +55,22 @@ def _fill(tree: Wiring, levels: Ints, weight: Floats, to: Shortcuts) -> tuple[in
     tests, first, _, gap_branch = tree
     used, quick, slow = 2, 0.0, 0.0
     for node in range(len(first)):
-        to.column[node], to.left[node], to.limit[node] = max(tests.column[node], 0), node, np.inf
-        to.gap[node] = node if gap_branch[node] == GAP else first[node] + gap_branch[node]
+        step = to.steps[node]
+        step["column"], step["left"], step["limit"] = max(tests.column[node], 0), node, np.inf
+        step["gap"] = node if gap_branch[node] == GAP else first[node] + gap_branch[node]
         if tests.width[node] == 2 and tests.threshold[node] == tests.threshold[node]:
-            to.left[node], to.limit[node] = first[node], tests.threshold[node]
-            to.first_word[node] = _LEVELS if tests.coded[node] else _NUMBERS
+            step["left"], step["limit"] = first[node], tests.threshold[node]
+            step["first_word"] = _LEVELS if tests.coded[node] else _NUMBERS
         elif tests.width[node] == 2:
             count, listed = levels[tests.column[node]], tests.stop[node] - tests.start[node]
             has_every_category = tests.otherwise[node] >= 0 or listed == count
             if count and has_every_category and count >> 6 <= _WORDS_PER_CODE * listed:
-                to.left[node] = first[node]
-                to.first_word[node], to.last_code[node] = used, count - 1
+                step["left"] = first[node]
+                step["first_word"], step["last_code"] = used, count - 1
                 used += 1 + (count >> 6)
-                _write_bits(tests, node, to.words[to.first_word[node] : used])
-        quick += weight[node] * (to.left[node] != node)
-        slow += weight[node] * (to.left[node] == node and tests.width[node] > 0)
+                _write_bits(tests, node, to.words[step["first_word"] : used])
+        quick += weight[node] * (step["left"] != node)
+        slow += weight[node] * (step["left"] == node and tests.width[node] > 0)
     return used, quick, slow
 
 
@@ -86,9 +86,10 @@ def _write_bits(tests: Tests, node: int, words: Ints) -> None:
 @helper
 def _shortcut(quick: Shortcuts, node: np.uint32, value: float) -> np.uint32:
     """Return the node to which a value takes a row."""
-    after, gap = np.uint32(quick.left[node] + (value > quick.limit[node])), quick.gap[node]
+    step = quick.steps[node]
+    after, gap = np.uint32(step["left"] + (value > step["limit"])), step["gap"]
     if quick.coded:
-        first_word, last_code = quick.first_word[node], float(quick.last_code[node])
+        first_word, last_code = step["first_word"], float(step["last_code"])
         code = int(min(value if value > 0 else 0.0, last_code))
         bit = quick.words[np.uint32(first_word + (code >> 6))] >> (code & 63) & 1
         is_unseen = (first_word != _NUMBERS) & (value < 0)
@@ -123,11 +124,13 @@ def _descend(
             for _ in range(quick.rounds):
                 for i in range(count):
                     node = nodes[i]
-                    nodes[i] = _shortcut(quick, node, float(cells[rows[i], quick.column[node]]))
+                    nodes[i] = _shortcut(
+                        quick, node, float(cells[rows[i], quick.steps[node]["column"]])
+                    )
             kept = 0
             for i in range(count):
                 row, node = rows[i], nodes[i]
-                value = float(cells[row, quick.column[node]])
+                value = float(cells[row, quick.steps[node]["column"]])
                 after = _shortcut(quick, node, value)
                 if (after == node) & (tests.width[node] > 0):
                     branch = branch_for(tests, node, value)
