@@ -45,7 +45,7 @@ def test_the_picture_shows_the_predicted_probability():
     _, tree = risks()
     picture = mf.to_svg(tree)
     for leaf in mf.leaves(tree):
-        assert f">{100 * leaf.distribution[True]:.3g}% True<" in picture
+        assert f" {100 * leaf.distribution[True]:.3g}%<" in picture
 
 
 def test_rows_that_all_agree_predict_their_value():

@@ -54,7 +54,7 @@ def public_callables():
             for name, member in inspect.getmembers(value):
                 function = member.fget if isinstance(member, property) else member
                 public = not name.startswith("_") or name in ("__init__", "__add__")
-                if public and inspect.isfunction(function):
+                if public and inspect.isfunction(function) and "melon_fp" in function.__module__:
                     yield function
         elif inspect.isfunction(value):
             yield from get_overloads(value) or [value]

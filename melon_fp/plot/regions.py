@@ -14,7 +14,7 @@ from melon_fp.data.encoding import encode_targets
 from melon_fp.data.schema import Column
 from melon_fp.data.table import Arrays, Table, arrays, distinct_names, places_of
 from melon_fp.data.values import decode
-from melon_fp.drawing.paint import INK, N_COLOURS, SCALE, class_colour, tint
+from melon_fp.drawing.paint import INK, N_COLOURS, SCALE, class_colours, tint
 from melon_fp.errors import DataError, OptionError
 from melon_fp.plot.axes import add_legend, axes_or_new, lettering, short
 from melon_fp.report.wording import name_of, number
@@ -79,7 +79,7 @@ def decision_regions(
         position = {label: i for i, label in enumerate(classes)}
         of_row = np.array([position[label] for label in table.labels])
         regions = np.array([position[label] for label in known], float)[regions.astype(int)]
-        colours = [class_colour(i) for i in range(len(classes))]
+        colours = class_colours(list(classes))
         tints, norm = ListedColormap([*map(tint, colours)]), Normalize(-0.5, len(classes) - 0.5)
         ax.pcolormesh(x.edges, y.edges, regions, cmap=tints, norm=norm, rasterized=True)
         entries: list[tuple[Artist, str]] = []

@@ -8,19 +8,20 @@ exactly, and all the leaves below a branch share the work (Yu et al., 2022).
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.parallel import in_threads, threads_for
+from melon_fp.review.patterns import Patterns, look_up, patterns_of, pays
 from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.routing import GAP, NO_BRANCH, Wiring, branch_for
 
 # Rows go down together in blocks, so that every step is a loop that the processor does in lanes.
-BLOCK = 128
+BLOCK, _ROWS_AT_ONCE = 128, 2048
 _TINY = 1e-300
 _GAP, _NO_BRANCH = float(GAP), float(NO_BRANCH)
 
@@ -34,6 +35,7 @@ class Game(NamedTuple):
     base: float  # the mean value when no column is known
     depth: int
     points: Floats  # Gauss's points, above their weights
+    parent: Ints
 
 
 class _Path(NamedTuple):
@@ -63,7 +65,9 @@ def game_of(tree: Packed[object], values: Floats) -> Game:
     reach, depths = cover.copy(), np.zeros(len(cover), np.int64)
     _multiply_down[len(cover) // 4](tree.parent, reach, depths)
     depth, base = int(depths.max()), float((reach * values)[width == 0].sum())
-    return Game(tree.wiring, values, cover, base, depth, _gauss(min(depth, len(tree.features))))
+    return Game(
+        tree.wiring, values, cover, base, depth, _gauss(min(depth, len(tree.features))), tree.parent
+    )
 
 
 @InPlaceKernel
@@ -81,28 +85,44 @@ def _gauss(columns: int) -> Floats:
 
 def shapley_values(games: list[Game], cells: Floats, threads: int) -> Floats:
     """Return rows × columns of Shapley values, summed over the games."""
-    (size, width), found = cells.shape, np.zeros(cells.shape)
-    depth = 1 + max((game.depth for game in games), default=0)
-    points = max((game.points.shape[1] for game in games), default=0)
-    work = size * sum(len(game.cover) for game in games)
-    add = _add_values[work]
+    blocks = [cells[at : at + _ROWS_AT_ONCE].T.copy() for at in range(0, len(cells), _ROWS_AT_ONCE)]
+    sums = [np.zeros_like(block) for block in blocks]
+    for game in games:
+        tree, values, cover, _, depth, points, parent = game
+        tables = (
+            patterns_of(tree, parent, cover, values, depth, points)
+            if pays(tree, depth, len(cells))
+            else None
+        )
+        busy = min(len(blocks) or 1, threads_for(len(cells) * len(cover) // 50, threads))
+        in_threads(partial(_add_blocks, game, tables), [*zip(blocks, sums, strict=True)], busy)
+    return np.hstack([np.empty((cells.shape[1], 0)), *sums]).T
 
-    def add_blocks(starts: Iterator[int]) -> None:
-        lanes = min(size, BLOCK)
-        node, visited, earlier = np.zeros((3, depth), np.int64)
-        (own, branch, slope), (usual, level) = np.ones((3, depth, lanes)), np.ones((2, depth))
-        (others, below), last = np.ones((2, depth, points, lanes)), np.zeros(width, np.int64)
-        path = _Path(node, visited, earlier, usual, own, branch, slope, level, others, below, last)
-        for block in (slice(start, start + 32 * BLOCK) for start in starts):
-            columns = cells[block].T.copy()
-            sums = np.zeros_like(columns)
-            for game in games:
-                add(game, columns, path, sums)
-            found[block] = sums.T
 
-    starts = range(0, size, 32 * BLOCK)
-    in_threads(add_blocks, starts, min(len(starts) or 1, threads_for(work, threads)))
-    return found
+def _add_blocks(
+    game: Game, tables: Patterns | None, blocks: Iterator[tuple[Floats, Floats]]
+) -> None:
+    for cells, sums in blocks:
+        if tables is None:
+            _integrate(game, cells, sums)
+            continue
+        found, is_odd = look_up(game.tree, tables, cells)
+        if is_odd.any():
+            odd = cells.compress(is_odd, axis=1)
+            found[:, is_odd] = _integrate(game, odd, np.zeros_like(odd))
+        sums += found
+
+
+def _integrate(game: Game, cells: Floats, sums: Floats) -> Floats:
+    """Add to `sums` the values of any rows, and return it."""
+    (width, size), depth = cells.shape, game.depth + 1
+    lanes, last = min(size, BLOCK), np.zeros(width, np.int64)
+    node, visited, earlier = np.zeros((3, depth), np.int64)
+    (own, branch, slope), (usual, level) = np.ones((3, depth, lanes)), np.ones((2, depth))
+    others, below = np.ones((2, depth, game.points.shape[1], lanes))
+    path = _Path(node, visited, earlier, usual, own, branch, slope, level, others, below, last)
+    _add_values[size * len(game.cover)](game, cells, path, sums)
+    return sums
 
 
 @InPlaceKernel

@@ -23,6 +23,7 @@ def from_sklearn(estimator: object, *, columns: Iterable[str] | None = None) -> 
     """Return a tree that predicts just as a fitted scikit-learn tree does, gaps included.
 
     scikit-learn rounds its input to float32, so each threshold moves to where that rounding tips.
+    It prints only to that precision.
     `columns` names the features, in place of the estimator's own names or `x0`, `x1`, …
 
     >>> fitted = DecisionTreeClassifier().fit([[1], [2]], ["bad", "good"])
@@ -39,9 +40,10 @@ def from_sklearn(estimator: object, *, columns: Iterable[str] | None = None) -> 
     widths = 2 * is_split.astype(np.int64)
     gap_goes_left = nodes.missing_go_to_left[is_split] != 0
     count = len(order)
+    threshold = np.where(is_split, _float32_boundaries(nodes.threshold), np.nan)[order]
     tests = Tests(
         column=np.where(is_split, nodes.feature, -1).astype(np.int64)[order],
-        threshold=np.where(is_split, _float32_boundaries(nodes.threshold), np.nan)[order],
+        threshold=threshold,
         coded=np.zeros(count, bool),
         width=widths[order],
         start=np.zeros(count, np.int64),
@@ -57,7 +59,7 @@ def from_sklearn(estimator: object, *, columns: Iterable[str] | None = None) -> 
             tests=tests,
             first=(1 + widths.cumsum() - widths)[order],
             share=np.append(1.0, np.column_stack([gap_goes_left, ~gap_goes_left])),
-            between=np.full((count, 2), np.nan),
+            between=_float32_spans(threshold),
             statistics=_statistics(model, schema, purpose, order),
         )
     )
@@ -118,6 +120,12 @@ def _float32_boundaries(thresholds: Floats) -> Floats:
         halfway = (below.astype(np.float64) + np.nextafter(below, np.inf)) / 2
         rounds_down = halfway.astype(np.float32) == below
     return np.where(rounds_down, halfway, np.nextafter(halfway, -np.inf))
+
+
+def _float32_spans(thresholds: Floats) -> Floats:
+    """Return bounds that stand for the training values, so that a threshold prints short."""
+    finite = np.where(np.isfinite(thresholds), thresholds, np.nan)[:, None]
+    return np.asarray(finite + np.abs(finite) * np.finfo(np.float32).eps * np.array([-2, 2]))
 
 
 def _statistics(model: Any, schema: Schema[Hashable], purpose: Purpose, order: Ints) -> Statistics:

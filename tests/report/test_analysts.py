@@ -181,12 +181,11 @@ def test_printed_thresholds_of_a_converted_tree_send_each_row_the_trees_way(deci
     assert fired.tolist() == fitted.predict(cells).tolist()
 
 
-def test_a_converted_threshold_stays_exact_until_its_rows_are_known():
-    """Two tables give one threshold, and 6.45 would misroute a row of the second."""
-    tables = [[6.4], [6.5]], [[6.45000001], [6.4500003]]
-    wide, narrow = (from_sklearn(DecisionTreeClassifier().fit(x, ["a", "b"])) for x in tables)
-    assert wide.threshold == narrow.threshold
-    assert f"x0 ≤ {wide.threshold!r} " in mf.to_text(wide)
+def test_a_converted_threshold_prints_to_the_precision_that_it_was_learnt_in():
+    close = [6.45000001, 6.4500003]
+    tree = from_sklearn(DecisionTreeClassifier().fit([[6.4], [6.5]], ["a", "b"]))
+    assert "x0 ≤ 6.45 " in mf.to_text(tree)
+    assert "x0 ≤ 6.45 " not in mf.to_text(mf.recount(tree, column(close, "ab")))
 
 
 @pytest.mark.parametrize("threshold", [6.449999999999999, -0.30000000000000004, 1e300 / 3, 5e-324])

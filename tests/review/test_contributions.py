@@ -157,3 +157,19 @@ def test_sums_of_columns_and_unknown_classes_are_refused():
         mf.contributions(mf.grow(mf.table(grid, [x + y > 5 for x, y in grid]), mf.Oblique()), grid)
     with pytest.raises(mf.OptionError, match="positive"):
         mf.contributions(mf.grow(MELONS, mf.ID3()), MELONS, positive="ripe")
+
+
+@pytest.mark.parametrize("recipe", [mf.CART(max_depth=5), mf.ID3(max_depth=4)])
+def test_a_large_batch_gives_what_its_rows_give(recipe):
+    random = np.random.default_rng(1)
+    x = random.normal(size=(2500, 3))
+    y, kinds = x.prod(axis=1), random.choice(["a", "b", "c", "new"], 2500, p=[0.4, 0.4, 0.19, 0.01])
+    x[random.random(x.shape) < 0.05] = np.nan
+    frame = pd.DataFrame(x, columns=list("xyz")).assign(kind=kinds)
+    known = kinds != "new"
+    tree = mf.grow(mf.table(frame[known], (y + (kinds == "a"))[known], task="regression"), recipe)
+    whole = np.asarray(mf.contributions(tree, frame, unseen="allow"))
+    few = [
+        mf.contributions(tree, frame[at : at + 250], unseen="allow") for at in range(0, 2500, 250)
+    ]
+    assert whole == pytest.approx(np.vstack([*map(np.asarray, few)]), abs=1e-12)
