@@ -30,6 +30,7 @@ PAGES = {
     "Data": "data.md",
     "Trees": "trees.md",
     "The best tree": "fit.md",
+    "The optimal tree": "optimal.md",
     "Growing": "growing.md",
     "Folding": "folding.md",
     "Ensembles": "ensembles.md",

@@ -1,4 +1,4 @@
-"""Three beliefs that sound like laws. Run this file for a counterexample to each."""
+"""Four beliefs that sound like laws. Run this file for a counterexample to each."""
 
 from collections.abc import Hashable
 
@@ -46,10 +46,20 @@ def gain_ignores_the_number_of_values(case: laws.Case) -> None:
     laws.require(numbered <= real + 1e-9, f"Row numbers gain {numbered:.3f}, against {real:.3f}.")
 
 
+@laws.law(samples(kinds=[CATEGORIES[:2]], classes=CLASSES[:2], gaps=False, weighted=False))
+def greedy_is_optimal(case: laws.Case) -> None:
+    """No tree of depth 2 is more accurate on the training rows than the one that CART grows."""
+    # The best first split need not be the first split of the best tree.
+    table = case.training.table()
+    greedy, best = mf.grow(table, mf.CART(max_depth=2)), mf.optimal_tree(table, max_depth=2).tree
+    require_as_accurate(greedy, best, table)
+
+
 BELIEFS = (
     pre_pruning_is_as_good_as_post_pruning,
     pruning_never_lowers_test_accuracy,
     gain_ignores_the_number_of_values,
+    greedy_is_optimal,
 )
 
 if __name__ == "__main__":

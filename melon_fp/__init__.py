@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from melon_fp.growth.grower import grow, pre_pruning_trace
     from melon_fp.growth.measures import entropy, gini, partition
     from melon_fp.growth.recipe import C45, CART, ID3, J48, Oblique, Recipe
+    from melon_fp.optimal.optimum import Optimum, optimal_tree
     from melon_fp.pipeline import pipe, step
     from melon_fp.pruning.cost_complexity import PruningStep, prune_cost_complexity, pruning_path
     from melon_fp.pruning.cutting import simplify
@@ -163,6 +164,9 @@ __all__ = [
     # The best tree
     "fit",
     "Monotone",
+    # The optimal tree
+    "optimal_tree",
+    "Optimum",
     # Growing
     "grow",
     "Recipe",

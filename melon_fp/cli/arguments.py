@@ -74,6 +74,8 @@ def _grow(command: ArgumentParser) -> None:
     add("--max-depth", type=int, metavar="N", help="ask at most N questions of a row")
     add("--max-leaves", type=int, metavar="N", help="grow at most N leaves")
     add("--min-samples-leaf", type=_size, metavar="N", help="rows in each leaf, or a share: 0.05")
+    add("--leaf-cost", type=float, metavar="LOSS", help="with --method optimal: a leaf's price")
+    add("--time-limit", type=float, metavar="SECONDS", help="with --method optimal; default: 60")
     add("--criterion", choices=["squared_error", "poisson"], help="for regression")
     add("--monotone", action="append", type=_way, metavar="COLUMN=up", help="or down; repeat it")
     add("--class-weight", choices=["balanced"], help="make rare classes count as much as others")

@@ -1,14 +1,25 @@
 """The learner that `--method` names."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Hashable, Sequence
 
 from attrs import evolve
 
 import melon_fp as mf
+from melon_fp.cli.console import write
 from melon_fp.fitting.fit import fit_within
+from melon_fp.optimal.optimum import TIME_LIMIT, gap_text, optimal_within
+from melon_fp.tree.purpose import Costs
 
-METHODS = {"auto": mf.CART, "id3": mf.ID3, "c45": mf.C45, "cart": mf.CART, "j48": mf.J48}
+METHODS = {
+    "auto": mf.CART,
+    "id3": mf.ID3,
+    "c45": mf.C45,
+    "cart": mf.CART,
+    "j48": mf.J48,
+    "optimal": mf.CART,
+}
 DEFAULT_METHOD = "auto"
 
 
@@ -32,7 +43,11 @@ def learn(
         recipe, criterion=flags.criterion or ("entropy" if is_fit else recipe.criterion)
     )
     costs = _costs(flags, table.schema.classes)
-    if is_fit:
+    if flags.method == "optimal":
+        tree = _optimal(table, recipe, costs, flags)
+    elif flags.leaf_cost is not None or flags.time_limit is not None:
+        raise mf.OptionError("--leaf-cost and --time-limit need --method optimal.")
+    elif is_fit:
         tree = fit_within(table, recipe, costs, flags.weights_are_counts)
     else:
         tree = mf.grow(table, recipe, validation=held)
@@ -41,6 +56,19 @@ def learn(
     return mf.relabel(
         tree, positive=class_named(flags.positive, table.schema.classes), cutoff=flags.cutoff
     )
+
+
+def _optimal(
+    table: mf.Table[object], recipe: mf.Recipe, costs: Costs | None, flags: Namespace
+) -> mf.Tree[object]:
+    if flags.pre_prune:
+        raise mf.OptionError("An optimal tree is not grown split by split. Use --post-prune.")
+    seconds = TIME_LIMIT if flags.time_limit is None else flags.time_limit
+    if not (
+        found := optimal_within(table, recipe, costs, flags.leaf_cost or 0, seconds)
+    ).is_optimal:
+        write(sys.stderr, f"melon: {gap_text(found)}\n")
+    return found.tree
 
 
 def class_named(text: str | None, classes: Sequence[Hashable]) -> Hashable:

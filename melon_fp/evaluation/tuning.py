@@ -156,7 +156,8 @@ def _check_names(learner: Learner[Y], names: Iterable[str]) -> None:
     if isinstance(learner, Recipe):
         options = list(signature(type(learner)).parameters.values())
     else:
-        options = list(signature(as_function(learner)).parameters.values())[1:]
+        as_function(learner)  # It refuses what is no learner.
+        options = list(signature(learner).parameters.values())[1:]
     known = [option.name for option in options]
     takes_any = any(option.kind is option.VAR_KEYWORD for option in options)
     for name in names:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import Any, Protocol, TypeAlias, TypeVar, cast, overload
 
 from attrs import field, frozen
 
-from melon_fp.data.schema import Y
+from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
@@ -28,7 +28,15 @@ from melon_fp.tree.prediction import Model
 T = TypeVar("T")
 M = TypeVar("M", bound=Model[object])
 
-Learner: TypeAlias = Callable[[Table[Y]], Model[Y]] | Recipe
+
+class WithTree(Protocol[Y_co]):
+    """A result that holds a tree, as that of `optimal_tree` does."""
+
+    @property
+    def tree(self) -> Tree[Y_co]: ...
+
+
+Learner: TypeAlias = Callable[[Table[Y]], Model[Y] | WithTree[Y]] | Recipe
 
 
 @frozen
@@ -183,4 +191,8 @@ def as_function(learner: Learner[Y]) -> Callable[[Table[Y]], Model[Y]]:
             "A learner is a function from a table to a model, or a recipe such as CART(); "
             f"got {show(learner)}."
         )
-    return learner
+    return partial(_model_from, learner)
+
+
+def _model_from(learner: Callable[[Table[Y]], Model[Y] | WithTree[Y]], table: Table[Y]) -> Model[Y]:
+    return cast("Model[Y]", getattr(result := learner(table), "tree", result))

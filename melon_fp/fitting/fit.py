@@ -19,7 +19,7 @@ from melon_fp.fitting.sample import by_name, sample_of
 from melon_fp.fitting.student import student_of
 from melon_fp.fitting.teacher import teacher_of
 from melon_fp.growth.grower import grow
-from melon_fp.growth.job import prepare, with_class_weights
+from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.pruning.editing import relabel
 from melon_fp.pruning.recounting import recounted
@@ -88,11 +88,7 @@ def fit_within(
     job, seed = prepare(table, recipe, threads), recipe.seed
     job = evolve(job, purpose=with_rule(job.purpose, Purpose(costs=costs)))
     check_classes(job.purpose, table.schema.classes)
-    spread = np.ptp(job.targets[job.rows] / 2)
-    if spread and not 1e-140 < spread < 1e140:
-        raise DataError(f"The targets span {spread:.0e}, too far from 1 to square. Rescale them.")
-
-    if not (spread and table.columns):
+    if not (target_spread(job) and table.columns):
         leaf = grow(table, evolve(job.recipe, max_depth=0))
         return relabel(leaf, costs=costs) if costs else leaf
 
@@ -115,3 +111,11 @@ def fit_within(
     outputs = outputs[order][:, by_name(classes).argsort()] if classes else outputs[order]
     targets, chances = decide(job.purpose, classes, outputs), Sparse.of(outputs[:, : len(classes)])
     return unpack(made_monotone(with_figures(tree, target=targets, distribution=chances)))
+
+
+def target_spread(job: Job[object]) -> float:
+    """Return half the range of the targets, unless it could not be squared."""
+    spread = float(np.ptp(job.targets[job.rows] / 2))
+    if spread and not 1e-140 < spread < 1e140:
+        raise DataError(f"The targets span {spread:.0e}, too far from 1 to square. Rescale them.")
+    return spread

@@ -64,6 +64,11 @@ from melon_fp.laws.measures import (
     gini_is_bounded,
     ties_go_to_the_earliest_column,
 )
+from melon_fp.laws.optimality import (
+    an_optimal_tree_equals_brute_force,
+    an_optimal_tree_is_no_worse_than_a_grown_one,
+    the_lower_bound_is_a_bound,
+)
 from melon_fp.laws.partitions import (
     a_branch_gets_its_share_of_the_gaps,
     missing_value_weight_is_conserved,
@@ -116,6 +121,8 @@ __all__ = [
     "adaboost_stays_under_its_error_bound",
     "alphas_rise_as_leaves_fall",
     "an_oblique_tree_routes_rows_as_it_grew",
+    "an_optimal_tree_equals_brute_force",
+    "an_optimal_tree_is_no_worse_than_a_grown_one",
     "as_tests",
     "boosting_weights_stay_a_distribution",
     "check",
@@ -168,6 +175,7 @@ __all__ = [
     "splitting_a_tally_conserves_weight",
     "tables_concatenate",
     "tallies_are_a_commutative_monoid",
+    "the_lower_bound_is_a_bound",
     "the_number_of_workers_changes_nothing",
     "ties_go_to_the_earliest_column",
     "unreached_subtrees_are_ties",

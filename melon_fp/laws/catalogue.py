@@ -6,6 +6,7 @@ from melon_fp.laws import (
     growth,
     learners,
     measures,
+    optimality,
     partitions,
     pruning,
     tallies,
@@ -25,6 +26,7 @@ ALL: tuple[Law[...], ...] = tuple(
         tallies,
         pruning,
         ensembles,
+        optimality,
     )
     for value in vars(module).values()
     if isinstance(value, Law)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, cast
+from warnings import warn
 
 import numpy as np
 from attrs import define, field
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
@@ -20,11 +22,12 @@ from melon_fp.data.labels import check_targets, refuse_respellings
 from melon_fp.data.mismatch import Policy, Unseen
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
-from melon_fp.errors import DataError
+from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation.metrics import explained
 from melon_fp.fitting.fit import fit_within
 from melon_fp.growth.grower import grow
 from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
+from melon_fp.optimal.optimum import TIME_LIMIT, gap_text, optimal_within
 from melon_fp.pruning.cost_complexity import prune_cost_complexity, pruning_path
 from melon_fp.pruning.cutting import cut_all
 from melon_fp.pruning.pessimistic import prune_pessimistic
@@ -37,7 +40,7 @@ from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import route, visits
 from melon_fp.tree.traversal import depth
 
-Method: TypeAlias = Literal["auto", "cart", "id3", "c45", "j48"]
+Method: TypeAlias = Literal["auto", "cart", "id3", "c45", "j48", "optimal"]
 
 _PRESETS: Mapping[str, type[Recipe]] = {
     "auto": CART,
@@ -45,6 +48,7 @@ _PRESETS: Mapping[str, type[Recipe]] = {
     "id3": ID3,
     "c45": C45,
     "j48": J48,
+    "optimal": CART,
 }
 _RESPELT: Mapping[str | None, str | None] = {"log_loss": "entropy", "squared_error": None}
 # What `fit` cannot mean. It also chooses its own criterion for classes.
@@ -72,6 +76,15 @@ def _learn(
     return prune_pessimistic(tree, training) if is_weka else tree
 
 
+def _optimal(
+    training: Table[Hashable], options: Mapping[str, Any], cost: float | None, seconds: float | None
+) -> Tree[Hashable]:
+    recipe, seconds = CART(**{**options, "seed": 0}), TIME_LIMIT if seconds is None else seconds
+    if not (found := optimal_within(training, recipe, None, cost or 0, seconds)).is_optimal:
+        warn(gap_text(found), ConvergenceWarning, stacklevel=3)
+    return found.tree
+
+
 def _without_light_leaves(tree: Tree[Hashable], fraction: float) -> Tree[Hashable]:
     """Cut each split that gives a branch some of the tree's weight, but less than `fraction`."""
     packed = pack(tree)
@@ -94,6 +107,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     min_impurity_decrease: float | None = None
     max_features: float | Literal["sqrt", "log2"] | None = None
     ccp_alpha: float | None = None
+    leaf_cost: float | None = None
+    time_limit: float | None = None
     monotonic_cst: Iterable[int] | Mapping[str, int] | None = None
     categorical_features: Iterable[str | int] | Literal["from_dtype"] | None = None
     weights_are_counts: bool = False
@@ -114,7 +129,14 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         options = {name: value for name, value in self._options().items() if value is not None}
         if monotone := inputs.monotone_of(self.monotonic_cst, training.schema):
             options["monotone"] = monotone
-        tree = _learn(training, self.method, options, alpha is not None, self.weights_are_counts)
+        if self.method == "optimal":
+            tree = _optimal(training, options, self.leaf_cost, self.time_limit)
+        elif self.leaf_cost is not None or self.time_limit is not None:
+            raise OptionError('leaf_cost and time_limit need method="optimal".')
+        else:
+            tree = _learn(
+                training, self.method, options, alpha is not None, self.weights_are_counts
+            )
         tree = _without_light_leaves(tree, least) if least else tree
         self.tree_ = prune_cost_complexity(tree, alpha) if alpha else tree
         return self

@@ -1,0 +1,1 @@
+"""Provably best small trees."""
