@@ -155,4 +155,4 @@ def test_the_command_has_it(tmp_path):
     (data := tmp_path / "xor.csv").write_text("a,b,c,y\n" + "".join(lines))
     flags = ["--method", "optimal", "--max-depth", "2", "--save", str(saved := tmp_path / "t.json")]
     assert not main(["grow", str(data), "--target", "y", *flags])
-    assert list(mf.predict_many(mf.load(saved), XOR)) == TRUTH
+    assert list(mf.predict_many(mf.load(saved), XOR)) == [*map(str, TRUTH)]

@@ -41,6 +41,7 @@ from melon_fp.tree.purpose import (
 
 TIME_LIMIT = 60
 _DEEPEST = 20
+_WORK_PER_LEVEL, _SHORT = 32, 2e9
 
 
 @frozen
@@ -123,8 +124,8 @@ def optimal_within(
 
     question = posed(job, leaf_cost)
     problem, restricted = question.problem, question.chains.restricted
-    # Two levels are searched sooner than trees are grown, so those wait until they are needed.
-    grows_first = max_depth != 2 or bool(restricted) or not len(problem.places)
+    # A short search ends sooner than trees are grown, so those wait until they are needed.
+    grows_first = bool(restricted) or problem.places.size * _WORK_PER_LEVEL**max_depth > _SHORT
     trees = [*_grown(job, leaf_cost)] if grows_first else []
     bar = min(map(loss_of, trees), default=inf) - question.unavoidable
     best, is_done = Solution(inf, bar), True
