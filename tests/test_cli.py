@@ -1,6 +1,7 @@
 """The `melon` command, as a user meets it."""
 
 import csv
+import errno
 import io
 import os
 import re
@@ -325,3 +326,14 @@ def test_a_closed_pipe_is_quiet(command):
     done = in_a_process(command, stdout=writing)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(("platform", "status"), [("win32", 141), ("linux", 1)])
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(platform, status, monkeypatch):
+    class Closed(io.TextIOWrapper):
+        def write(self, _):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    with open("out", "wb") as file, Closed(file) as stream, redirect_stdout(stream):
+        monkeypatch.setattr(sys, "platform", platform)
+        assert main(["--help"]) == status

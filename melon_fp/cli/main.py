@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from errno import EINVAL, EPIPE
 
 from melon_fp.cli import commands
 from melon_fp.cli.arguments import UsageError, parser
@@ -25,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(in_flags(str(error), vars(flags)))
     except OSError as error:  # The library explains its own files, which leaves the output stream.
         abandon_output()
-        closed = isinstance(error, BrokenPipeError)
+        closed = error.errno == EPIPE or (error.errno == EINVAL and sys.platform == "win32")
         return _PIPE_CLOSED if closed else _fail(f"Cannot write the output: {error.strerror}.")
     except MemoryError:
         return _fail("The data does not fit in memory. Use fewer rows or columns.")

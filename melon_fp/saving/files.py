@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from errno import EACCES, EINVAL
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from melon_fp.errors import FormatError, OptionError, file_error
@@ -48,10 +48,11 @@ def replace_file(path: str | PathLike[str], data: bytes) -> None:
             raise OSError(EINVAL, "it is not a regular file")
         if old and not os.access(target, os.W_OK):
             raise OSError(EACCES, "it is read-only")
-        # In a private folder the draft can have a new file's usual mode, and yet be seen by no one.
-        with TemporaryDirectory(prefix=".melon_fp-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
+        # Made beside the target, the draft inherits what a new file there would. It stays private
+        # until it has an old file's mode.
+        draft = target.parent / f".melon_fp-{os.urandom(8).hex()}.tmp"
+        try:
+            with open(draft, "xb", opener=partial(os.open, mode=0o600 if old else 0o666)) as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
@@ -59,6 +60,8 @@ def replace_file(path: str | PathLike[str], data: bytes) -> None:
                 _hand_over(draft, old)
                 shutil.copymode(target, draft)
             os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def _hand_over(draft: Path, old: os.stat_result) -> None:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 
 import pytest
 
@@ -50,6 +51,18 @@ def test_links_and_permissions_stay(path):
     (link := path.with_name("link")).symlink_to(path.name)
     mf.save(NEW, link)
     assert (link.is_symlink(), mf.load(path), path.stat().st_mode & 0o777) == (True, NEW, 0o640)
+
+
+@posix
+def test_the_draft_is_a_private_file_beside_the_old_one(path, monkeypatch):
+    seen = []
+
+    def look(_):
+        seen.extend(each.stat().st_mode for each in path.parent.iterdir() if each != path)
+
+    monkeypatch.setattr(os, "fsync", look)
+    mf.save(NEW, path)
+    assert (seen, list(path.parent.iterdir())) == ([stat.S_IFREG | 0o600], [path])
 
 
 def test_a_large_file_is_refused_unread(path):
