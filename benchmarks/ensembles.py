@@ -53,10 +53,9 @@ def timings(name: str, x: np.ndarray, y: np.ndarray, cells: object, options: Nam
     from lightgbm import LGBMClassifier
 
     count, timed = int(options.trees), partial(best_of, runs=options.runs, patience=5)
-    steps = {"n_estimators": count, "max_depth": 3, "learning_rate": 0.1}
-    boost = partial(
-        mf.gradient_boost, recipe=mf.CART(max_depth=3), rounds=count, learning_rate=0.1, l2=0
-    )
+    steps = {"n_estimators": count, "max_depth": 6, "learning_rate": 0.1}
+    recipe = mf.CART(max_depth=6, min_samples_leaf=20)
+    boost = partial(mf.gradient_boost, recipe=recipe, rounds=count, learning_rate=0.1, l2=0)
     contests = {
         "random_forest": (
             partial(mf.random_forest, trees=count),
@@ -68,15 +67,28 @@ def timings(name: str, x: np.ndarray, y: np.ndarray, cells: object, options: Nam
         ),
         "gradient_boost": (
             boost,
-            ensemble.GradientBoostingClassifier(**steps),
-            LGBMClassifier(**steps, n_jobs=1, verbose=-1),
+            ensemble.HistGradientBoostingClassifier(
+                max_iter=count, max_depth=6, max_leaf_nodes=None, early_stopping=False
+            ),
+            LGBMClassifier(**steps, num_leaves=64, n_jobs=1, verbose=-1),
         ),
     }
-    for title, (learn, *peers) in contests.items():
+    for title, (learn, *peers) in chosen(contests, options.jobs.split(",")).items():
         learn(mf.table(cells[:5000], y[:5000]), threads=1)  # Loads the compiled kernels.
         seconds, model = timed(lambda learn=learn: learn(mf.table(cells, y), threads=1))
         theirs = [against(timed(partial(peer.fit, x, y)).seconds, seconds) for peer in peers]
         yield [name, f"`{title}`", duration(seconds), *theirs, ""][:5]
+        if isinstance(model, mf.GradientBoost):
+            half = len(y) // 2
+            own = mf.predict_array(
+                learn(mf.table(cells[:half], y[:half])), cells[half:], unseen="allow"
+            )
+            said = own, *(peer.fit(x[:half], y[:half]).predict(x[half:]) for peer in peers)
+            yield [
+                name,
+                "its accuracy on a held-out half",
+                *(f"{np.mean(s == y[half:]):.4f}" for s in said),
+            ]
         if isinstance(model, mf.Forest):
             scoring = ensemble.RandomForestClassifier(count, oob_score=True)
             peer = against(timed(partial(scoring.fit, x, y)).seconds, seconds)
@@ -100,7 +112,7 @@ def time(options: Namespace) -> None:
 
 
 def main() -> None:
-    options = command_line(__doc__, (), folds="", trees="100")
+    options = command_line(__doc__, (), folds="", trees="100", jobs="*")
     warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
     print(machine("numpy", "numba", "scikit-learn", "lightgbm"))
     cases = {

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice, repeat
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from melon_fp.arrays import Floats, read_only
-from melon_fp.checks import AMOUNT, SHARE, whole
+from melon_fp.arrays import Floats, Ints, read_only
+from melon_fp.checks import AMOUNT, NONE, SHARE, Allowed, whole
 from melon_fp.data.encoding import encode_rows, truth_of
 from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.data.table import Table, arrays, memo
@@ -22,7 +22,9 @@ from melon_fp.ensemble.members import (
     without_class_weights,
 )
 from melon_fp.errors import OptionError, TreeError
+from melon_fp.growth.binning import MOST_BINS, binned
 from melon_fp.growth.grower import grow_together
+from melon_fp.growth.histograms import grown_on_bins
 from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.tree.ensemble import Ensemble, Members
@@ -33,6 +35,10 @@ from melon_fp.tree.purpose import Monotone, Purpose, class_weights_of
 _Round: TypeAlias = Sequence[Packed[object]]
 
 _SMALL_TREE = CART(max_depth=6, min_samples_leaf=3, max_features=0.5)
+_BINS = NONE | Allowed(
+    f"a whole number from 2 to {MOST_BINS}",
+    lambda n: whole(2).allows(n) and cast(int, n) <= MOST_BINS,
+)
 
 
 @frozen(repr=False)
@@ -85,6 +91,7 @@ def gradient_boost(
     learning_rate: float = 0.15,
     subsample: float = 1.0,
     l2: float = 1.0,
+    max_bins: int | None = MOST_BINS,
     validation: Table[object] | None = None,
     patience: int = 10,
     seed: int = 0,
@@ -93,8 +100,9 @@ def gradient_boost(
     """Return trees that each take a Newton step on the log loss, or on the regression criterion.
 
     Each round sees a `subsample` of the rows, and `l2` draws the values of light nodes towards 0.
-    With `validation`, it stops after `patience` rounds without a new least loss on those rows, and
-    keeps the rounds up to the best.
+    Cuts are tried between `max_bins` bins of a column, or with None at every value. With
+    `validation`, it stops after `patience` rounds without a new least loss on those rows, and keeps
+    the rounds up to the best.
 
     >>> from melon_fp import accuracy, datasets
     >>> melons = datasets.watermelon("3.0")
@@ -106,8 +114,9 @@ def gradient_boost(
     SHARE.check(learning_rate=learning_rate)
     SHARE.check(subsample=subsample)
     AMOUNT.check(l2=l2)
+    _BINS.check(max_bins=max_bins)
     purpose, schema = prepare(table, recipe, threads).purpose, table.schema
-    booster = Booster(*without_class_weights(table, recipe, threads), threads)
+    booster = Booster(*without_class_weights(table, recipe, threads), threads, max_bins)
     samples = (weights[None] for weights in _samples(booster.job, subsample, seed))
     endless = booster.rounds(samples, float(learning_rate), l2, seed)
     played: Iterable[_Round] = (trees for [trees], _ in islice(endless, rounds))
@@ -123,7 +132,9 @@ def gradient_boost(
 class Booster:
     """Boosts one model, or several side by side that differ in their rows' weights."""
 
-    def __init__(self, table: Table[object], recipe: Recipe, threads: int | None) -> None:
+    def __init__(
+        self, table: Table[object], recipe: Recipe, threads: int | None, max_bins: int | None = None
+    ) -> None:
         schema, monotone = table.schema, recipe.monotone
         check_boostable(recipe, schema)
         if callable(recipe.criterion):
@@ -138,6 +149,7 @@ class Booster:
             monotone = Monotone(up=up, down=down)
         steps = Table(_for_regression(schema), arrays(table), memo(table))
         self.job = prepare(steps, evolve(recipe, criterion="gini", monotone=monotone), threads)
+        self._bins = binned(self.job, int(max_bins)) if max_bins else None
         self._ideal = ideal_outputs(schema, self.job.targets)
         means = (self._ideal * (self.job.weights / self.job.total_weight)).sum(axis=1)
         self.start = tuple(self.loss.scores(means).tolist())
@@ -150,17 +162,30 @@ class Booster:
         seeds = (seed_of(job.recipe, seed, position) for position in count())
         scores: Iterable[Floats] = repeat(repeated(self.start, len(job.targets)))
         for sample in samples:
-            grown = grow_together(
+            jobs = (
                 resampled(evolve(job, targets=read_only(steps)), weights * bends, next(seeds))
                 for own, weights in zip(scores, sample, strict=False)
                 for steps, bends in zip(*newton_steps(self.loss, own, self._ideal), strict=True)
             )
+            grown, leaves = zip(*self._grown(jobs), strict=True)
             trees = [_shrunk(tree, self.loss, rate, l2 * job.settings.case) for tree in grown]
             by_model: list[_Round] = [trees[at : at + width] for at in range(0, len(trees), width)]
-            scores = [
-                added(own, new, job.cells.T) for own, new in zip(scores, by_model, strict=False)
+            values = [
+                tree.verdicts(job.cells.T) if at is None else tree.statistics.target.take(at)
+                for tree, at in zip(trees, leaves, strict=True)
             ]
+            moves = np.reshape(values, (len(by_model), width, -1))
+            scores = [own + move for own, move in zip(scores, moves, strict=False)]
             yield by_model, scores
+
+    def _grown(self, jobs: Iterable[Job[object]]) -> Iterator[tuple[Packed[object], Ints | None]]:
+        """Yield each tree, with the leaf of every row where growing has found that already."""
+        if self._bins is None:
+            yield from zip(grow_together(jobs), repeat(None))
+            return
+        for job in jobs:
+            tree, leaves = grown_on_bins(job, self._bins)
+            yield made_monotone(tree), leaves if len(job.rows) == len(leaves) else None
 
 
 def _samples(job: Job[object], share: float, seed: int) -> Iterator[Floats]:

@@ -1,0 +1,61 @@
+"""A table's cells as a few bins a column, for the many trees of boosting."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from melon_fp.arrays import Floats, Ints, bounds_of
+from melon_fp.growth.job import Job
+from melon_fp.growth.ranks import MISSING
+
+MOST_BINS = 255
+# A budget of leaves keeps a histogram for each.
+_MOST_KEPT = 1 << 24
+
+
+class Binned(NamedTuple):
+    """Each cell's bin. In every column, bin `MISSING` holds the gaps."""
+
+    by_row: NDArray[np.uint8]  # rows × columns
+    by_column: NDArray[np.uint8]
+    starts: Ints  # by column: where its bins start among all
+    low: Floats  # the least value in each bin
+    high: Floats
+
+
+def binned(job: Job[object], max_bins: int) -> Binned | None:
+    """Return bins of about equally many rows, or None if the recipe needs more than histograms."""
+    recipe, (width, size) = job.recipe, job.cells.shape
+    is_plain = job.settings.binary and job.settings.learn and recipe.thresholds == "midpoint"
+    is_small = (
+        job.levels.max(initial=0) <= MOST_BINS
+        and (recipe.max_leaf_nodes or 1) * width * MOST_BINS <= _MOST_KEPT
+    )
+    if (
+        not (width and is_plain and is_small)
+        or recipe.min_cases
+        or recipe.collapse
+        or recipe.max_terms > 1
+    ):
+        return None
+    codes, lows, highs = np.empty((width, size), np.uint8), [], []
+    for column, (ranks, cells) in enumerate(zip(job.ranks, job.cells, strict=True)):
+        counts = np.bincount(
+            ranks.take(job.rows), minlength=1 + max(ranks.max(), job.levels[column])
+        )
+        value_of, counts[MISSING] = np.full(len(counts), np.nan), 0
+        value_of[ranks] = cells
+        held = np.arange(1, len(counts)) if job.levels[column] else counts.nonzero()[0]
+        is_first, is_last = np.ones((2, len(held)), bool)
+        if not job.levels[column] and len(held) > max_bins:
+            # By the middle of its rows, so that a common value shares its bin with few others.
+            quantile = (2 * counts.cumsum() - counts)[held] * max_bins // (2 * counts.sum())
+            is_first[1:] = is_last[:-1] = np.diff(quantile) > 0
+        bin_of = np.full(len(counts), MISSING, np.uint8)
+        bin_of[held] = is_first.cumsum()
+        bin_of.take(ranks, out=codes[column])
+        lows.append(np.append(np.nan, value_of[held[is_first]] + 0.0))
+        highs.append(np.append(np.nan, value_of[held[is_last]] + 0.0))
+    starts = bounds_of(np.array([*map(len, lows)]))
+    return Binned(codes.T.copy(), codes, starts, np.concatenate(lows), np.concatenate(highs))
