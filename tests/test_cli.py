@@ -282,7 +282,7 @@ def test_no_file_is_lost(melon, command):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("command", ["grow", "predict"])
+@pytest.mark.parametrize("command", ["grow", "predict", "report", "grade"])
 def test_the_manual_and_the_help_name_the_same_flags(capsys, command):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

@@ -37,11 +37,9 @@ class Frame:
         elif form == ("polars", "DataFrame"):
             keys, self._types, self._column = native.columns, native.dtypes, native.to_series
         elif form == ("pyarrow", "Table"):
-            keys, self._types, self._column = (
-                native.schema.names,
-                native.schema.types,
-                native.column,
-            )
+            keys = native.schema.names
+            self._types = native.schema.types
+            self._column = native.column
         else:
             from melon_fp.data.series import other_frame
 

@@ -44,6 +44,13 @@ def check_weights(weights: Floats, locate: Callable[[int], str]) -> None:
         raise DataError("All the weights are zero. Give at least one row a positive weight.")
 
 
+def place_of_class(classes: Sequence[object], label: object) -> int:
+    """Return where a class that an option names stands among them all."""
+    if label not in classes:
+        raise OptionError(f"There is no class {show(label)}. Choose from {show(list(classes))}.")
+    return classes.index(label)
+
+
 def look_like_measurements(classes: Sequence[Any], rows: int) -> bool:
     """Say whether classes are numbers with fractions, or whole numbers that seldom repeat."""
     if set(map(family_of, map(type, classes))) != {"number"}:

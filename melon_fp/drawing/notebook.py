@@ -9,7 +9,7 @@ from melon_fp.data.tally import Tally
 from melon_fp.display import framed
 from melon_fp.drawing.phrases import Phrases, phrases
 from melon_fp.drawing.svg import Picture, to_svg
-from melon_fp.report.markdown import escaped, grid
+from melon_fp.report.markdown import escaped, grid, html_table
 from melon_fp.report.rates import grounds_of
 from melon_fp.report.wording import (
     class_heading,
@@ -103,11 +103,8 @@ def _words(schema: Schema[object]) -> Phrases:
 
 
 def _grid(head: list[object], lines: list[str], notes: list[str], words: Phrases) -> str:
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return framed(
-        f"<table><thead><tr>{_cells('th', head, words)}</tr></thead><tbody>{body}</tbody></table>"
-        f"<p>{escape(words.comma.join(notes))}</p>"
-    )
+    table = html_table([_cells("th", head, words), *lines])
+    return framed(f"{table}<p>{escape(words.comma.join(notes))}</p>")
 
 
 def _cells(tag: str, values: list[object], words: Phrases) -> str:
@@ -134,10 +131,8 @@ def trace_table(trace: Trace) -> str:
 
     header = words.split_header if trace.change == "split" else words.cut_header
     table = grid(header.split(","), list(map(row, trace[:_MOST_DECISIONS])))
-    more, grounds = (
-        len(trace) - _MOST_DECISIONS,
-        grounds_of(trace.tree.purpose, language_of(schema)),
-    )
+    more = len(trace) - _MOST_DECISIONS
+    grounds = grounds_of(trace.tree.purpose, language_of(schema))
     notes = [words.more.format(more)] * (more > 0) + [words.scored.format(grounds)] * bool(grounds)
     return "\n\n".join([table, *notes])
 

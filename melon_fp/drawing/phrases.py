@@ -1,121 +1,81 @@
 """The words that pictures and notebook tables add to the data's own."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
 
 from melon_fp.report.wording import Language, number, say
 
 
-class Phrases(NamedTuple):
+class Phrases:
     """Templates in one language."""
 
-    title: str = "Decision tree"
-    no_rows: str = "no rows"
-    one_row: str = "1 row"
-    rows: str = "{} rows"
-    weighing: str = "weight {}"
-    predicted: str = "predicted {}"
-    class_weighted: str = "class-weighted {}"
-    mean: str = "mean {}"
-    one_leaf: str = "+ 1 leaf"
-    leaves: str = "+ {} leaves"
-    branches: str = "{} more branches"
-    classes: str = "+ {} more"
-    cut: str = "pruned → {}"
-    hidden: str = "Drawn to depth {}; leaves hidden: {} of {}"
-    pruned: str = "Dashed: cut by pruning, {} → {} leaves"
-    shading: str = "Shading: the rate of {}, white at the overall {}"
-    grounds: str = "Labels follow {}; counts and rates are as observed"
-    row: str = "The row's path → {}"
-    label: str = "label"
-    weight: str = "weight"
-    n_leaves: str = "leaves"
-    accuracy: str = "accuracy"
-    error: str = "root mean squared error"
-    deviance: str = "mean Poisson deviance"
-    training: str = "training"
-    validation: str = "validation"
-    unpruned: str = "unpruned"
-    pre_pruning: str = "pre-pruning"
-    post_pruning: str = "post-pruning"
-    importance: str = "importance"
-    largest: str = "{} (the largest {} of {})"
-    comma: str = ", "
-    id: str = "id"
-    missing: str = "missing"
-    classification: str = "classification"
-    regression: str = "regression"
-    set_aside: str = "row ids set aside: {}"
-    tally: str = "weight: {}, columns: {:,}"
-    all_rows: str = "all rows"
-    column: str = "column"
-    value: str = "value"
-    sum: str = "sum"
-    squares: str = "squares"
-    top: str = "(top)"
-    yes: str = "yes"
-    no: str = "no"
-    more: str = "… and {:,} more"
-    scored: str = "Accuracy is weighted by {}."
-    split_header: str = "node,tests,before,if split,split"
-    cut_header: str = "node,tests,before,if cut,cut"
+    def __init__(self, language: Language) -> None:
+        word = partial(say, language)
+        self.title = word("Decision tree", "决策树")
+        self.no_rows = word("no rows", "无样本")
+        self.one_row = word("1 row", "1 个样本")
+        self.rows = word("{} rows", "{} 个样本")
+        self.weighing = word("weight {}", "权重 {}")
+        self.predicted = word("predicted {}", "预测概率 {}")
+        self.class_weighted = word("class-weighted {}", "类别加权后 {}")
+        self.mean = word("mean {}", "均值 {}")
+        self.one_leaf = word("+ 1 leaf", "+ 1 个叶结点")
+        self.leaves = word("+ {} leaves", "+ {} 个叶结点")
+        self.branches = word("{} more branches", "另有 {} 个分支")
+        self.classes = word("+ {} more", "另有 {} 类")
+        self.cut = word("pruned → {}", "剪枝 → {}")
+        self.hidden = word(
+            "Drawn to depth {}; leaves hidden: {} of {}",
+            "画到第 {0} 层；{2} 个叶结点中有 {1} 个未画出",
+        )
+        self.pruned = word(
+            "Dashed: cut by pruning, {} → {} leaves", "虚线为剪去的部分，叶结点 {} → {}"
+        )
+        self.shading = word(
+            "Shading: the rate of {}, white at the overall {}",
+            "底色表示“{}”的比例，白色为总体的 {}",
+        )
+        self.grounds = word(
+            "Labels follow {}; counts and rates are as observed",
+            "判定依据为{}；数量和比例均为实际值",
+        )
+        self.row = word("The row's path → {}", "该样本的路径 → {}")
+        self.label = word("label", "标记")
+        self.weight = word("weight", "权重")
+        self.n_leaves = word("leaves", "叶结点数")
+        self.accuracy = word("accuracy", "精度")
+        self.error = word("root mean squared error", "均方根误差")
+        self.deviance = word("mean Poisson deviance", "平均泊松偏差")
+        self.training = word("training", "训练集")
+        self.validation = word("validation", "验证集")
+        self.unpruned = word("unpruned", "未剪枝")
+        self.pre_pruning = word("pre-pruning", "预剪枝")
+        self.post_pruning = word("post-pruning", "后剪枝")
+        self.importance = word("importance", "重要性")
+        self.largest = word("{} (the largest {} of {})", "{0}（{2} 个属性中最大的 {1} 个）")
+        self.comma = word(", ", "，")
+        self.id = word("id", "编号")
+        self.missing = word("missing", "缺失")
+        self.classification = word("classification", "分类")
+        self.regression = word("regression", "回归")
+        self.set_aside = word("row ids set aside: {}", "不作为属性的编号列：{}")
+        self.tally = word("weight: {}, columns: {:,}", "总权重 {}，{:,} 个属性")
+        self.all_rows = word("all rows", "全部样本")
+        self.column = word("column", "属性")
+        self.value = word("value", "取值")
+        self.sum = word("sum", "总和")
+        self.squares = word("squares", "平方和")
+        self.top = word("(top)", "（根结点）")
+        self.yes = word("yes", "是")
+        self.no = word("no", "否")
+        self.more = word("… and {:,} more", "……另有 {:,} 步")
+        self.scored = word("Accuracy is weighted by {}.", "精度已按{}加权。")
+        self.split_header = word(
+            "node,tests,before,if split,split", "结点,属性,划分前,划分后,是否划分"
+        )
+        self.cut_header = word("node,tests,before,if cut,cut", "结点,属性,剪枝前,剪枝后,是否剪枝")
 
 
-_PHRASES = {
-    "en": Phrases(),
-    "zh": Phrases(
-        title="决策树",
-        no_rows="无样本",
-        one_row="1 个样本",
-        rows="{} 个样本",
-        weighing="权重 {}",
-        predicted="预测概率 {}",
-        class_weighted="类别加权后 {}",
-        mean="均值 {}",
-        one_leaf="+ 1 个叶结点",
-        leaves="+ {} 个叶结点",
-        branches="另有 {} 个分支",
-        classes="另有 {} 类",
-        cut="剪枝 → {}",
-        hidden="画到第 {0} 层；{2} 个叶结点中有 {1} 个未画出",
-        pruned="虚线为剪去的部分，叶结点 {} → {}",
-        shading="底色表示“{}”的比例，白色为总体的 {}",
-        grounds="判定依据为{}；数量和比例均为实际值",
-        row="该样本的路径 → {}",
-        label="标记",
-        weight="权重",
-        n_leaves="叶结点数",
-        accuracy="精度",
-        error="均方根误差",
-        deviance="平均泊松偏差",
-        training="训练集",
-        validation="验证集",
-        unpruned="未剪枝",
-        pre_pruning="预剪枝",
-        post_pruning="后剪枝",
-        importance="重要性",
-        largest="{0}（{2} 个属性中最大的 {1} 个）",
-        comma="，",
-        id="编号",
-        missing="缺失",
-        classification="分类",
-        regression="回归",
-        set_aside="不作为属性的编号列：{}",
-        tally="总权重 {}，{:,} 个属性",
-        all_rows="全部样本",
-        column="属性",
-        value="取值",
-        sum="总和",
-        squares="平方和",
-        top="（根结点）",
-        yes="是",
-        no="否",
-        more="……另有 {:,} 步",
-        scored="精度已按{}加权。",
-        split_header="结点,属性,划分前,划分后,是否划分",
-        cut_header="结点,属性,剪枝前,剪枝后,是否剪枝",
-    ),
-}
+_PHRASES = {"en": Phrases("en"), "zh": Phrases("zh")}
 
 
 def phrases(language: Language) -> Phrases:

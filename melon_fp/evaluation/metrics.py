@@ -8,6 +8,7 @@ from attrs import frozen
 
 from melon_fp.arrays import Floats
 from melon_fp.data.encoding import truth_of
+from melon_fp.data.labels import place_of_class
 from melon_fp.data.mismatch import Unseen
 from melon_fp.data.schema import Task, Y
 from melon_fp.data.table import Table, arrays
@@ -69,7 +70,7 @@ class ConfusionMatrix(Tabulated, Generic[Y]):
     counts: tuple[tuple[float, ...], ...]
 
     def __getitem__(self, cell: tuple[Y, Y]) -> float:
-        actual, predicted = (_place(self.classes, label) for label in cell)
+        actual, predicted = (place_of_class(self.classes, label) for label in cell)
         return self.counts[actual][predicted]
 
     def __str__(self) -> str:
@@ -172,7 +173,7 @@ def auc(
     """
     found = outcomes(model, table, "classification", "auc", unseen)
     present = np.bincount(found.truth.astype(np.int64), found.weights).nonzero()[0].tolist()
-    places = present if positive is None else [_place(found.classes, positive)]
+    places = present if positive is None else [place_of_class(found.classes, positive)]
     needs = f"auc needs rows of {found.classes[places[0]]!r} and rows of another class"
     chances = found.chances()
     if len(found.classes) == 2:
@@ -262,7 +263,7 @@ def _hit_rate(
     if average == "micro":
         return mean_of({None: Ratio(hits.sum(), whole.sum(), actual.sum())}, needs)
     if average is None:
-        place = _place(found.classes, positive)
+        place = place_of_class(found.classes, positive)
         return mean_of({None: Ratio(hits[place], whole[place], actual[place])}, needs)
     votes = actual + predicted if average == "macro" else actual
     ratios = dict(zip(found.classes, map(Ratio, hits, whole, actual, votes), strict=True))
@@ -283,9 +284,3 @@ def _pairs(found: Outcomes, chances: Floats, place: int) -> Ratio:
 
 def _mean(values: Floats, weights: Floats) -> float:
     return float((values * weights).sum() / weights.sum())
-
-
-def _place(classes: tuple[object, ...], label: object) -> int:
-    if label not in classes:
-        raise OptionError(f"There is no class {show(label)}. Choose from {show(list(classes))}.")
-    return classes.index(label)

@@ -97,6 +97,16 @@ def cross_validate(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Scores: ...
+@overload
+def cross_validate(
+    learner: Learner[Y],
+    table: Table[Y],
+    *,
+    metric: Metric[Y] | None = None,
+    folds: Folds = 10,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Scores: ...
 def cross_validate(
     learner: Learner[Any],
     table: Table[Y],

@@ -11,6 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from melon_fp.data.codebook import UNSEEN
+from melon_fp.data.labels import place_of_class
 from melon_fp.data.schema import Column, Schema, Y, Y_co
 from melon_fp.data.values import plain, show
 from melon_fp.errors import FormatError, OptionError, TreeError
@@ -116,7 +117,7 @@ def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
         answers = [End(label, tuple(parts[start:stop])) for label, (start, stop) in spans]
     else:
         if isinstance(output, Probability):
-            wanted = np.full(len(ends), schema.classes.index(output.label), np.float64)
+            wanted = np.full(len(ends), place_of_class(schema.classes, output.label), np.float64)
             targets = distribution.take(reached).sums(wanted)
         answers = [End(value, ((0, value),)) for value in targets.tolist()]
 
@@ -149,10 +150,6 @@ def _check_output(schema: Schema[object], output: object) -> None:
             )
     elif schema.task == "regression":
         raise TreeError("A probability needs classes, but this is a regression tree.")
-    elif output.label not in schema.classes:
-        raise OptionError(
-            f"There is no class {show(output.label)}. Choose from {show(list(schema.classes))}."
-        )
 
 
 def _numbered(

@@ -135,11 +135,9 @@ def _tallies_of(
 def _bisect(highs: Floats, values: Floats, buckets: NDArray[np.int32]) -> None:
     """Bisect for a block of values at once, so that no step waits for the one before."""
     for start in range(0, len(values), _BLOCK):
-        block, found, count = (
-            values[start : start + _BLOCK],
-            buckets[start : start + _BLOCK],
-            len(highs),
-        )
+        block = values[start : start + _BLOCK]
+        found = buckets[start : start + _BLOCK]
+        count = len(highs)
         for i in range(len(block)):
             found[i] = 0
         while count > 1:
@@ -227,11 +225,9 @@ def _pieces_of(wanted: Bins, shifts: Ints, units: Units, reach: Reach) -> _Piece
     bin, entry = bin[:count], entry[:count]
     fractions, mass, amount, slot = addends_of(reach, units, entry)
     tally = np.zeros((count, wanted.tally.shape[1]))
-    tally[:, COUNT], tally[:, MASS], tally[np.arange(count), CLASSES + slot] = (
-        fractions,
-        mass,
-        amount,
-    )
+    tally[:, COUNT] = fractions
+    tally[:, MASS] = mass
+    tally[np.arange(count), CLASSES + slot] = amount
     values = cells[wanted.column[bin], reach.rows[entry]] + 0.0
     return _compacted(shifts, _Pieces(bin, values, values, tally))
 

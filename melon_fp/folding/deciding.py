@@ -139,10 +139,8 @@ def _mark(
         for k in range(height):
             work.gaps[k] = bins.tally[start, k] * has_gaps
         start, learning = start + has_gaps, settings.learn and has_gaps
-        shared, amount = (
-            0.0 if learning else work.gaps[COUNT],
-            least_amount(settings.criterion, totals),
-        )
+        shared = 0.0 if learning else work.gaps[COUNT]
+        amount = least_amount(settings.criterion, totals)
         least = Least(settings.min_leaf, shared, 0.0, amount)
         scoring = Scoring(settings.criterion, height, 0.0, least, height, 1.0, 0, 0)
         for gap_branch in range(0 if learning else 1, 2):

@@ -1,5 +1,6 @@
 """`parts`: files or a Dask DataFrame as parts under one schema. Arrow is imported on first use."""
 
+import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -20,8 +21,8 @@ from melon_fp.folding.workers import FromDask, held, same
 from melon_fp.readers.files import CsvOptions, Format, format_of, reader_options
 from melon_fp.readers.options import SchemaLike
 
-# In a folder, other files are notes and checksums.
-_DATA_SUFFIXES = {".parquet", ".pq", ".csv", ".tsv"}
+# In a folder, other files are notes, checksums and backups, such as 1.csv.bak.
+_DATA_NAME = re.compile(r"(?i).*\.(parquet|pq|csv|tsv)(\.(gz|gzip|bz2|zst|xz|zip|lz4|snappy))?")
 
 
 class DaskFrame(Protocol):
@@ -159,14 +160,16 @@ def _files(source: object) -> list[tuple[Path, Mapping[str, object]]]:
                 f"source has a {type(given).__name__}. Pass paths of files, or a Dask DataFrame."
             )
         names = [given] if Path(given).exists() else sorted(glob(str(given), recursive=True))
-        before = len(files)
+        found: dict[Path, Mapping[str, object]] = {}  # ** matches a folder, and its files again.
         for path in (Path(name).absolute() for name in names):
+            if not path.is_dir():
+                found.setdefault(path, {})
+                continue
             inside = sorted(filter(partial(_is_data, path), path.rglob("*")), key=str)
-            if path.is_dir():
-                files += zip(inside, folder_keys(path, inside), strict=True)
-            else:
-                files.append((path, {}))
-        if len(files) == before:
+            for file, keys in zip(inside, folder_keys(path, inside), strict=True):
+                found.setdefault(file, keys)
+        files += found.items()
+        if not found:
             raise DataError(f"There is no Parquet or CSV file at {str(given)!r}. Check the path.")
     if not files:
         raise DataError("source lists no files. Pass at least one.")
@@ -175,8 +178,7 @@ def _files(source: object) -> list[tuple[Path, Mapping[str, object]]]:
 
 def _is_data(folder: Path, path: Path) -> bool:
     is_hidden = any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-    suffixes = {suffix.lower() for suffix in path.suffixes}
-    return path.is_file() and not is_hidden and not suffixes.isdisjoint(_DATA_SUFFIXES)
+    return path.is_file() and not is_hidden and bool(_DATA_NAME.fullmatch(path.name))
 
 
 def _format(paths: Sequence[Path]) -> Format:

@@ -148,10 +148,8 @@ def addends_of(reach: Reach, units: Units, entries: Ints | slice) -> Addends:
     if classes := len(units.class_weights):
         slot = units.slot_of.take(nodes * classes + targets.astype(np.int64)).astype(np.uint32)
     else:
-        slot, above = (
-            np.zeros(len(nodes), np.uint32),
-            targets * units.shrink[nodes] - units.origin[nodes],
-        )
+        slot = np.zeros(len(nodes), np.uint32)
+        above = targets * units.shrink[nodes] - units.origin[nodes]
         amount = mass * (above / units.extent[nodes])
     return Addends(reach.fractions[entries], mass, amount, slot)
 

@@ -6,7 +6,7 @@ from itertools import product
 from attrs import frozen
 
 from melon_fp.growth.recipe import Recipe
-from melon_fp.report.markdown import cells
+from melon_fp.report.markdown import padded, side_by_side
 from melon_fp.report.wording import Language, name_of
 from melon_fp.strategies import Sample, validations
 
@@ -98,11 +98,5 @@ def _aligned(sample: Sample, headings: list[str], weight: str) -> str:
     if sample.weights:
         headings.append(weight)
         columns.append(sample.weights)
-
-    def padded(heading: str, values: Sequence[object]) -> list[str]:
-        texts = [heading, *("-" if value is None else name_of(value) for value in values)]
-        widest = max(map(cells, texts))
-        return [text + " " * (widest - cells(text)) for text in texts]
-
-    lines = zip(*map(padded, headings, columns), strict=True)
-    return "\n".join("  ".join(line).rstrip() for line in lines)
+    texts = (["-" if value is None else name_of(value) for value in own] for own in columns)
+    return side_by_side(padded([top, *own]) for top, own in zip(headings, texts, strict=True))

@@ -115,9 +115,7 @@ def _chosen(
     laws: tuple[Law[...], ...],
     extra: tuple[Law[...], ...],
     given: Mapping[str, object],
-    gaps: bool,
-    numbers: bool,
-    rounding: bool,
+    *scope: bool,
 ) -> list[Law[...]]:
     for law in laws + extra:
         if not isinstance(law, Law):
@@ -125,17 +123,14 @@ def _chosen(
     for name, companion in COMPANIONS.items():
         if name in given and companion not in given:
             raise OptionError(f"{name}= needs {companion}= as well.")
-    chosen = in_scope(laws, extra, given, gaps, numbers, rounding)
+    chosen = in_scope(laws, extra, given, *scope)
     for name in given:
         if not any(name in law.parts for law in chosen):
             known = ", ".join(dict.fromkeys(part for law in laws + extra for part in law.parts))
             raise OptionError(f"No law to be tried takes {name!r}. The parts are: {known}.")
     for law in chosen:
-        for name in law.parts:
-            if (
-                name not in given
-                and signature(law.test).parameters[name].default is Parameter.empty
-            ):
+        for name, part in list(signature(law.test).parameters.items())[1:]:
+            if name not in given and part.default is Parameter.empty:
                 raise OptionError(f"The law {law.name} has no default for {name}. Give {name}=.")
     if not chosen:
         raise OptionError("There is no law to try. Check laws=, gaps= and numbers=.")

@@ -10,19 +10,14 @@ from attrs import evolve
 import melon_fp as mf
 from melon_fp.laws.cases import Case
 from melon_fp.laws.jobs import grown, jobs, recipe_of
-from melon_fp.laws.stating import law, require, require_close, require_within
+from melon_fp.laws.stating import general_law, require, require_close, require_within
 from melon_fp.strategies import samples
 
 _ANY_JOB, _CLASSIFYING_JOB = jobs(samples(task=None)), jobs(samples())
 _ROUNDS = 4
 
 
-@law(
-    _ANY_JOB,
-    gaps=True,
-    numbers=True,
-    zh="不采样且只有一棵树的森林，就是该算法生成的树，预测也相同。",
-)
+@general_law(_ANY_JOB, zh="不采样且只有一棵树的森林，就是该算法生成的树，预测也相同。")
 def a_forest_of_one_unsampled_tree_is_that_tree(
     case: Case, random_forest: Callable[..., mf.Forest[Hashable]] = mf.random_forest
 ) -> None:
@@ -40,7 +35,7 @@ def a_forest_of_one_unsampled_tree_is_that_tree(
     )
 
 
-@law(_ANY_JOB, gaps=True, numbers=True, zh="多线程生成的森林与单线程生成的相同。")
+@general_law(_ANY_JOB, zh="多线程生成的森林与单线程生成的相同。")
 def the_number_of_workers_changes_nothing(
     case: Case, random_forest: Callable[..., mf.Forest[Hashable]] = mf.random_forest
 ) -> None:
@@ -55,7 +50,7 @@ def the_number_of_workers_changes_nothing(
     )
 
 
-@law(_CLASSIFYING_JOB, gaps=True, numbers=True, zh="AdaBoost 每一轮的样本权重都非负且和为 1。")
+@general_law(_CLASSIFYING_JOB, zh="AdaBoost 每一轮的样本权重都非负且和为 1。")
 def boosting_weights_stay_a_distribution(
     case: Case, adaboost_rounds: Callable[..., Iterable[mf.Round[Hashable]]] = mf.adaboost_rounds
 ) -> None:
@@ -65,10 +60,8 @@ def boosting_weights_stay_a_distribution(
         require_close("The sum of the weights", fsum(played.weights), 1, zh="权重之和")
 
 
-@law(
+@general_law(
     jobs(samples(), limited=False),
-    gaps=True,
-    numbers=True,
     zh="有 K 个类别时，若每轮错误率 e 都优于随机猜测，"
     "训练误差不超过各轮 K √(e (1 - e) / (K - 1)) 之积。",
 )
@@ -86,7 +79,7 @@ def adaboost_stays_under_its_error_bound(
         require_within("The training error", 1 - mf.accuracy(model, table), 0, bound, zh="训练误差")
 
 
-@law(_ANY_JOB, gaps=True, numbers=True, zh="各属性的贡献之和等于预测值减去基准值，缺失值也不例外。")
+@general_law(_ANY_JOB, zh="各属性的贡献之和等于预测值减去基准值，缺失值也不例外。")
 def contributions_add_up_to_the_prediction(
     case: Case, contributions: Callable[..., mf.Contributions] = mf.contributions
 ) -> None:

@@ -7,7 +7,7 @@ from typing import cast
 import melon_fp as mf
 from melon_fp.laws.cases import Case
 from melon_fp.laws.jobs import GrowTree, Table, Tree, grown, jobs, recipe_of, require_alike
-from melon_fp.laws.stating import close, law, require, require_close, require_within
+from melon_fp.laws.stating import close, general_law, law, require, require_close, require_within
 from melon_fp.strategies import NUMBERS, Sample, samples
 from melon_fp.tree.nodes import preorder
 
@@ -22,7 +22,7 @@ def _every_third_weightless(sample: Sample) -> Sample:
     return sample._replace(weights=tuple((i + 1) % 3 for i in range(len(sample.rows))))
 
 
-@law(_ANY, gaps=True, numbers=True, zh="无权样本构成的表，等于其前后两半各自构成的表之和。")
+@general_law(_ANY, zh="无权样本构成的表，等于其前后两半各自构成的表之和。")
 def tables_concatenate(case: Case, tabulate: Callable[[Sample], Table] = Sample.table) -> None:
     """The table of some unweighted rows is the sum of the tables of their two halves."""
     whole = case.training._replace(weights=None)
@@ -38,12 +38,7 @@ def tables_concatenate(case: Case, tabulate: Callable[[Sample], Table] = Sample.
         )
 
 
-@law(
-    _ANY,
-    gaps=True,
-    numbers=True,
-    zh="若某属性有权重为正的已知值，按它划分后，各子集的权重之和等于原表的权重。",
-)
+@general_law(_ANY, zh="若某属性有权重为正的已知值，按它划分后，各子集的权重之和等于原表的权重。")
 def partition_conserves_weight(
     case: Case,
     partition: Callable[[Table, str, float | None], Mapping[Hashable, Table]] = mf.partition,
@@ -62,12 +57,7 @@ def partition_conserves_weight(
             )
 
 
-@law(
-    jobs(_ANY),
-    gaps=True,
-    numbers=True,
-    zh="根结点的权重等于全表的权重；每次划分都把结点的权重分完，各类别亦然。",
-)
+@general_law(jobs(_ANY), zh="根结点的权重等于全表的权重；每次划分都把结点的权重分完，各类别亦然。")
 def weight_is_conserved(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     """The root holds the table's weight, and each split deals out all of its own, by class too."""
     tree, total = grown(case, grow_tree), fsum(case.training.table().weights)
@@ -90,9 +80,7 @@ def weight_is_conserved(case: Case, grow_tree: GrowTree = mf.grow) -> None:
                 )
 
 
-@law(
-    jobs(_ANY), gaps=True, numbers=True, zh="类别与属性值的次序给定后，打乱样本顺序仍生成同一棵树。"
-)
+@general_law(jobs(_ANY), zh="类别与属性值的次序给定后，打乱样本顺序仍生成同一棵树。")
 def row_order_changes_nothing(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     """Given the order of classes and categories, reordered rows grow the same tree."""
     table, tree, places = case.training.table(), grown(case, grow_tree), range(len(case.labels))
@@ -100,10 +88,8 @@ def row_order_changes_nothing(case: Case, grow_tree: GrowTree = mf.grow) -> None
         require_alike(grow_tree(table.take(order), recipe_of(case)), tree)
 
 
-@law(
+@general_law(
     jobs(samples(task=None, kinds=[NUMBERS])),
-    gaps=True,
-    numbers=True,
     zh="对连续值作严格递增变换（此处为 x³ + 1），只有划分点会改变。",
 )
 def increasing_rescaling_changes_nothing(case: Case, grow_tree: GrowTree = mf.grow) -> None:
@@ -125,10 +111,8 @@ def weight_k_is_k_copies(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     require_alike(grown(case, grow_tree), grow_tree(copied, recipe_of(case)))
 
 
-@law(
+@general_law(
     jobs(_ANY.map(_every_third_weightless)),
-    gaps=True,
-    numbers=True,
     zh="类别与属性值的次序给定后，权重为 0 的样本可有可无。",
 )
 def weight_zero_is_no_row(case: Case, grow_tree: GrowTree = mf.grow) -> None:
@@ -138,10 +122,8 @@ def weight_zero_is_no_row(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     require_alike(grown(case, grow_tree), grow_tree(others, recipe_of(case)))
 
 
-@law(
+@general_law(
     samples().map(lambda sample: Case(sample, None, mf.J48())),
-    gaps=True,
-    numbers=True,
     zh="在 `J48()` 下，每个划分的叶结点的训练错误少于把它当作叶结点时的错误。",
 )
 def a_j48_split_saves_errors(case: Case, grow_tree: GrowTree = mf.grow) -> None:
@@ -159,10 +141,8 @@ def a_j48_split_saves_errors(case: Case, grow_tree: GrowTree = mf.grow) -> None:
     mf.fold_tree(grown(case, grow_tree), errors)
 
 
-@law(
+@general_law(
     samples(kinds=[NUMBERS]).map(lambda s: Case(s, None, mf.Oblique())),
-    gaps=True,
-    numbers=True,
     zh="在 `Oblique()` 下，把训练样本重新送入树中，各结点的权重不变。",
 )
 def an_oblique_tree_routes_rows_as_it_grew(case: Case, grow_tree: GrowTree = mf.grow) -> None:
@@ -171,10 +151,8 @@ def an_oblique_tree_routes_rows_as_it_grew(case: Case, grow_tree: GrowTree = mf.
     require_alike(mf.recount(tree, case.training.table()), tree)
 
 
-@law(
+@general_law(
     jobs(samples(), validated=True),
-    gaps=True,
-    numbers=True,
     zh="即使有缺失值或未见过的取值，样本的各类概率也都非负且和为 1。",
 )
 def probabilities_sum_to_one(
@@ -191,7 +169,7 @@ def probabilities_sum_to_one(
         require_close(f"The sum for {row}", fsum(chances), 1, zh=f"{row} 的概率之和")
 
 
-@law(jobs(_ANY, validated=True), gaps=True, numbers=True, zh="批量预测与逐个预测的结果相同。")
+@general_law(jobs(_ANY, validated=True), zh="批量预测与逐个预测的结果相同。")
 def a_batch_predicts_as_its_rows_do(
     case: Case, predict_many: Callable[[Tree, mf.Rows], Sequence[Hashable]] = mf.predict_many
 ) -> None:

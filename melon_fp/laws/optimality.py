@@ -8,7 +8,7 @@ from typing import TypeAlias, cast
 
 import melon_fp as mf
 from melon_fp.laws.cases import Case
-from melon_fp.laws.stating import ROUNDING, law, require_close, require_within
+from melon_fp.laws.stating import ROUNDING, general_law, require_close, require_within
 from melon_fp.strategies import CRITERIA, Sample, samples
 
 Solver: TypeAlias = Callable[..., mf.Optimum[Hashable]]
@@ -67,7 +67,7 @@ def _lefts(sample: Sample, rows: frozenset[int]) -> Iterator[frozenset[int]]:
                     yield frozenset(i for i in rows if column[i] in allowed)
 
 
-@law(_ANY, gaps=True, numbers=True, zh="最优树的损失等于穷举同样深度的全部二叉树所得的最小损失。")
+@general_law(_ANY, zh="最优树的损失等于穷举同样深度的全部二叉树所得的最小损失。")
 def an_optimal_tree_equals_brute_force(case: Case, optimal_tree: Solver = mf.optimal_tree) -> None:
     """An optimal tree's predictions lose just the least that any binary tree of its depth does."""
     found, least = optimal_tree(case.training.table(), max_depth=2), least_loss(case.training, 2)
@@ -75,7 +75,7 @@ def an_optimal_tree_equals_brute_force(case: Case, optimal_tree: Solver = mf.opt
     require_close("The tree's own loss", loss_of(case.training, found.tree), least, zh="树的损失")
 
 
-@law(_ANY, gaps=True, numbers=True, zh="最优树不差于同样深度的任何贪心二叉树。")
+@general_law(_ANY, zh="最优树不差于同样深度的任何贪心二叉树。")
 def an_optimal_tree_is_no_worse_than_a_grown_one(
     case: Case, optimal_tree: Solver = mf.optimal_tree
 ) -> None:
@@ -86,12 +86,7 @@ def an_optimal_tree_is_no_worse_than_a_grown_one(
         require_within("The loss", found.loss, 0, grown * (1 + ROUNDING), zh="损失")
 
 
-@law(
-    _ANY,
-    gaps=True,
-    numbers=True,
-    zh="即使没有时间搜索，下界也不高于最优损失，而最优损失不高于所得的损失。",
-)
+@general_law(_ANY, zh="即使没有时间搜索，下界也不高于最优损失，而最优损失不高于所得的损失。")
 def the_lower_bound_is_a_bound(case: Case, optimal_tree: Solver = mf.optimal_tree) -> None:
     """Even with no time to search, the least loss lies between `lower_bound` and `loss`."""
     found = optimal_tree(case.training.table(), max_depth=2, leaf_cost=0.5, time_limit=0)

@@ -66,8 +66,6 @@ def a_branch_gets_its_share_of_the_gaps(
         shares = [w * part_of.get(v, 0.0) for v, w in zip(values, weights, strict=True)]
         found = _by_class(*branches.get(value, ((), (), ()))[1:])
         for label, expected in _by_class(case.labels, shares).items():
-            what, zh = (
-                f"The weight of {label!r} under {value!r}",
-                f"{value!r} 分支中 {label!r} 的权重",
-            )
+            what = f"The weight of {label!r} under {value!r}"
+            zh = f"{value!r} 分支中 {label!r} 的权重"
             require_close(what, found[label], expected, zh=zh)

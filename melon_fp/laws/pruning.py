@@ -20,7 +20,7 @@ from melon_fp.laws.jobs import (
     require_alike,
     require_nested,
 )
-from melon_fp.laws.stating import close, law, require, require_within
+from melon_fp.laws.stating import close, general_law, law, require, require_within
 from melon_fp.pruning.reduced_error import Ties
 from melon_fp.strategies import NUMBERS, samples
 
@@ -38,10 +38,8 @@ _VALIDATED = jobs(_ANY, limited=False, validated=True)
 _TIES: tuple[Ties, ...] = ("keep", "cut")
 
 
-@law(
+@general_law(
     _VALIDATED,
-    gaps=True,
-    numbers=True,
     zh="无论平局时是否剪枝，验证集精度都不下降，平方误差都不上升；"
     "有缺失值、权重、未见取值或类别时亦然。",
 )
@@ -62,12 +60,7 @@ def post_pruning_never_lowers_validation_accuracy(
         )
 
 
-@law(
-    _VALIDATED,
-    gaps=True,
-    numbers=True,
-    zh="后剪枝只把子树换成叶结点，叶结点保留训练时的类别和权重。",
-)
+@general_law(_VALIDATED, zh="后剪枝只把子树换成叶结点，叶结点保留训练时的类别和权重。")
 def a_post_pruned_tree_is_nested_in_its_source(
     case: Case, post_prune: PostPrune = mf.post_prune
 ) -> None:
@@ -77,10 +70,8 @@ def a_post_pruned_tree_is_nested_in_its_source(
         require_nested(post_prune(tree, case.held_out.table(), ties=ties), tree)
 
 
-@law(
+@general_law(
     jobs(samples(), limited=False, validated=True),
-    gaps=True,
-    numbers=True,
     zh="取 `ties='keep'` 时，后剪枝要么提高验证集精度，要么不改动树。",
 )
 def keeping_ties_cuts_only_for_a_gain(case: Case, post_prune: PostPrune = mf.post_prune) -> None:
@@ -91,12 +82,7 @@ def keeping_ties_cuts_only_for_a_gain(case: Case, post_prune: PostPrune = mf.pos
         require_alike(pruned, tree)
 
 
-@law(
-    _VALIDATED,
-    gaps=True,
-    numbers=True,
-    zh="没有规模限制时，预剪枝的树就是把完整树的某些子树换成叶结点。",
-)
+@general_law(_VALIDATED, zh="没有规模限制时，预剪枝的树就是把完整树的某些子树换成叶结点。")
 def a_pre_pruned_tree_is_nested_in_the_full_one(
     case: Case, grow_validated: GrowValidated = mf.grow
 ) -> None:
@@ -105,11 +91,8 @@ def a_pre_pruned_tree_is_nested_in_the_full_one(
     require_nested(grow_validated(table, recipe_of(case), validation=validation), grown(case))
 
 
-@law(
-    jobs(_ANY),
-    gaps=True,
-    numbers=True,
-    zh="代价复杂度路径从 alpha 为 0 走到只剩一个叶结点，每一步 alpha 更大、树更小。",
+@general_law(
+    jobs(_ANY), zh="代价复杂度路径从 alpha 为 0 走到只剩一个叶结点，每一步 alpha 更大、树更小。"
 )
 def alphas_rise_as_leaves_fall(
     case: Case, pruning_path: Callable[[Tree], Sequence[mf.PruningStep]] = mf.pruning_path
@@ -127,12 +110,7 @@ def alphas_rise_as_leaves_fall(
         )
 
 
-@law(
-    jobs(_ANY),
-    gaps=True,
-    numbers=True,
-    zh="代价复杂度路径上的每棵树都嵌套于前一棵，因而也嵌套于原树。",
-)
+@general_law(jobs(_ANY), zh="代价复杂度路径上的每棵树都嵌套于前一棵，因而也嵌套于原树。")
 def a_greater_alpha_gives_a_nested_tree(
     case: Case, prune_cost_complexity: Callable[[Tree, float], Tree] = mf.prune_cost_complexity
 ) -> None:
@@ -160,7 +138,7 @@ def simplifying_keeps_complete_predictions(
         )
 
 
-@law(jobs(_ANY), gaps=True, numbers=True, zh="剪枝处留下一个叶结点；把子树放回去，便得到原树。")
+@general_law(jobs(_ANY), zh="剪枝处留下一个叶结点；把子树放回去，便得到原树。")
 def a_cut_can_be_undone(
     case: Case, cut_at: Callable[[Tree, Sequence[int]], Tree] = mf.cut_at
 ) -> None:
@@ -181,11 +159,8 @@ def a_cut_can_be_undone(
         )
 
 
-@law(
-    jobs(samples(), limited=False),
-    gaps=True,
-    numbers=True,
-    zh="在训练集上对分类树作悲观剪枝，叶结点数和深度都不增加。",
+@general_law(
+    jobs(samples(), limited=False), zh="在训练集上对分类树作悲观剪枝，叶结点数和深度都不增加。"
 )
 def pessimistic_pruning_adds_no_leaf(
     case: Case, prune_pessimistic: Callable[[Tree, Table], Tree] = mf.prune_pessimistic
@@ -199,10 +174,8 @@ def pessimistic_pruning_adds_no_leaf(
     require_within("The depth", mf.depth(pruned), 0, mf.depth(tree), zh="深度")
 
 
-@law(
+@general_law(
     jobs(samples(task=None, kinds=[NUMBERS]), validated=True),
-    gaps=True,
-    numbers=True,
     zh="在 `monotone` 下，无论其他属性是否缺失、是否剪枝，`up` 属性增大时预测值都不下降。",
 )
 def monotone_columns_never_turn_back(case: Case, grow_tree: GrowTree = mf.grow) -> None:

@@ -107,6 +107,13 @@ def law(
     return stated
 
 
+def general_law(
+    on: SearchStrategy[Case | Sample], *, zh: str
+) -> Callable[[Callable[Concatenate[Case, P], bool | None]], Law[P]]:
+    """Do as `law` does, for cases that have both gaps and numbers."""
+    return law(on, gaps=True, numbers=True, zh=zh)
+
+
 def _as_case(drawn: Case | Sample) -> Case:
     if not isinstance(drawn, Case | Sample):
         raise OptionError(f"A law is tried on a Case or a Sample; got {drawn!r}.")

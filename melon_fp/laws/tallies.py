@@ -12,7 +12,7 @@ import melon_fp as mf
 from melon_fp.data.examples import Example
 from melon_fp.laws.cases import Case
 from melon_fp.laws.jobs import Table, jobs, recipe_of
-from melon_fp.laws.stating import close, law, require, require_close
+from melon_fp.laws.stating import close, general_law, require, require_close
 from melon_fp.strategies import Sample, samples
 
 AddRow: TypeAlias = Callable[[mf.Tally, Example[Hashable]], mf.Tally]
@@ -32,12 +32,7 @@ def _folded(examples: Iterable[Example[Hashable]], add_row: AddRow = mf.add_row)
     return reduce(add_row, examples, mf.Tally())
 
 
-@law(
-    _ROUNDING,
-    gaps=True,
-    numbers=True,
-    zh="计数的合并严格满足结合律和交换律，且 `Tally()` 是单位元。",
-)
+@general_law(_ROUNDING, zh="计数的合并严格满足结合律和交换律，且 `Tally()` 是单位元。")
 def tallies_are_a_commutative_monoid(
     case: Case, merge: Callable[[mf.Tally, mf.Tally], mf.Tally] = add
 ) -> None:
@@ -61,7 +56,7 @@ def tallies_are_a_commutative_monoid(
     )
 
 
-@law(_ROUNDING, gaps=True, numbers=True, zh="先拼接再折叠，等于分别折叠再相加。")
+@general_law(_ROUNDING, zh="先拼接再折叠，等于分别折叠再相加。")
 def folds_concatenate(case: Case, add_row: AddRow = mf.add_row) -> None:
     """The fold of a concatenation is the sum of the folds."""
     table = case.training.table()
@@ -75,12 +70,7 @@ def folds_concatenate(case: Case, add_row: AddRow = mf.add_row) -> None:
         )
 
 
-@law(
-    _ANY,
-    gaps=True,
-    numbers=True,
-    zh="计数的每个属性都含有全部权重；划分并分摊缺失值后，各类别的权重之和也不变。",
-)
+@general_law(_ANY, zh="计数的每个属性都含有全部权重；划分并分摊缺失值后，各类别的权重之和也不变。")
 def splitting_a_tally_conserves_weight(case: Case, add_row: AddRow = mf.add_row) -> None:
     """Each column of a tally holds all the rows' weight, and so do the parts of a split together,
     class by class, with the gaps shared among them."""
@@ -103,12 +93,7 @@ def splitting_a_tally_conserves_weight(case: Case, add_row: AddRow = mf.add_row)
                 )
 
 
-@law(
-    jobs(_ANY),
-    gaps=True,
-    numbers=True,
-    zh="由计数得到的候选划分、得分和最优属性，与由原表得到的相同。",
-)
+@general_law(jobs(_ANY), zh="由计数得到的候选划分、得分和最优属性，与由原表得到的相同。")
 def a_tally_has_the_candidates_of_its_table(
     case: Case,
     candidates: Callable[[Table | mf.Tally, mf.Recipe], Iterable[mf.Candidate]] = mf.candidates,

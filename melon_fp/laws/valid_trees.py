@@ -74,10 +74,8 @@ class Node:
             seen.setdefault(test.branch(example.row), []).append(example)
         for probe in self.probes:
             probes.setdefault(test.branch(probe.row), []).append(probe)
-        gaps, used = (
-            seen.pop(None, []),
-            self.used | {test.column} if test.threshold is None else self.used,
-        )
+        gaps = seen.pop(None, [])
+        used = self.used | {test.column} if test.threshold is None else self.used
         known = sum(example.weight for part in seen.values() for example in part)
         for key, asked in probes.items():
             own = seen.get(key, [])

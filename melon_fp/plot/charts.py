@@ -53,7 +53,7 @@ def pruning_path(
     """
     words = phrases(language)
     steps = cost_complexity.pruning_path(tree)[::-1]
-    font = lettering(words)
+    font = lettering(vars(words).values())
     if len(steps) > _MOST_STEPS:
         places = np.unique(np.geomspace(1, len(steps), _MOST_STEPS).round().astype(int)) - 1
         steps = tuple(steps[place] for place in places)
@@ -91,7 +91,7 @@ def pre_and_post_pruning(
     [[1, 3], [11, 9, 7], [11]]
     """
     whole = grow(training, recipe)
-    font = lettering(words := phrases(language))
+    font = lettering(vars(words := phrases(language)).values())
     early = grow(training, recipe, validation=validation)
     splits = [step for step in pre_pruning_trace(training, recipe, validation) if step.made]
     cuts = [step for step in post_pruning_trace(whole, validation) if step.made]

@@ -25,7 +25,7 @@ def gains(found: Segments[object], *, ax: Axes | None = None, language: Language
 
     >>> from matplotlib.figure import Figure
     >>> from melon_fp import ID3, datasets, grow, segments
-    >>> train, test = datasets.watermelon_split()
+    >>> train, test = datasets.watermelon_split(language="en")
     >>> ax = gains(segments(grow(train, ID3(max_depth=1)), train), ax=Figure().subplots())
     >>> ax.lines[0].get_xydata().round(2).tolist()
     [[0.0, 0.0], [0.4, 0.6], [0.8, 1.0], [1.0, 1.0]]
@@ -48,7 +48,7 @@ def roc(found: Segments[object], *, ax: Axes | None = None, language: Language =
 
     >>> from matplotlib.figure import Figure
     >>> from melon_fp import ID3, datasets, grow, segments
-    >>> train, test = datasets.watermelon_split()
+    >>> train, test = datasets.watermelon_split(language="en")
     >>> ax = roc(segments(grow(train, ID3(max_depth=1)), test), ax=Figure().subplots())
     >>> ax.get_legend().get_texts()[0].get_text()
     'AUC 0.792, KS 0.500'
@@ -72,7 +72,7 @@ def calibration(
 
     >>> from matplotlib.figure import Figure
     >>> from melon_fp import ID3, datasets, grow, segments
-    >>> train, test = datasets.watermelon_split()
+    >>> train, test = datasets.watermelon_split(language="en")
     >>> ax = calibration(segments(grow(train, ID3(max_depth=1)), test), ax=Figure().subplots())
     >>> ax.lines[0].get_xdata().tolist()
     [0.0, 0.5, 0.75]

@@ -143,10 +143,8 @@ def _decide(
 ) -> bool:
     """Cut a split, keep it, or raise its largest branch. Say if it is finished."""
     leaf, kept = _as_leaf(training, nodes.counts[node]), _stopped(training, nodes, stack, node)
-    mixed, first = (
-        nodes.gaps_stop[node] > nodes.start[node],
-        training.tree.first[nodes.source[node]],
-    )
+    mixed = nodes.gaps_stop[node] > nodes.start[node]
+    first = training.tree.first[nodes.source[node]]
     for child in range(first, first + nodes.width[node]):
         kept, mixed = kept + nodes.errors[child], mixed or nodes.mixed[child]
     if leaf <= min(kept, raised) + _MARGIN:
@@ -232,16 +230,12 @@ def _trial(
 @helper
 def _sort(training: Training, nodes: Nodes, stack: Entries, sorter: Sorter, node: int) -> None:
     """Put a split's entries in the order of their branches, and set the children's shares."""
-    source, start, width, ends = (
-        nodes.source[node],
-        nodes.start[node],
-        nodes.width[node],
-        sorter.ends,
-    )
-    rows, fractions = (
-        stack.rows[start : nodes.stop[node]],
-        stack.fractions[start : nodes.stop[node]],
-    )
+    source = nodes.source[node]
+    start = nodes.start[node]
+    width = nodes.width[node]
+    ends = sorter.ends
+    rows = stack.rows[start : nodes.stop[node]]
+    fractions = stack.fractions[start : nodes.stop[node]]
     sort_entries(training.tree, source, training.cells, rows, fractions, sorter)
     nodes.gaps_start[node], nodes.gaps_stop[node] = start + ends[0], start + ends[1]
     known = ends[0] < ends[1] and weigh_branches(width, rows, fractions, training.cases, sorter) > 0

@@ -54,10 +54,8 @@ def refuse_numbers_as_text(table: Table[object], declared: Collection[str]) -> N
             continue
         texts = [text for each in texts if (text := each.strip()) and text not in MISSING]
         amounts = {t: found for t in texts if (found := amount(t) or amount(t, ","))}
-        values, units = (
-            [each.value for each in amounts.values()],
-            {a.unit for a in amounts.values()},
-        )
+        values = [each.value for each in amounts.values()]
+        units = {a.unit for a in amounts.values()}
         least = 0.9 if all(type(value) is int for value in values) else 0.5
         are_amounts = len(units) == 1 and len(values) >= least * len(texts)
         if are_amounts and are_measured(values) and not any(map(is_code, texts)):

@@ -287,10 +287,8 @@ class TextColumn:
         for values, plural in (numbers, "numbers"), (dates, "dates"):
             read = [value for value in values if value is not None]
             strays = list(compress(self.texts, [value is None for value in values]))
-            unread, total = (
-                sum(compress(self.counts, [v is None for v in values])),
-                sum(self.counts),
-            )
+            unread = sum(compress(self.counts, [v is None for v in values]))
+            total = sum(self.counts)
             is_rare = unread <= _RARE * total or (unread == 1 and total > 2)
             if not are_measured(read):  # type: ignore[arg-type]
                 # A few whole numbers beside others like 3+ are a scale.

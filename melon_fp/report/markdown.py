@@ -69,8 +69,13 @@ def _block(text: str) -> str:
     if not text.startswith("|"):
         return _tagged("p", [text])
     header, _, *rows = (re.findall(r"((?:\\.|[^|\\])+)\|", line) for line in text.splitlines())
-    body = "".join(f"<tr>{_tagged('td', row)}</tr>" for row in rows)
-    return f"<table><thead><tr>{_tagged('th', header)}</tr></thead><tbody>{body}</tbody></table>"
+    return html_table([_tagged("th", header), *(_tagged("td", row) for row in rows)])
+
+
+def html_table(lines: Iterable[str]) -> str:
+    """Return a table, given the HTML of each line's cells. The first line is the header."""
+    rows = [f"<tr>{line}</tr>" for line in lines]
+    return f"<table><thead>{''.join(rows[:1])}</thead><tbody>{''.join(rows[1:])}</tbody></table>"
 
 
 def _tagged(tag: str, texts: Iterable[str]) -> str:
@@ -83,16 +88,23 @@ def _inline(text: str) -> str:
     )
 
 
+def padded(texts: Sequence[str], *, right: bool = False, least: int = 0) -> list[str]:
+    """Return a column's texts, all as wide in a terminal as the widest, or as `least`."""
+    widest, pad = max(least, *map(cells, texts)), str.rjust if right else str.ljust
+    return [pad(text, len(text) + widest - cells(text)) for text in texts]
+
+
+def side_by_side(columns: Iterable[Sequence[str]]) -> str:
+    """Return padded columns as lines of plain text."""
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
 def grid(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Return a table whose columns line up in a terminal, all but the first to the right."""
-    widths = [max(3, *map(cells, column)) for column in zip(header, *rows, strict=True)]
-
-    def line(row: Sequence[str]) -> str:
-        gaps = [" " * (width - cells(text)) for text, width in zip(row, widths, strict=True)]
-        return "| " + " | ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]) + " |"
-
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    return "\n".join(map(line, [header, rule, *rows]))
+    columns = enumerate(zip(header, *rows, strict=True))
+    top, *body = zip(*(padded(c, right=i > 0, least=3) for i, c in columns), strict=True)
+    rule = ["-" * cells(top[0]), *("-" * (cells(text) - 1) + ":" for text in top[1:])]
+    return "\n".join(f"| {' | '.join(line)} |" for line in [top, rule, *body])
 
 
 class Tabulated:

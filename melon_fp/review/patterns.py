@@ -65,15 +65,11 @@ def patterns_of(
 
 def look_up(tree: Wiring, tables: Patterns, cells: Floats) -> tuple[Floats, Flags]:
     """Return columns × rows of values, and which rows they are wrong for: those not whole."""
-    sums, is_odd, depth = (
-        np.zeros(cells.shape),
-        np.zeros(cells.shape[1], bool),
-        tables.columns.shape[1],
-    )
-    patterns, taken = (
-        np.zeros((depth + 1, len(is_odd)), np.uint32),
-        np.empty((depth, len(is_odd)), np.int32),
-    )
+    sums = np.zeros(cells.shape)
+    is_odd = np.zeros(cells.shape[1], bool)
+    depth = tables.columns.shape[1]
+    patterns = np.zeros((depth + 1, len(is_odd)), np.uint32)
+    taken = np.empty((depth, len(is_odd)), np.int32)
     nodes, visited = np.zeros((2, depth + 1), np.int64)
     _look_up[len(tree.first) * len(is_odd)](
         tree, tables, cells, nodes, visited, taken, patterns, sums, is_odd
@@ -95,13 +91,11 @@ def _look_up(
 ) -> None:
     at = 0
     while at >= 0:
-        node, branch, taken, pattern, above = (
-            nodes[at],
-            visited[at],
-            branches[at],
-            patterns[at + 1],
-            patterns[at],
-        )
+        node = nodes[at]
+        branch = visited[at]
+        taken = branches[at]
+        pattern = patterns[at + 1]
+        above = patterns[at]
         values, gap_branch = cells[tree.tests.column[node]], tree.gap_branch[node]
         for i in range(len(taken) if branch == 0 else 0):
             taken[i] = branch_for(tree.tests, node, values[i])

@@ -1,18 +1,12 @@
 """Segments as the tables that print."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from html import escape
 from typing import TypeAlias
 
 from melon_fp.display import framed
-from melon_fp.report.wording import (
-    Language,
-    class_heading,
-    number,
-    outcome_text,
-    percent,
-    say,
-)
+from melon_fp.report.wording import Language, class_heading, number, outcome_text, percent, say
 from melon_fp.review.segment_figures import Findings, Segment
 from melon_fp.review.tabular import as_html, as_text
 from melon_fp.tree.nodes import Tree
@@ -49,10 +43,7 @@ def _parts(
     packed = pack(found.tree)
     classifies, later = bool(packed.schema.classes), found.later
     form = percent if classifies else number
-
-    def word(english: str, chinese: str) -> str:
-        return say(language, english, chinese)
-
+    word = partial(say, language)
     rate = word("rate", "比率") if classifies else word("mean", "均值")
     predicted = predicted_heading(found.tree, language)
     is_weighted = any(each.weight != each.rows for each in [*found, *(later or ())])

@@ -133,12 +133,10 @@ def _add_values(game: Game, cells: Floats, path: _Path, sums: Floats) -> None:
         stop, at = min(start + BLOCK, cells.shape[1]), 0
         path.visited[0] = 0
         while at >= 0:
-            node, branch, taken, slope = (
-                path.node[at],
-                path.visited[at],
-                path.branch[at],
-                path.slope[at],
-            )
+            node = path.node[at]
+            branch = path.visited[at]
+            taken = path.branch[at]
+            slope = path.slope[at]
             column = tests.column[node]
             if branch == 0:
                 path.earlier[at], path.last[column] = path.last[column], at + 1
@@ -148,11 +146,9 @@ def _add_values(game: Game, cells: Floats, path: _Path, sums: Floats) -> None:
                 _leave(game, path, at, sums[column, start:stop], sums[above, start:stop])
                 at -= 1
                 continue
-            child, own, own_before = (
-                first[node] + branch,
-                path.own[at + 1],
-                path.own[path.earlier[at]],
-            )
+            child = first[node] + branch
+            own = path.own[at + 1]
+            own_before = path.own[path.earlier[at]]
             usual, gap_share = path.usual[path.earlier[at]] * game.cover[child], share[child]
             path.visited[at], wanted, value = branch + 1, float(branch), game.values[child]
             for i in range(stop - start):
@@ -193,12 +189,10 @@ def _leave(game: Game, path: _Path, at: int, sums: Floats, sums_above: Floats) -
     An earlier test of the same column will claim these leaves too, so that much is taken back.
     """
     earlier, level, slope, size = path.earlier[at], path.level[at], path.slope[at], len(sums)
-    usual, own, usual_before, own_before = (
-        path.usual[at],
-        path.own[at],
-        path.usual[earlier],
-        path.own[earlier],
-    )
+    usual = path.usual[at]
+    own = path.own[at]
+    usual_before = path.usual[earlier]
+    own_before = path.own[earlier]
     for point in range(game.points.shape[1]):
         t, weight = game.points[0, point], game.points[1, point]
         others, below = path.others[at, point], path.below[at, point]

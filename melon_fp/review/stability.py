@@ -162,6 +162,7 @@ def _sketch(tree: Tree[object], table: Table[object]) -> _Sketch:
         node.feature: node
         for node in reversed(nodes)
         if not isinstance(node, Leaf) and isinstance(node.feature, str)
+        if isinstance(node, Split) or node.threshold < np.inf  # At inf it only parts the gaps.
     }
     verdicts = predictor.apply(predictor.verdicts, table, "allow")
     if classes := predictor.schema.classes:

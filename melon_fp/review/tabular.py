@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from melon_fp.display import framed
-from melon_fp.report.markdown import cells as width_of
+from melon_fp.report.markdown import html_table, padded, side_by_side
 from melon_fp.report.wording import name_of, number
 
 _FIGURE = re.compile(r"[-+−–\d.,%e×\s]*")
@@ -19,12 +19,7 @@ def as_text(records: Sequence[Mapping[str, object]]) -> str:
     a      1,200
     b     0.1235
     """
-    columns = []
-    for cells, is_figure in _columns(records):
-        widest = max(map(width_of, cells))
-        pad = str.rjust if is_figure else str.ljust
-        columns.append([pad(cell, len(cell) + widest - width_of(cell)) for cell in cells])
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    return side_by_side(padded(cells, right=is_figure) for cells, is_figure in _columns(records))
 
 
 def as_html(records: Sequence[Mapping[str, object]]) -> str:
@@ -35,9 +30,7 @@ def as_html(records: Sequence[Mapping[str, object]]) -> str:
         tags = ["th", *["td"] * len(records)]
         pairs = zip(tags, map(escape, cells), strict=True)
         columns.append([f'<{tag} style="{style}">{cell}</{tag}>' for tag, cell in pairs])
-    lines = [f"<tr>{''.join(line)}</tr>" for line in zip(*columns, strict=True)]
-    head, body = "".join(lines[:1]), "".join(lines[1:])
-    return framed(f"<table><thead>{head}</thead><tbody>{body}</tbody></table>")
+    return framed(html_table(map("".join, zip(*columns, strict=True))))
 
 
 def _columns(records: Sequence[Mapping[str, object]]) -> list[tuple[list[str], bool]]:

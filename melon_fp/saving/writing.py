@@ -78,10 +78,8 @@ def tree_members(tree: Tree[object], writer: ValueWriter) -> bytes:
     common += [_by_class(fields[n], fields["schema"], writer) for n in ("distribution", "counts")]
     features = _each(lambda feature: Raw(encoded(_feature(feature, writer))), fields["feature"])
     branching = zip(features, fields["feature"], starts, stops, fields["shares"], strict=True)
-    groups, tests = (
-        iter(fields["groups"]),
-        zip(_figures(fields["threshold"]), fields["between"], strict=True),
-    )
+    groups = iter(fields["groups"])
+    tests = zip(_figures(fields["threshold"]), fields["between"], strict=True)
     records: list[LeafRecord] = []
     for kind, own in zip(kinds, zip(*common, strict=True), strict=True):
         if kind is Leaf:

@@ -156,6 +156,15 @@ def test_folders_patterns_and_lists(tmp_path):
         mf.parts(tmp_path, "y", weights=[1, 2])
 
 
+def test_a_folder_or_a_pattern_gives_each_row_once(tmp_path):
+    (tmp_path / "inner").mkdir()
+    for name in "1.csv", "1.csv.bak", "inner/2.v1.CSV":
+        (tmp_path / name).write_text("x,y\n7,a\n")
+    (tmp_path / "1.csv.md5").write_text("d41d8cd9  1.csv\n")
+    assert [len(part()) for part in mf.parts(tmp_path, "y")] == [1, 1]
+    assert [len(part()) for part in mf.parts(f"{tmp_path}/inner/**", "y")] == [1]
+
+
 TYPED = pa.table(
     {
         "id": range(ROWS),

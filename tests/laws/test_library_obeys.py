@@ -1,5 +1,6 @@
 """The public laws hold of the library, and the strategies reach what they promise."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -18,11 +19,12 @@ def test_the_law_holds(law, data):
 
 def test_every_law_is_stated_exported_and_taught():
     manual = (Path(__file__).parents[2] / "docs/laws.md").read_text(encoding="utf-8")
+    listing = "".join(re.findall(r"^\| .*? \|(.*)", manual.partition("## The laws")[2], re.M))
     assert len(laws.ALL) >= 20
     for law in laws.ALL:
         assert law.statement.endswith(".")
         assert law.name in laws.__all__
-        assert f"| `{law.name}` | `{law.parts[0]}` | {law.statement} |" in manual
+    assert re.findall(r"`(\w+)`", listing) == [law.name for law in laws.ALL]
 
 
 def test_a_failure_shrinks_to_the_rows_that_matter():

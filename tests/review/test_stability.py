@@ -84,3 +84,12 @@ def test_a_leaf_has_no_columns_and_an_ensemble_no_root():
         mf.stability(lambda table: mf.random_forest(table, trees=2), NOISE)
     with pytest.raises(mf.OptionError, match="resamples"):
         mf.stability(STUMP, NOISE, resamples=0)
+
+
+@pytest.mark.parametrize("value", [2.5, date(2024, 1, 1), "M"])
+def test_a_split_that_only_asks_for_a_gap_has_no_cut(value):
+    levels = {"x0": ["S", "M", "L"]} if value == "M" else None
+    table = mf.table([(value,), (None,)] * 10, ["a", "b"] * 10, ordinal=levels)
+    found = mf.stability(mf.CART(), table, resamples=3)
+    assert (found.root_wins, found.records[0]["used"]) == (3, 1)
+    assert (found.cuts["x0"], found.records[0]["cut"]) == ((), None)

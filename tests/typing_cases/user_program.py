@@ -177,6 +177,7 @@ def evaluation_follows_the_learner(table: mf.Table[Ripeness], tree: mf.Tree[Ripe
     mf.cross_validate(mf.CART(), table, metric=size)
     mf.cross_validate(mf.fit, table, metric=size)
     mf.cross_validate(mf.step(mf.random_forest, trees=3), table, metric=cost)
+    mf.cross_validate(mf.step(mf.optimal_tree, max_depth=2), table, metric=cost)
     mf.cross_validate(mf.random_forest, table, metric=size)  # type: ignore
     assert_type(mf.tune(table, mf.CART(), {"max_depth": [1]}).model, mf.Tree[Ripeness])
     assert_type(mf.tune(table, mf.fit, {"seed": [1]}, metric=mf.auc).model, mf.Tree[Ripeness])
