@@ -1,4 +1,4 @@
-"""Write `reference.md` from the signatures and docstrings: `python docs/make_reference.py`."""
+"""Write `reference.md` from the signatures: `python docs/make_reference.py`."""
 
 import ast
 import inspect
@@ -15,9 +15,9 @@ PAGE = Path(__file__).with_name("reference.md")
 HEADING = """\
 # API reference
 
-Every public function and type, with `import melon_fp as mf`. `help(mf.grow)` gives the types and an
-example. The single laws are on [their own page](laws.md).
-`python docs/make_reference.py` writes this page from the source.
+Every public name, with `import melon_fp as mf`: functions with their defaults, and classes with
+their fields and methods. Each heading links to its page, and `help(mf.grow)` gives the meaning and
+the types. `python docs/make_reference.py` writes this page.
 """
 SUBMODULES = {
     "datasets": "data.md",
@@ -46,15 +46,7 @@ PAGES = {
     "Pipelines": "pipelines.md",
     "Errors": "pipelines.md#errors",
 }
-# Type aliases have no docstring.
-ALIASES = {
-    "Row": "One row: a tuple, list or array by position, or a mapping or record by name.",
-    "Rows": "Many rows: an iterable of rows, a 2-D array, a frame or a table.",
-    "Tree": "A `Leaf`, `Split` or `ThresholdSplit` with labels of one type.",
-    "Model": "A tree or an ensemble.",
-    "Learner": "A recipe, or a function from a table to a model.",
-    "Metric": "A function from a model and a table to a score.",
-}
+ALIASES = {"Row", "Rows", "Tree", "Model", "Learner", "Metric"}
 
 
 def groups() -> Iterator[tuple[str, list[str]]]:
@@ -72,9 +64,12 @@ def call(function: object) -> str:
             parameter.annotation = None
 
     def value(constant: re.Match[str]) -> str:
-        return f"={function.__globals__[constant[1]]!r}"
+        default = function.__globals__[constant[1]]
+        return (
+            f"={default!r}" if isinstance(default, str | int | float | mf.Recipe) else constant[0]
+        )
 
-    return re.sub(r"=(_[A-Z_]+)\b", value, ast.unparse(definition.args))
+    return re.sub(r"=([A-Z_]+)\b(?!\()", value, ast.unparse(definition.args))
 
 
 def members(kind: type) -> list[str]:
@@ -92,13 +87,10 @@ def is_listed(name: str, value: object) -> bool:
 
 
 def entry(name: str, value: object) -> str:
-    if name in ALIASES:
-        return f"- **`{name}`**: {ALIASES[name]}"
-    summary = " ".join(inspect.getdoc(value).partition("\n\n")[0].split())
     if inspect.isfunction(value):
-        return f"- **`{name}`**`({call(inspect.unwrap(value))})`: {summary}"
-    held = members(value) if inspect.isclass(value) else []
-    return f"- **`{name}`**: {summary}" + (f" Has `{'`, `'.join(held)}`." if held else "")
+        return f"{name}({call(inspect.unwrap(value))})"
+    held = [] if name in ALIASES else members(value)
+    return f"{name}: {', '.join(held)}" if held else name
 
 
 def reference() -> str:
@@ -108,10 +100,10 @@ def reference() -> str:
         sections.append((f"`melon_fp.{name}`", page, module, module.__all__))
     lines = [HEADING]
     for title, page, module, names in sections:
-        lines += [f"## [{title}]({page})", ""]
+        lines += [f"## [{title}]({page})", "", "```text"]
         values = {name: getattr(module, name) for name in names if name not in SUBMODULES}
         lines += [entry(name, value) for name, value in values.items() if is_listed(name, value)]
-        lines += [""]
+        lines += ["```", ""]
     return "\n".join(lines)
 
 
