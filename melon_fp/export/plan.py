@@ -10,6 +10,7 @@ from typing import Generic, Literal, NamedTuple, TypeAlias, cast
 import numpy as np
 from attrs import frozen
 
+from melon_fp.arrays import Ints
 from melon_fp.data.codebook import UNSEEN
 from melon_fp.data.labels import place_of_class
 from melon_fp.data.schema import Column, Schema, Y, Y_co
@@ -17,7 +18,8 @@ from melon_fp.data.values import plain, show
 from melon_fp.errors import FormatError, OptionError, TreeError
 from melon_fp.frozen_map import positions_of
 from melon_fp.tree.linear import Linear
-from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree
+from melon_fp.tree.nodes import Split, ThresholdSplit, Tree
+from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import nodes_of, pack
 
 
@@ -82,22 +84,22 @@ class Plan(NamedTuple):
 
 def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
     """Return the plan that gives `output` for any row."""
-    schema = (packed := pack(tree)).schema
-    _check_output(schema, output)
+    packed, nodes = pack(tree), nodes_of(tree)
+    _check_output(schema := packed.schema, output)
     columns = {column.name: column for column in schema.columns}
     codes = {c.name: positions_of(c.categories) for c in schema.columns if is_coded(c)}
-    votes = output == "label" and schema.task == "classification"
-    classes = schema.classes if votes else ()
-    features: dict[str | Linear, int] = {}
-    splits, branches, ends = _numbered(tree)
 
-    tests = []
-    for split, children in zip(splits, branches, strict=True):
-        limits: tuple[float, ...]
+    depth_first = packed.spans[0].argsort()
+    splits, ends = depth_first[packed.tests.width[depth_first] > 0], packed.leaves.tolist()
+    target_of = np.empty(len(nodes), np.int64)
+    target_of[splits], target_of[ends] = np.arange(len(splits)), ~np.arange(len(ends))
+    targets, features, tests = target_of.tolist(), dict[str | Linear, int](), []
+    for at, first in zip(splits.tolist(), packed.first[splits].tolist(), strict=True):
+        split = cast("Split[Y] | ThresholdSplit[Y]", nodes[at])
+        children = targets[first : first + len(split.children)]
         if split.feature in codes:
-            stop = ~len(ends)
-            ends.append(split)
-            limits, ways = _ranges(split, codes[split.feature], children, stop)
+            limits, ways = _ranges(split, codes[split.feature], children, ~len(ends))
+            ends.append(at)
         else:
             limits, ways = (cast("ThresholdSplit[Y]", split).threshold, inf), tuple(children)
         shares = tuple((c, float(s)) for c, s in zip(children, split.shares, strict=True) if s > 0)
@@ -105,30 +107,30 @@ def plan_of(tree: Tree[Y], output: Output[Y]) -> Plan:
         feature = features.setdefault(split.feature, len(features))
         tests.append(Fork(feature, limits, ways, shares, gap))
 
-    index_of = {id(node): index for index, node in enumerate(nodes_of(tree))}
-    reached = np.array([index_of[id(node)] for node in ends])
-    targets, distribution = packed.statistics.target[reached], packed.statistics.distribution
-    if output == "leaf":
-        answers = [End(i if isinstance(node, Leaf) else None, ()) for i, node in enumerate(ends)]
-    elif votes:
-        bounds, places, merits, _ = packed.node_merits.take(reached)
-        parts = list(zip(places.tolist(), merits.tolist(), strict=True))
-        spans = zip(packed.labels_of(targets), pairwise(bounds.tolist()), strict=True)
-        answers = [End(label, tuple(parts[start:stop])) for label, (start, stop) in spans]
-    else:
-        if isinstance(output, Probability):
-            wanted = np.full(len(ends), place_of_class(schema.classes, output.label), np.float64)
-            targets = distribution.take(reached).sums(wanted)
-        answers = [End(value, ((0, value),)) for value in targets.tolist()]
-
     return Plan(
         schema,
         [columns[feature] if isinstance(feature, str) else feature for feature in features],
         tests,
-        answers,
-        list(classes),
+        _answers(packed, np.array(ends), output),
+        schema.classes if output == "label" else (),
         blends=output != "leaf" and any(test.gap is None for test in tests),
     )
+
+
+def _answers(packed: Packed[Y], ends: Ints, output: Output[Y]) -> list[End]:
+    """Return what some nodes answer. The leaves come first, in branch order."""
+    classes, targets = packed.schema.classes, packed.statistics.target[ends]
+    if output == "leaf":
+        return [End(i if i < len(packed.leaves) else None, ()) for i in range(len(ends))]
+    if isinstance(output, Probability):
+        wanted = np.full(len(ends), place_of_class(classes, output.label), np.float64)
+        targets = packed.statistics.distribution.take(ends).sums(wanted)
+    elif classes:
+        bounds, places, merits, _ = packed.node_merits.take(ends)
+        parts = list(zip(places.tolist(), merits.tolist(), strict=True))
+        spans = zip(packed.labels_of(targets), pairwise(bounds.tolist()), strict=True)
+        return [End(label, tuple(parts[start:stop])) for label, (start, stop) in spans]
+    return [End(value, ((0, value),)) for value in targets.tolist()]
 
 
 def is_coded(feature: Column | Linear) -> bool:
@@ -150,27 +152,6 @@ def _check_output(schema: Schema[object], output: object) -> None:
             )
     elif schema.task == "regression":
         raise TreeError("A probability needs classes, but this is a regression tree.")
-
-
-def _numbered(
-    tree: Tree[Y],
-) -> tuple[list[Split[Y] | ThresholdSplit[Y]], list[list[int]], list[Tree[Y]]]:
-    """Return the splits, the targets of each one's children, and the leaves in branch order."""
-    splits: list[Split[Y] | ThresholdSplit[Y]] = []
-    branches: list[list[int]] = []
-    leaves: list[Tree[Y]] = []
-    pending: list[tuple[Tree[Y], list[int]]] = [(tree, [])]
-    while pending:
-        node, siblings = pending.pop()
-        if isinstance(node, Leaf):
-            siblings.append(~len(leaves))
-            leaves.append(node)
-        else:
-            siblings.append(len(splits))
-            splits.append(node)
-            branches.append([])
-            pending += [(child, branches[-1]) for child in reversed(node.children)]
-    return splits, branches, leaves
 
 
 def _ranges(

@@ -63,84 +63,90 @@ def cells_of(plan: Plan, dialect: Dialect) -> list[Cell]:
     from toolz import groupby
 
     namesakes = groupby(dialect.name_key, plan.schema.names)
-
-    def reference(name: str) -> str:
-        if len(same := namesakes[dialect.name_key(name)]) > 1:
+    for column in plan.columns:
+        if len(same := namesakes[dialect.name_key(column.name)]) > 1:
             limit = f"{dialect.name_limit}, so {show(same[0])} and {show(same[1])} are one column"
             raise dialect.refusal(limit, "Rename one of them")
-        return dialect.name(name)
+    return [
+        _combination(each, plan, dialect) if isinstance(each, Linear) else _single(each, dialect)
+        for each in plan.features
+    ]
 
-    def cell(value: str, categories: tuple[str, ...] | None = None, *, numeric: bool) -> Cell:
-        if numeric and dialect.has_nan:
-            gap = f"({value} IS NULL OR {value} = {dialect.real(nan)})"
-            return Cell(value, gap, categories, True)
-        return Cell(value, f"{value} IS NULL", categories, False)
 
-    def combination(linear: Linear) -> Cell:
-        if (count := len(linear.coefficients)) > dialect.most_terms:
-            limit = f"{dialect.depth_limit} leaves room for {dialect.most_terms} terms in a sum"
-            raise dialect.refusal(
-                f"{limit}, and a Linear has {count}", "Combine fewer columns, or use to_python"
-            )
-        terms = (
-            f"{term_value(term)} * {dialect.real(factor)}"
-            for term, factor in linear.coefficients.items()
+def _number(value: str, dialect: Dialect, categories: tuple[str, ...] | None = None) -> Cell:
+    gap = f"{value} IS NULL"
+    if dialect.has_nan:
+        gap = f"({gap} OR {value} = {dialect.real(nan)})"
+    return Cell(value, gap, categories, dialect.has_nan)
+
+
+def _single(column: Column, dialect: Dialect) -> Cell:
+    value = dialect.name(column.name)
+    if column.kind == "numeric":
+        return _number(dialect.as_number(value), dialect)
+    if not is_coded(column):
+        value = dialect.as_time(value)
+        return Cell(value, f"{value} IS NULL", None, False, is_time=True)
+    with in_column(column.name):
+        return _coded(value, list(map(stand_in, column.categories)), dialect)
+
+
+def _coded(value: str, categories: list[object], dialect: Dialect) -> Cell:
+    families = one_kind(categories, "categories", dialect)
+    if families == {"date"}:
+        value = dialect.as_time(value)
+        categories = [seconds(cast(date, each)) for each in categories]
+        literals = tuple(dialect.instant(cast(float, each)) for each in categories)
+    else:
+        value = dialect.as_text(value) if "text" in families else value
+        literals = tuple(map(dialect.literal, categories))
+    check_distinct(categories, "categories")
+    if families == {"number"}:
+        return _number(value, dialect, literals)
+    return Cell(value, f"{value} IS NULL", literals, False)
+
+
+def _combination(linear: Linear, plan: Plan, dialect: Dialect) -> Cell:
+    if (count := len(linear.coefficients)) > dialect.most_terms:
+        limit = f"{dialect.depth_limit} leaves room for {dialect.most_terms} terms in a sum"
+        raise dialect.refusal(
+            f"{limit}, and a Linear has {count}", "Combine fewer columns, or use to_python"
         )
-        return cell(f"({' + '.join(terms)})", numeric=True)
 
-    def term_value(term: Term) -> str:
+    def value_of(term: Term) -> str:
         if isinstance(term, str):
-            return dialect.as_term(reference(term))
+            return dialect.as_term(dialect.name(term))
         column = plan.schema.columns[plan.schema.names.index(term[0])]
-        value, gap, literals, *_ = single(column)
+        value, gap, literals, *_ = _single(column, dialect)
         literal = (literals or ())[column.categories.index(term[1])]
         one, zero = dialect.real(1.0), dialect.real(0.0)
         return f"CASE WHEN {gap} THEN NULL WHEN {value} = {literal} THEN {one} ELSE {zero} END"
 
-    def single(column: Column) -> Cell:
-        value = reference(column.name)
-        if column.kind == "numeric":
-            return cell(dialect.as_number(value), numeric=True)
-        if not is_coded(column):
-            return cell(dialect.as_time(value), numeric=False)._replace(is_time=True)
-        with in_column(column.name):
-            return coded(value, list(map(stand_in, column.categories)))
-
-    def coded(value: str, categories: list[object]) -> Cell:
-        families = one_kind(categories, "categories", dialect)
-        if families == {"date"}:
-            value = dialect.as_time(value)
-            categories = [seconds(cast(date, each)) for each in categories]
-            literals = tuple(dialect.instant(cast(float, each)) for each in categories)
-        else:
-            value = dialect.as_text(value) if "text" in families else value
-            literals = tuple(map(dialect.literal, categories))
-        check_distinct(categories, "categories")
-        return cell(value, literals, numeric=families == {"number"})
-
-    return [combination(f) if isinstance(f, Linear) else single(f) for f in plan.features]
+    terms = (f"{value_of(term)} * {dialect.real(x)}" for term, x in linear.coefficients.items())
+    return _number(f"({' + '.join(terms)})", dialect)
 
 
 def guarded(answer: str, plan: Plan, dialect: Dialect) -> str:
     """Return the answer behind checks that fail on a column which the engine would misread."""
     checks = []
     for column in plan.columns:
-        name, categories = column.name, list(map(stand_in, column.categories))
-        families = {family_of(type(each)) for each in categories}
-        if column.kind in ("date", "datetime") or families == {"date"}:
-            checks += dialect.date_checks(name)
-        elif column.kind == "numeric" or families == {"number"}:
-            checks += dialect.number_checks(name)
-        elif families == {"bool"}:
-            checks += dialect.bool_checks(name)
-        elif families == {"text"}:
-            checks += dialect.text_checks(name, cast(list[str], categories))
+        categories = list(map(stand_in, column.categories))
+        if check := dialect.check(column.name, _family(column, categories), categories):
+            checks.append(check)
     if not checks:
         return answer
     failure = dialect.failure.format(
         "\n  ".join(["CASE /* Fail on a column of the wrong type. */", *checks]) + "\nEND"
     )
     return f"CASE WHEN {failure} IS NULL THEN\n{answer}\nEND"
+
+
+def _family(column: Column, categories: Sequence[object]) -> Family:
+    """Return the one family of a column's values, or else "object"."""
+    if column.kind in ("numeric", "date", "datetime"):
+        return "number" if column.kind == "numeric" else "date"
+    families = {family_of(type(each)) for each in categories}
+    return families.pop() if len(families) == 1 else "object"
 
 
 def one_kind(values: Sequence[object], title: str, dialect: Dialect) -> set[Family]:

@@ -8,14 +8,20 @@ from decimal import Decimal
 from itertools import count
 from math import isfinite, isnan
 from sys import float_info
-from typing import ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
-from melon_fp.data.values import show
+from melon_fp.data.values import Family, show
 from melon_fp.errors import TreeError
 
 DialectName: TypeAlias = Literal["sqlite", "duckdb", "postgres", "mysql", "spark", "ansi"]
 
 _EPOCH = datetime(1970, 1, 1)
+_WIDE = "8-byte floats or exact numbers"
+_SPARK_TYPES = {
+    "number": ("double|decimal|.*int$", _WIDE),
+    "bool": ("boolean", "bools"),
+    "date": ("date|timestamp", "dates"),
+}
 
 
 class Dialect:
@@ -124,22 +130,16 @@ class Dialect:
         """Return a column of dates or times."""
         return column
 
-    def number_checks(self, name: str) -> list[str]:
-        """Return WHENs that give `failure` a message for a column that would be misread.
+    def check(self, name: str, family: Family, categories: Sequence[Any]) -> str | None:
+        """Return a WHEN that gives `failure` a message, if a column of a family can be misread.
 
         A 4-byte 0.1 may stand for 0.1 or for 0.10000000149, on either side of a threshold.
         """
         narrow = f"COALESCE({2**24 + 1}, {self.name(name)}) = {2**24}"  # It rounds to the type.
-        return [f"WHEN {narrow} THEN {self.text(f'Column {name} needs 8-byte floats')}"]
+        return self._when(narrow, name, "needs 8-byte floats") if family == "number" else None
 
-    def bool_checks(self, name: str) -> list[str]:
-        return []
-
-    def date_checks(self, name: str) -> list[str]:
-        return []
-
-    def text_checks(self, name: str, categories: Sequence[str]) -> list[str]:
-        return []
+    def _when(self, wrong: str, name: str, complaint: str) -> str:
+        return f"WHEN {wrong} THEN {self.text(f'Column {name} {complaint}')}"
 
     def _quoted(self, text: str, quote: str) -> str:
         try:
@@ -219,23 +219,18 @@ class _SQLite(_Engine):
         fraction = f"CAST(CAST('0' || {tail} AS REAL) * 1e6 + 0.5 AS INTEGER)"
         return f"({whole} * 1000000 + {fraction}) / 1e6"
 
-    def number_checks(self, name: str) -> list[str]:
-        # Text equals its cast only if all of it is a number.
-        return self._check(
-            name, "number", f"{self.name(name)} <> CAST({self.name(name)} AS NUMERIC)"
-        )
-
-    bool_checks = number_checks
-
-    def date_checks(self, name: str) -> list[str]:
+    def check(self, name: str, family: Family, categories: Sequence[Any]) -> str | None:
         column = self.name(name)
-        # The date functions would also take a number as a Julian day, a bare time, and "now".
-        unread = f"{column} IS NOT NULL AND {self.as_time(column)} IS NULL"
-        return self._check(name, "date", f"{column} NOT GLOB '????-*' OR {unread}")
-
-    def _check(self, name: str, kind: str, wrong: str) -> list[str]:
-        message = self.text(f"Column {name} needs a {kind} or NULL, but has: ")
-        return [f"WHEN {wrong} THEN {message} || {self.name(name)}"]
+        if family in ("number", "bool"):
+            # Text equals its cast only if all of it is a number.
+            kind, wrong = "number", f"{column} <> CAST({column} AS NUMERIC)"
+        elif family == "date":
+            # The date functions would also take a number as a Julian day, a bare time, and "now".
+            unread = f"{column} IS NOT NULL AND {self.as_time(column)} IS NULL"
+            kind, wrong = "date", f"{column} NOT GLOB '????-*' OR {unread}"
+        else:
+            return None
+        return self._when(wrong, name, f"needs a {kind} or NULL, but has: ") + f" || {column}"
 
 
 class _PostgresLike(_Engine):
@@ -286,12 +281,13 @@ class _Postgres(_PostgresLike):
     def as_time(self, column: str) -> str:
         return f"(extract(epoch FROM {column}) * 1000000)::float8 / 1000000"
 
-    def text_checks(self, name: str, categories: Sequence[str]) -> list[str]:
+    def check(self, name: str, family: Family, categories: Sequence[Any]) -> str | None:
+        if family != "text":
+            return super().check(name, family, categories)
         # Clients see the padding of char(n), but a cast to text drops it.
-        column, message = self.name(name), self.text(f"Column {name} is padded: cast it to text")
-        return [
-            f"WHEN octet_length({column}::bpchar) > octet_length({column}::text) THEN {message}"
-        ]
+        column = self.name(name)
+        padded = f"octet_length({column}::bpchar) > octet_length({column}::text)"
+        return self._when(padded, name, "is padded: cast it to text")
 
 
 class _MySQL(_Engine):
@@ -318,22 +314,16 @@ class _MySQL(_Engine):
     def as_time(self, column: str) -> str:
         return f"TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column}) / 1e6"
 
-    def number_checks(self, name: str) -> list[str]:
-        # Other text would count as 0, and a FLOAT differs from the digits that it shows.
-        column = self.name(name)
-        unread = f"CONCAT({column}) NOT REGEXP '^-?[0-9]+([.][0-9]+)?(e-?[0-9]+)?$'"
-        wrong = f"{unread} OR {column} + 0e0 <> CONCAT({column})"
-        return self._check(name, "8-byte floats or exact numbers", wrong)
-
-    bool_checks = number_checks
-
-    def date_checks(self, name: str) -> list[str]:
-        column = self.name(name)
-        unread = f"CONCAT({column}) NOT LIKE '____-%' OR {self.as_time(column)} IS NULL"
-        return self._check(name, "dates", f"CONCAT({column}) IS NOT NULL AND ({unread})")
-
-    def _check(self, name: str, kind: str, wrong: str) -> list[str]:
-        return [f"WHEN {wrong} THEN {self.text(f'Column {name} needs {kind}')}"]
+    def check(self, name: str, family: Family, categories: Sequence[Any]) -> str | None:
+        text = f"CONCAT({(column := self.name(name))})"
+        if family in ("number", "bool"):
+            # Other text would count as 0, and a FLOAT differs from the digits that it shows.
+            unread = f"{text} NOT REGEXP '^-?[0-9]+([.][0-9]+)?(e-?[0-9]+)?$'"
+            return self._when(f"{unread} OR {column} + 0e0 <> {text}", name, f"needs {_WIDE}")
+        if family == "date":
+            unread = f"{text} NOT LIKE '____-%' OR {self.as_time(column)} IS NULL"
+            return self._when(f"{text} IS NOT NULL AND ({unread})", name, "needs dates")
+        return None
 
 
 class _Spark(_Engine):
@@ -376,26 +366,22 @@ class _Spark(_Engine):
         moment = f"if(typeof({column}) = 'timestamp', timestamp({column}), {in_utc})"
         return f"unix_micros({moment}) / 1e6D"
 
-    def number_checks(self, name: str) -> list[str]:
-        return self._typed(name, "double|decimal|.*int$", "8-byte floats or exact numbers")
+    def check(self, name: str, family: Family, categories: Sequence[Any]) -> str | None:
+        column = self.name(name)
+        if family in _SPARK_TYPES:
+            # Outside ANSI mode, a value of another type would turn into NULL.
+            types, kind = _SPARK_TYPES[family]
+            wrong = f"typeof({column}) NOT RLIKE '^(void|{types})'"
+            return self._when(wrong, name, f"needs {kind}")
+        if family == "text":
+            # CHAR(n) has no type of its own here. It shows in matching a category that it pads.
+            exact, listed = self.as_text(column), ", ".join(map(self.text, categories))
+            padded = f"{exact} LIKE '% ' AND {column} IN ({listed}) AND {exact} NOT IN ({listed})"
+            return self._when(padded, name, "is padded: rtrim it")
+        return None
 
-    def bool_checks(self, name: str) -> list[str]:
-        return self._typed(name, "boolean", "bools")
-
-    def date_checks(self, name: str) -> list[str]:
-        return self._typed(name, "date|timestamp", "dates")
-
-    def text_checks(self, name: str, categories: Sequence[str]) -> list[str]:
-        # CHAR(n) has no type of its own here. It shows in matching a category that it pads.
-        column, listed = self.name(name), ", ".join(map(self.text, categories))
-        exact, message = self.as_text(column), self.text(f"Column {name} is padded: rtrim it")
-        padded = f"{exact} LIKE '% ' AND {column} IN ({listed}) AND {exact} NOT IN ({listed})"
-        return [f"WHEN {padded} THEN raise_error({message})"]
-
-    def _typed(self, name: str, types: str, kind: str) -> list[str]:
-        # Outside ANSI mode, a value of another type would turn into NULL.
-        wrong = f"typeof({self.name(name)}) NOT RLIKE '^(void|{types})'"
-        return [f"WHEN {wrong} THEN raise_error({self.text(f'Column {name} needs {kind}')})"]
+    def _when(self, wrong: str, name: str, complaint: str) -> str:
+        return f"WHEN {wrong} THEN raise_error({self.text(f'Column {name} {complaint}')})"
 
 
 DIALECTS: dict[DialectName, Dialect] = {
