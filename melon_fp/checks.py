@@ -69,6 +69,9 @@ NONE = one_of([None])
 FLAG = Allowed("True or False", lambda value: isinstance(value, bool))
 AMOUNT = Allowed("a finite number from 0 up", lambda value: is_finite(value) and value >= 0)
 SHARE = Allowed("a share above 0 and up to 1.0", lambda value: is_finite(value) and 0 < value <= 1)
+PROPER_SHARE = Allowed(
+    "a number above 0 and below 1", lambda value: is_finite(value) and 0 < value < 1
+)
 
 
 def check_extra(extra: str, *modules: str) -> None:

@@ -1,12 +1,12 @@
 """The watermelon tables of Zhou Zhihua, *Machine Learning* (周志华《机器学习》), chapter 4."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from melon_fp.checks import one_of
 from melon_fp.data.table import Table, numbered
-from melon_fp.errors import OptionError
 from melon_fp.readers.build import table
 
 __all__ = ["watermelon", "watermelon_split"]
@@ -103,8 +103,7 @@ def watermelon(
     >>> watermelon("3.0-alpha", language="en")
     <Table: 17 × 2 (density, sugar), classes ['yes', 'no']>
     """
-    if str(version) not in _FEATURES:
-        raise OptionError(f"version is {version!r}. Choose from {list(_FEATURES)}.")
+    one_of(_FEATURES).check(version=str(version))
     numbers = range(1, len(_MELONS) + 1)
     features = (_ID, *_FEATURES[str(version)]) if ids else _FEATURES[str(version)]
     return _melons(numbers, features, language, gaps=version == "2.0-alpha")
@@ -127,8 +126,7 @@ def watermelon_split(language: Language = "zh") -> tuple[Table[str], Table[str]]
 def _melons(
     numbers: Sequence[int], features: Sequence[str], language: Language, *, gaps: bool
 ) -> Table[str]:
-    if language not in ("zh", "en"):
-        raise OptionError(f"language is {language!r}. Choose from ['zh', 'en'].")
+    one_of(get_args(Language)).check(language=language)
     words = _ENGLISH if language == "en" else {}
 
     def row(number: int) -> dict[str, object]:

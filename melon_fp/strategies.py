@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias, TypeVar, get_args
 
 from attrs import evolve
 
-from melon_fp.checks import check_extra
+from melon_fp.checks import check_extra, one_of
 from melon_fp.data.schema import Task
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
@@ -100,8 +100,7 @@ def samples(
 
     `task=None` draws either task.
     """
-    if task not in (None, *get_args(Task)):
-        raise OptionError(f"task must be one of {get_args(Task)} or None; got {task!r}.")
+    one_of([*get_args(Task), None]).check(task=task)
     if max_columns < 1 or not (kinds and all(kinds) and classes):
         raise OptionError("Give max_columns of 1 or more, and values in kinds and classes.")
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
+from melon_fp.checks import one_of
 from melon_fp.drawing.lettering import width_of, wrapped
 from melon_fp.drawing.scene import Card
-from melon_fp.errors import OptionError
 
 
 class _Side(NamedTuple):
@@ -134,8 +134,7 @@ def arranged(
     cards: list[Card], direction: Literal["down", "right"] | None
 ) -> tuple[Iterator[Placed], float, float]:
     """Return the places of the cards, and the width and height that they take."""
-    if direction not in ("down", "right", None):
-        raise OptionError(f"direction must be 'down', 'right' or None; got {direction!r}.")
+    one_of(["down", "right", None]).check(direction=direction)
     sizes, parents = list(map(_sized, cards)), [card.parent for card in cards]
     drawing = _arranged(parents, sizes, down=direction != "right")
     if direction is None and drawing[1] > _PAGE:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import combinations
-from numbers import Real
 from typing import TypeVar, overload
 
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Flags, Floats
+from melon_fp.checks import PROPER_SHARE
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, checked_table
 from melon_fp.data.values import show
@@ -81,7 +81,7 @@ def compare(
     'tree'
     """
     _check_named(learners, "learners", "{'ID3': ID3(), 'CART': CART()}")
-    _check_level(level)
+    PROPER_SHARE.check(level=level)
     significance.scipy_stats()  # Better to fail before the work than after it.
     if isinstance(tables, Table):
         metric = metric_for(tables, metric)
@@ -113,7 +113,7 @@ def compare_scores(
     {'A': 1.25, 'B': 1.75}
     """
     _check_named(scores, "tables", "{'iris': {'A': 0.9, 'B': 0.8}, 'wine': ...}")
-    _check_level(level)
+    PROPER_SHARE.check(level=level)
     sign, first = sign_of(None, better), next(iter(scores.values()))
     for table, row in scores.items():
         _check_named(row, "learners", "{'A': 0.9, 'B': 0.8}")
@@ -198,8 +198,3 @@ def _five_by_two(table: Table[object], folds: Folds | None, seed: int) -> Sequen
 def _check_named(things: object, kind: str, example: str) -> None:
     if not isinstance(things, Mapping) or len(things) < 2:
         raise OptionError(f"Give two or more {kind} by name, as in {example}; got {show(things)}.")
-
-
-def _check_level(level: object) -> None:
-    if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise OptionError(f"level must be a number above 0 and below 1; got {show(level)}.")

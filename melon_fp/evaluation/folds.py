@@ -3,13 +3,12 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
 from heapq import heapreplace
-from numbers import Real
 from typing import NamedTuple, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from melon_fp.arrays import Flags, Ints
-from melon_fp.checks import whole
+from melon_fp.checks import PROPER_SHARE, whole
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table, arrays, checked_table, row_indices
 from melon_fp.data.values import plain, show
@@ -39,8 +38,7 @@ def hold_out(table: Table[Y], share: float = 1 / 3, *, seed: int = 0) -> tuple[T
     (13, ('yes', 'yes', 'no', 'no'))
     """
     order = _shuffled(checked_table(table), _random(seed))
-    if not isinstance(share, Real) or not 0 < float(share) < 1:
-        raise OptionError(f"share must be a number above 0 and below 1; got {show(share)}.")
+    PROPER_SHARE.check(share=share)
     held = _drawn(order, float(share))
     [rows] = rows_of_folds(table, [_parted(held)], seed)
     return divide(table, *rows)

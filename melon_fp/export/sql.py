@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from melon_fp.checks import one_of
 from melon_fp.data.schema import Y
-from melon_fp.data.values import show
-from melon_fp.errors import OptionError
 from melon_fp.export.plan import Fork, Output, Plan, check_distinct, plan_of, stand_in
 from melon_fp.export.sql_blend import blend
 from melon_fp.export.sql_cells import Cell, cells_of, guarded, one_kind
@@ -32,8 +31,7 @@ def to_sql(tree: Tree[Y], *, dialect: DialectName, output: Output[Y] = "label") 
       ELSE 'no'
     END
     """
-    if not isinstance(dialect, str) or dialect not in DIALECTS:
-        raise OptionError(f"dialect must be one of {list(DIALECTS)}; got {show(dialect)}.")
+    one_of(DIALECTS).check(dialect=dialect)
     engine, plan = DIALECTS[dialect], plan_of(tree, output)
     classes = list(map(stand_in, plan.classes))
     one_kind(classes, "classes", engine)

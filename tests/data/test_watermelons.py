@@ -28,5 +28,5 @@ def test_the_split_is_table_4_2():
 
 @pytest.mark.parametrize("options", [{"version": 4.0}, {"language": "fr"}])
 def test_bad_options_list_the_choices(options):
-    with pytest.raises(mf.OptionError, match="Choose from"):
+    with pytest.raises(mf.OptionError, match="must be one of"):
         mf.datasets.watermelon(**options)
