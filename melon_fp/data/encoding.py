@@ -12,7 +12,7 @@ from attrs import evolve
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import UNSEEN, CellError
 from melon_fp.data.mismatch import UNSEEN_OPTION, Batch, Guard, Policy, Unseen
-from melon_fp.data.rows import Row, absent, access_of, as_dict, not_a_row
+from melon_fp.data.rows import Row, absent, as_dict, not_a_row, plain_row
 from melon_fp.data.schema import Schema, derived
 from melon_fp.data.sources import UNREAD, Rows, Source, fold_cells, source_of
 from melon_fp.data.table import Table, arrays, as_vector, checked_table, label_column, places_of
@@ -214,16 +214,11 @@ def _refuse_other_classes(known: tuple[object, ...], table: Table[object]) -> No
         )
 
 
-def _plain_row(row: Any) -> object:
-    if isinstance(row, np.void) and row.dtype.names:
-        return {name: row[name] for name in row.dtype.names}
-    access = access_of(type(row))
-    if access is None or getattr(row, "ndim", 1) != 1:
+def _plain_row(row: object) -> object:
+    if (found := plain_row(row)) is None:
         many = isinstance(row, Table | Unlabelled) or len(getattr(row, "shape", ())) == 2
         raise not_a_row(row, "The input", "For many rows, use predict_many." if many else "")
-    if access == "name":
-        return as_dict(row)
-    return row.tolist() if isinstance(row, np.ndarray) and row.dtype.kind not in "mM" else list(row)
+    return found
 
 
 def _check_position(schema: Schema[object], width: int, by_position: bool) -> None:

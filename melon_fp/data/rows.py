@@ -74,6 +74,18 @@ def as_dict(row: Any) -> dict[str, object]:
     return {str(key): row[key] for key in row.keys()}  # noqa: SIM118 (it may not be iterable)
 
 
+def plain_row(row: Any) -> dict[str, object] | list[object] | None:
+    """Return a row as a dict or a list, or None if it is no row."""
+    if isinstance(row, np.void) and row.dtype.names:
+        return {name: row[name] for name in row.dtype.names}
+    access = access_of(type(row))
+    if access is None or getattr(row, "ndim", 1) != 1:
+        return None
+    if access == "name":
+        return as_dict(row)
+    return row.tolist() if isinstance(row, np.ndarray) and row.dtype.kind not in "mM" else list(row)
+
+
 def not_a_row(row: object, place: str, advice: str = "") -> KindError:
     """Return the error for something that stands where a row should."""
     usual = "A row is a tuple, list, mapping, dataclass or 1-D array, even when it has one value."

@@ -23,7 +23,7 @@ from melon_fp.data.headings import (
     with_value,
 )
 from melon_fp.data.labels import look_like_codes, look_like_measurements
-from melon_fp.data.rows import absent, access_of, as_dict, not_a_row
+from melon_fp.data.rows import absent, not_a_row, plain_row
 from melon_fp.data.schema import Column, Schema, Task, derived
 from melon_fp.data.table import distinct_names, places_of
 from melon_fp.data.values import plain, show
@@ -235,23 +235,20 @@ def _declared(columns: Iterable[str | Column]) -> tuple[Heading, ...]:
 
 
 def _read(
-    row: Any, headings: tuple[Heading, ...] | None
+    row: object, headings: tuple[Heading, ...] | None
 ) -> tuple[list[Hashable], tuple[Heading, ...]]:
     """Return a row's values in the tally's order, and the headings with the row's names."""
-    access = access_of(type(row))
-    if access is None or getattr(row, "ndim", 1) != 1:
+    if (cells := plain_row(row)) is None:
         raise not_a_row(row, "The first item of an example")
-    if access == "position":
-        own = (UNKNOWN,) * len(row)
-        return list(map(plain, row)), _all_joined(headings, own) or ()
-    named = as_dict(row)
-    names = [each.name for each in headings or () if each.name is not None] or list(named)
-    if lacking := [name for name in names if name not in named]:
-        raise absent(lacking[0], named, "A row")
-    if extra := named.keys() - names:
+    if isinstance(cells, list):
+        return list(map(plain, cells)), _all_joined(headings, (UNKNOWN,) * len(cells)) or ()
+    names = [each.name for each in headings or () if each.name is not None] or list(cells)
+    if lacking := [name for name in names if name not in cells]:
+        raise absent(lacking[0], cells, "A row")
+    if extra := cells.keys() - names:
         raise DataError(f"A row has a column {min(extra)!r}, which the tally lacks. Leave it out.")
     own = tuple(map(Heading, names))
-    return [plain(named[name]) for name in names], _all_joined(headings, own) or ()
+    return [plain(cells[name]) for name in names], _all_joined(headings, own) or ()
 
 
 def _all_joined(

@@ -1,14 +1,14 @@
 """Why a tree gives one row its prediction."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Generic, Literal, TypeAlias, cast
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, Generic, Literal, TypeAlias
 
 import numpy as np
 from attrs import evolve, field, frozen
 
 from melon_fp.data.mismatch import Unseen
-from melon_fp.data.rows import Row, access_of, as_dict
-from melon_fp.data.schema import Y, Y_co
+from melon_fp.data.rows import Row, plain_row
+from melon_fp.data.schema import Column, Y, Y_co
 from melon_fp.data.values import decode
 from melon_fp.display import as_printed
 from melon_fp.frozen_map import FrozenMap
@@ -20,6 +20,7 @@ from melon_fp.report.wording import (
     Language,
     check_language,
     feature_text,
+    in_brackets,
     name_of,
     percent,
     say,
@@ -118,49 +119,59 @@ def explain(
     """
     packed = pack(tree)
     check_language(language)
-    cells = packed.with_combinations(np.array([packed.row_encoders[unseen](row)], np.float64))
-    _, visited, shares = visits(route(packed.wiring, cells, passing=True))
+    cells, shares = way_of(packed, row, unseen)
+    visited = list(shares)
     parents = packed.parent[visited].tolist()
-    trail: list[tuple[int, int]] = []
-    steps: list[tuple[float, Condition, bool, Hashable]] = []
-    stops: list[tuple[float, int, Y, Reason, str | None, Hashable]] = []
-    # Each split that the row passes, with the step that leads to it and the row's cell there.
-    passed: dict[int, tuple[Tree[Y], int, Question, float]] = {}
-    ends: dict[int, float] = {}
-    for at, (index, share) in enumerate(zip(visited.tolist(), shares.tolist(), strict=True)):
-        node = tree
-        if at:
-            split, before, question, cell = passed[parents[at]]
-            node = split.children[branch := index - packed.first.item(parents[at])]
+    step_to = {index: step for step, index in enumerate(visited, -1)}
+    below_root = zip(visited[1:], parents[1:], strict=True)
+    trail = tuple((step_to[up], index - packed.first.item(up)) for index, up in below_root)
+
+    steps, stops, ends = list[Step](), list[Stop[Y]](), dict[int, float]()
+    passed: dict[int, tuple[Tree[Y], Question, float]] = {}  # Each split, with the row's cell.
+    for at, (index, parent) in enumerate(zip(visited, parents, strict=True), -1):
+        node, share = tree, shares[index]
+        if index:
+            (split, question, cell), (_, branch) = passed[parent], trail[at]
+            node, condition = split.children[branch], narrowed(None, question)[branch]
             own = decode(question.column, cell) if question.groups else None
-            trail.append((before, branch))
-            steps.append((share, narrowed(None, question)[branch], cell != cell, own))
-        if isinstance(node, Leaf):
-            stops.append((share, at - 1, node.label, "leaf", None, None))
-            ends[index] = share
-            continue
-        question, cell = question_of(node, packed.schema), cells.item(packed.tests.column[index])
-        passed[index] = node, at - 1, question, cell
-        if parents[at + 1 : at + 2] != [index]:
-            name = question.column.name
-            reason: Reason = "unseen" if cell < 0 else "no branch"
-            value = _given(packed, row, name) if cell < 0 else decode(question.column, cell)
-            stops.append((share, at - 1, node.label, reason, name, value))
-            ends[index] = share
-    shared = tuple(trail)
-    label = predict(tree, row)
-    chances: Mapping[Y, float] = predict_proba(tree, row) if packed.schema.classes else FrozenMap()
-    figures = say(language, ", ", "，").join(
-        _figures(packed, ends, label, chances, positive, language)
-    )
-    return Explanation(
-        label,
-        chances,
-        tuple(Step(*step, _trail=shared, _step=i) for i, step in enumerate(steps)),
-        tuple(Stop(stop[0], *stop[2:], _trail=shared, _step=stop[1]) for stop in stops),
-        _language=language,
-        _aside=figures and say(language, " ({})", "（{}）").format(figures),
-    )
+            steps.append(Step(share, condition, cell != cell, own, _trail=trail, _step=at))
+        why: tuple[Reason, str | None, Hashable] = "leaf", None, None
+        if not isinstance(node, Leaf):
+            question, cell = question_of(node, packed.schema), cells[packed.tests.column[index]]
+            passed[index] = node, question, cell
+            if parents[at + 2 : at + 3] == [index]:
+                continue
+            why = _why_stopped(packed, row, question.column, cell)
+        stops.append(Stop(share, node.label, *why, _trail=trail, _step=at))
+        ends[index] = share
+
+    label = predict(tree, row, unseen=unseen)
+    chances: Mapping[Y, float] = FrozenMap()
+    if packed.schema.classes:
+        chances = predict_proba(tree, row, unseen=unseen)
+    figures = _figures(packed, ends, label, chances, positive, language)
+    aside = in_brackets(figures, language)
+    return Explanation(label, chances, tuple(steps), tuple(stops), _language=language, _aside=aside)
+
+
+def way_of(
+    packed: Packed[object], row: Row, unseen: Unseen = "auto"
+) -> tuple[list[float], dict[int, float]]:
+    """Return a row's cells, and the part of it that reaches each node on its way, depth first."""
+    cells = packed.with_combinations(np.array([packed.row_encoders[unseen](row)], np.float64))
+    _, nodes, shares = visits(route(packed.wiring, cells, passing=True))
+    return cells[0].tolist(), dict(zip(nodes.tolist(), shares.tolist(), strict=True))
+
+
+def _why_stopped(
+    packed: Packed[object], row: Row, column: Column, cell: float
+) -> tuple[Reason, str, Hashable]:
+    if not cell < 0:
+        return "no branch", column.name, decode(column, cell)
+    # Encoding forgets an unseen category, so it is taken as the caller wrote it.
+    given: Any = plain_row(row)
+    key = column.name if isinstance(given, dict) else packed.schema.names.index(column.name)
+    return "unseen", column.name, given[key]
 
 
 def _figures(
@@ -208,15 +219,6 @@ def _observed(packed: Packed[object], ends: Mapping[int, float]) -> list[float] 
             return None
         blend += share * own / own.sum()
     return blend.tolist()
-
-
-def _given(packed: Packed[object], row: Row, name: str) -> Hashable:
-    """Return a cell as the caller wrote it, since encoding forgets an unseen category."""
-    if getattr(getattr(row, "dtype", None), "names", None):
-        return cast("Mapping[str, Hashable]", row)[name]
-    if access_of(type(row)) == "name":
-        return as_dict(row)[name]
-    return list(cast("Sequence[Hashable]", row))[packed.schema.names.index(name)]
 
 
 def _lines(explanation: Explanation[object], language: Language) -> Iterator[str]:

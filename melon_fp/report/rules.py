@@ -23,7 +23,15 @@ from melon_fp.report.conditions import (
 from melon_fp.report.counting import counted_nodes, focus_of, overruled_nodes, rates_of, sizes_of
 from melon_fp.report.questions import question_of
 from melon_fp.report.rates import against, overruling, tags_of
-from melon_fp.report.wording import Language, check_language, name_of, percent, say, verdict_text
+from melon_fp.report.wording import (
+    Language,
+    check_language,
+    in_brackets,
+    name_of,
+    percent,
+    say,
+    verdict_text,
+)
 from melon_fp.tree.linear import Linear, value_of
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
@@ -174,10 +182,8 @@ def _sentence(rule: Rule[object], word: Callable[[Condition, Language], str]) ->
     if clauses := [word(condition, language) for condition in rule.conditions]:
         joined = say(language, " and ", "，且").join(clauses)
         premise = say(language, "If {}, then ", "若{}，则").format(joined)
-    figures = say(language, ", ", "，").join(_figures(rule))
-    aside = say(language, " ({})", "（{}）").format(figures) if figures else ""
     verdict = verdict_text(rule.label, bool(schema.classes), language)
-    return premise + verdict + aside + say(language, ".", "。")
+    return premise + verdict + in_brackets(_figures(rule), language) + say(language, ".", "。")
 
 
 def _figures(rule: Rule[object]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Names and numbers in words, and the choice between English and Chinese."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from typing import Literal, TypeAlias, cast
 
@@ -41,6 +42,12 @@ def say(language: Language, english: str, chinese: str) -> str:
     if language == "zh":
         return chinese
     raise OptionError(f"language must be 'en' or 'zh'; got {language!r}.")
+
+
+def in_brackets(figures: Iterable[str], language: Language) -> str:
+    """Return figures as an aside in a sentence, or nothing if there are none."""
+    listed = say(language, ", ", "，").join(figures)
+    return listed and say(language, f" ({listed})", f"（{listed}）")
 
 
 def name_of(value: object) -> str:

@@ -21,7 +21,7 @@ from melon_fp.ensemble.losses import loss_for
 from melon_fp.errors import TreeError
 from melon_fp.frozen_map import FrozenMap
 from melon_fp.parallel import thread_count
-from melon_fp.report.wording import Language, language_of, name_of, number, say
+from melon_fp.report.wording import Language, in_brackets, language_of, name_of, number, say
 from melon_fp.review.shapley import game_of, shapley_values
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.positive import chosen_positive
@@ -94,9 +94,7 @@ class Contributions(Sequence[Mapping[str, float]]):
         ]
         clauses = [
             _fact(self._schema.columns[at], cells[at], language)
-            + say(language, " ({})", "（{}）").format(
-                "+" * bool(values[at] > 0) + number(values[at])
-            )
+            + in_brackets(["+" * bool(values[at] > 0) + number(values[at])], language)
             for at in order[:top]
         ]
         what, total = self._subject(language), number(round(self.base + values.sum(), 12) + 0.0)

@@ -43,10 +43,11 @@ def ways(tree, cells):
 )
 def test_a_known_value_in_another_spelling_is_refused(known, new):
     tree = tree_on(*known)
-    for way in (*ways(tree, [new]), partial(mf.predict, tree, {"a": new})):
+    of_one_row = [partial(way, tree, {"a": new}) for way in (mf.predict, mf.explain)]
+    for way in (*ways(tree, [new]), *of_one_row):
         with pytest.raises(mf.DataError, match=f"has {new!r}, beside {known[0]!r}"):
             way()
-    assert all(way(unseen="allow") is not None for way in ways(tree, [new]))
+    assert all(way(unseen="allow") is not None for way in (*ways(tree, [new]), *of_one_row))
 
 
 def test_a_batch_that_is_mostly_unseen_is_refused():
