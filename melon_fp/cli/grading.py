@@ -11,6 +11,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +25,7 @@ from melon_fp.cli.submission import PARTS, plan
 from melon_fp.errors import OptionError, file_error
 from melon_fp.laws.checking import COMPANIONS, SECONDS, prepared
 from melon_fp.laws.results import status_in
+from melon_fp.report.wording import say
 from melon_fp.saving.files import replace_file
 
 _OPTIONS = ("criterion", "gaps", "numbers", "rounding", "seed", "examples", "timeout", "language")
@@ -31,24 +33,6 @@ _OPTIONS = ("criterion", "gaps", "numbers", "rounding", "seed", "examples", "tim
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
 _ENVIRONMENT |= {"PYTHONIOENCODING": "utf-8"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_WORDS = {
-    "en": {
-        "header": "student,held,laws,note",
-        "score": "{}: {} of {} laws hold",
-        "missing": "missing",
-        "absent": "No function of these names was found: {}.",
-        "timed out": "The submission was stopped after {:g} s.",
-        "crashed": "The submission's process ended early, with status {}.",
-    },
-    "zh": {
-        "header": "学生,成立数,定律数,备注",
-        "score": "{0}：{2} 条定律中 {1} 条成立",
-        "missing": "缺失",
-        "absent": "未找到以下函数：{}。",
-        "timed out": "提交的程序运行 {:g} 秒后被终止。",
-        "crashed": "提交的程序提前退出，状态码为 {}。",
-    },
-}
 
 
 @frozen
@@ -65,29 +49,33 @@ def grade(flags: Namespace) -> None:
     """Write a table of the class and a report for each student, and print the scores."""
     options = {name: getattr(flags, name) for name in _OPTIONS}
     _check(flags, options)
-    output, words = Path(flags.output), _WORDS[flags.language]
+    output, word = Path(flags.output), partial(say, flags.language)
     submissions = _submissions(Path(flags.folder), output)
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise file_error("write", output, error) from None
     job = {"options": options, "parts": flags.parts or PARTS, "memory": flags.memory_limit}
-    marks = {name: _run(path, job, flags.time_limit, words) for name, path in submissions.items()}
+    marks = {name: _run(path, job, flags.time_limit) for name, path in submissions.items()}
     # Everyone is held to the same laws, so that leaving a part out gains nothing.
     asked = flags.parts or [p for p in PARTS if any(p in (m.parts or ()) for m in marks.values())]
     laws = _laws(asked, options)
-    table, scores = [[*words["header"].split(","), *laws]], []
+    table, scores = (
+        [[*word("student held laws note", "学生 成立数 定律数 备注").split(), *laws]],
+        [],
+    )
     for student, own in marks.items():
-        absent = [
-            part for part in asked or PARTS if own.parts is not None and part not in own.parts
-        ]
-        notes = [*own.notes, *[words["absent"].format(", ".join(absent))] * bool(absent)]
+        notes = list(own.notes)
+        if own.parts is not None and (absent := [p for p in asked or PARTS if p not in own.parts]):
+            form = word("No function of these names was found: {}.", "未找到以下函数：{}。")
+            notes.append(form.format(", ".join(absent)))
         due = laws if own.parts is None else _laws(own.parts, options)
-        untried = {law: (law in due and own.cut_short) or words["missing"] for law in laws}
-        lines = [own.tried.get(law, (word, f"{word}: {law}")) for law, word in untried.items()]
+        untried = {law: (law in due and own.cut_short) or word("missing", "缺失") for law in laws}
+        lines = [own.tried.get(law, (why, f"{why}: {law}")) for law, why in untried.items()]
         statuses = [status for status, _ in lines]
         held = statuses.count(status_in(flags.language, "holds"))
-        scores.append(_printable(words["score"].format(student, held, len(laws))))
+        form = word("{}: {} of {} laws hold", "{0}：{2} 条定律中 {1} 条成立")
+        scores.append(_printable(form.format(student, held, len(laws))))
         report = "\n\n".join([scores[-1], *notes, "\n".join(text for _, text in lines)])
         replace_file(output / f"{student}.txt", f"{_printable(report).rstrip()}\n".encode())
         note = _printable(" ".join(" ".join(notes).split()))
@@ -130,7 +118,7 @@ def _submissions(folder: Path, output: Path) -> dict[str, Path]:
     return {name if counts[name.casefold()] == 1 else p.name: p for p, name in names.items()}
 
 
-def _run(path: Path, job: Mapping[str, Any], seconds: float, words: Mapping[str, str]) -> _Marks:
+def _run(path: Path, job: Mapping[str, Any], seconds: float) -> _Marks:
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy, log = Path(scratch, "submission"), Path(scratch, "log")
         copy.mkdir()
@@ -148,7 +136,15 @@ def _run(path: Path, job: Mapping[str, Any], seconds: float, words: Mapping[str,
     notes, cut_short = [record["note"] for record in records if "note" in record], None
     if {"finished": True} not in records:
         cut_short = status_in(language, "timed out" if status is None else "crashed")
-        why = words["timed out"] if status is None else words["crashed"]
+        why = say(
+            language, "The submission was stopped after {:g} s.", "提交的程序运行 {:g} 秒后被终止。"
+        )
+        if status is not None:
+            why = say(
+                language,
+                "The submission's process ended early, with status {}.",
+                "提交的程序提前退出，状态码为 {}。",
+            )
         notes.append(why.format(seconds if status is None else status))
     tried = {r["law"]: (status_in(language, r["status"]), r["text"]) for r in records if "law" in r}
     return _Marks(

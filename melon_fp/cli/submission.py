@@ -22,7 +22,7 @@ from melon_fp.laws.checking import COMPANIONS, in_scope, prepared
 from melon_fp.laws.results import Result
 from melon_fp.laws.stating import Law
 from melon_fp.laws.watching import Watch
-from melon_fp.report.wording import Language
+from melon_fp.report.wording import Language, say
 
 # Only those over plain lists: a student's helper may well be called `partition` or `merge`.
 _PLAIN = {"entropy", "gini", *vars(ours)}
@@ -100,7 +100,7 @@ def _faults_of_running(
 
 def _faults(code: CodeType, module: ModuleType, timeout: float, language: Language) -> list[str]:
     watch, faults = Watch(timeout), list[str]()
-    endless = "语句未能结束。" if language == "zh" else "A statement did not end."
+    endless = say(language, "A statement did not end.", "语句未能结束。")
 
     def run() -> None:
         with watch.step():

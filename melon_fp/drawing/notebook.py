@@ -1,17 +1,17 @@
 """How trees, tables, tallies and pruning traces show themselves in a notebook."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from html import escape
 
 from melon_fp.data.schema import Schema
 from melon_fp.data.table import Table, arrays, row_numbers
 from melon_fp.data.tally import Tally
 from melon_fp.display import framed
-from melon_fp.drawing.phrases import Phrases, phrases
 from melon_fp.drawing.svg import Picture, to_svg
 from melon_fp.report.markdown import escaped, grid, html_table
 from melon_fp.report.rates import grounds_of
 from melon_fp.report.wording import (
+    Language,
     class_heading,
     feature_text,
     language_of,
@@ -19,6 +19,7 @@ from melon_fp.report.wording import (
     name_of,
     number,
     percent,
+    say,
 )
 from melon_fp.tree.nodes import Leaf, Split, Tree
 from melon_fp.tree.packing import pack
@@ -43,7 +44,7 @@ def tree_html(tree: Tree[object]) -> str:
 def table_html(table: Table[object]) -> str:
     """Return a table's rows, or those at its two ends, with its size."""
     n_rows, n_columns = len(table), len(table.columns)
-    words = _words(table.schema)
+    language = language_of(table.schema)
     is_long = n_rows > _MOST_ROWS
     ends = [*range(_ROWS_AT_AN_END), *range(n_rows - _ROWS_AT_AN_END, n_rows)]
     places = ends if is_long else list(range(n_rows))
@@ -51,32 +52,34 @@ def table_html(table: Table[object]) -> str:
     more = ["…"] * (n_columns > _MOST_COLUMNS)
     weighted = bool((arrays(table).weights != 1).any())
     ids = row_numbers(shown)
-    corner, numbers = ("", places) if ids is None else (words.id, ids.tolist())
-    label_name = table.schema.label_name or words.label
-    head = [corner, *shown.columns, *more, label_name, *[words.weight] * weighted]
+    corner, numbers = ("", places) if ids is None else (say(language, "id", "编号"), ids.tolist())
+    label_name = table.schema.label_name or say(language, "label", "标记")
+    last = [label_name, *[say(language, "weight", "权重")] * weighted]
+    head = [corner, *shown.columns, *more, *last]
     lines = [
-        _cells("th", [i], words) + _cells("td", [*row, *more, label, *[weight] * weighted], words)
+        _line([i], [*row, *more, label, *[weight] * weighted], language)
         for i, row, label, weight in zip(
             numbers, shown.rows, shown.labels, map(_rounded, shown.weights), strict=True
         )
     ]
     if is_long:
-        lines.insert(_ROWS_AT_AN_END, _cells("td", ["…"] * len(head), words))
-    notes = [f"{n_rows:,} × {n_columns:,}", getattr(words, table.schema.task)]
-    notes += [words.set_aside.format(", ".join(table.set_aside))] * bool(table.set_aside)
-    return _grid([*head], lines, notes, words)
+        lines.insert(_ROWS_AT_AN_END, _line([], ["…"] * len(head), language))
+    notes = [f"{n_rows:,} × {n_columns:,}", _task(table.schema, language)]
+    if aside := ", ".join(table.set_aside):
+        notes.append(say(language, "row ids set aside: ", "不作为属性的编号列：") + aside)
+    return _grid(head, lines, notes, language)
 
 
 def tally_html(tally: Tally) -> str:
     """Return a line for all the rows, and one for each value, or for those at a column's ends."""
     schema, more = tally.schema, ["…"] * (len(tally.total) > _MOST_COLUMNS)
-    words = _words(schema)
+    language = language_of(schema)
 
     def line(name: str, value: object, sums: Mapping[Hashable, float]) -> str:
         shown = list(map(_rounded, sums.values()))[:_MOST_COLUMNS]
-        return _cells("th", [name, value], words) + _cells("td", [*shown, *more], words)
+        return _line([name, value], [*shown, *more], language)
 
-    lines = [line(words.all_rows, "", tally.total)]
+    lines = [line(say(language, "all rows", "全部样本"), "", tally.total)]
     for name in tally.columns[:_MOST_COLUMNS]:
         entries = [*tally[name].items()]
         if len(entries) > _MOST_ROWS:
@@ -85,12 +88,16 @@ def tally_html(tally: Tally) -> str:
     headings = [class_heading(schema, label) for label in schema.classes[:_MOST_COLUMNS]]
     if tally.task == "regression":
         of = f" ({schema.label_name})" if schema.label_name else ""
-        headings = [words.weight, words.sum + of, words.squares + of]
-    notes = [
-        words.tally.format(_rounded(tally.weight), len(tally.columns)),
-        getattr(words, tally.task),
-    ]
-    return _grid([words.column, words.value, *headings, *more], lines, notes, words)
+        moments = say(language, "sum", "总和"), say(language, "squares", "平方和")
+        headings = [say(language, "weight", "权重"), *(moment + of for moment in moments)]
+    size = say(language, "weight: {}, columns: {:,}", "总权重 {}，{:,} 个属性")
+    notes = [size.format(_rounded(tally.weight), len(tally.columns)), _task(schema, language)]
+    head = say(language, "column value", "属性 取值").split()
+    return _grid([*head, *headings, *more], lines, notes, language)
+
+
+def _task(schema: Schema[object], language: Language) -> str:
+    return say(language, schema.task, "回归" if schema.task == "regression" else "分类")
 
 
 def _rounded(total: float) -> str:
@@ -98,22 +105,19 @@ def _rounded(total: float) -> str:
     return f"{total:.{max(6, least_digits(total))}g}"
 
 
-def _words(schema: Schema[object]) -> Phrases:
-    return phrases(language_of(schema))
+def _grid(head: list[str], lines: list[str], notes: list[str], language: Language) -> str:
+    note = escape(say(language, ", ", "，").join(notes))
+    return framed(f"{html_table([_line(head, [], language), *lines])}<p>{note}</p>")
 
 
-def _grid(head: list[object], lines: list[str], notes: list[str], words: Phrases) -> str:
-    table = html_table([_cells("th", head, words), *lines])
-    return framed(f"{table}<p>{escape(words.comma.join(notes))}</p>")
+def _line(headings: Sequence[object], cells: Sequence[object], language: Language) -> str:
+    parts = ("th", headings), ("td", cells)
+    return "".join(f"<{tag}>{_html(x, language)}</{tag}>" for tag, values in parts for x in values)
 
 
-def _cells(tag: str, values: list[object], words: Phrases) -> str:
-    return "".join(f"<{tag}>{_html(value, words)}</{tag}>" for value in values)
-
-
-def _html(value: object, words: Phrases) -> str:
+def _html(value: object, language: Language) -> str:
     if value is None:
-        return f'<i style="opacity:0.6">{words.missing}</i>'
+        return '<i style="opacity:0.6">' + say(language, "missing", "缺失") + "</i>"
     text = f"{value:.15g}" if isinstance(value, float) else name_of(value)
     return escape(text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…")
 
@@ -121,27 +125,31 @@ def _html(value: object, words: Phrases) -> str:
 def trace_table(trace: Trace) -> str:
     """Return the first decisions as Markdown."""
     schema = pack(trace.tree).schema
-    score, words = percent if schema.classes else number, _words(schema)
+    score, language = percent if schema.classes else number, language_of(schema)
 
     def row(decision: Decision) -> list[str]:
-        path = " → ".join(_steps(trace.tree, decision.path, words)) or words.top
+        path = " → ".join(_steps(trace.tree, decision.path, language))
+        path = path or say(language, "(top)", "（根结点）")
         scores = score(decision.before), score(decision.after)
-        made = words.yes if decision.made else words.no
+        made = say(language, "yes", "是") if decision.made else say(language, "no", "否")
         return [escaped(path), escaped(name_of(decision.feature)), *scores, made]
 
-    header = words.split_header if trace.change == "split" else words.cut_header
-    table = grid(header.split(","), list(map(row, trace[:_MOST_DECISIONS])))
-    more = len(trace) - _MOST_DECISIONS
-    grounds = grounds_of(trace.tree.purpose, language_of(schema))
-    notes = [words.more.format(more)] * (more > 0) + [words.scored.format(grounds)] * bool(grounds)
-    return "\n\n".join([table, *notes])
+    change = say(language, trace.change, "划分" if trace.change == "split" else "剪枝")
+    header = say(language, "node,tests,before,if {0},{0}", "结点,属性,{0}前,{0}后,是否{0}")
+    parts = [grid(header.format(change).split(","), list(map(row, trace[:_MOST_DECISIONS])))]
+    if (more := len(trace) - _MOST_DECISIONS) > 0:
+        parts.append(say(language, "… and {:,} more", "……另有 {:,} 步").format(more))
+    if grounds := grounds_of(trace.tree.purpose, language):
+        note = say(language, "Accuracy is weighted by {}.", "精度已按{}加权。")
+        parts.append(note.format(grounds))
+    return "\n\n".join(parts)
 
 
-def _steps(node: Tree[object], path: tuple[int, ...], words: Phrases) -> Iterator[str]:
+def _steps(node: Tree[object], path: tuple[int, ...], language: Language) -> Iterator[str]:
     for branch in path:
         if isinstance(node, Split):
-            group = node.groups[branch]
-            yield name_of(group[0]) + ", …" * (len(group) > 1) if group else words.missing
+            group = node.groups[branch] or [say(language, "missing", "缺失")]
+            yield name_of(group[0]) + ", …" * (len(group) > 1)
         elif not isinstance(node, Leaf):
             yield f"{feature_text(node.feature)} {'≤>'[branch]}"
         node = node.children[branch]

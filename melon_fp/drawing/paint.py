@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple, SupportsFloat, TypeAlias, cast
 
 import numpy as np
 
-from melon_fp.drawing.phrases import count, phrases
 from melon_fp.report.counting import Focus, counts_rows
 from melon_fp.report.rates import rate_text, tags_of
-from melon_fp.report.wording import Language, name_of, number, percent
+from melon_fp.report.wording import Language, name_of, number, percent, say
 from melon_fp.tree.packed import Packed
 
 Mark: TypeAlias = Literal["plain", "path", "aside", "cut"]
@@ -112,16 +111,16 @@ class Paint:
     """What classification and regression share."""
 
     def __init__(self, packed: Packed[object], language: Language) -> None:
-        self.statistics, self.words = packed.statistics, phrases(language)
-        self.language, self.counts_rows = language, counts_rows(packed)
+        self.statistics, self.counts_rows = packed.statistics, counts_rows(packed)
+        self.language, self.say = language, partial(say, language)
 
     def rows(self, *weights: float) -> str:
         if not any(weights):
-            return self.words.no_rows
+            return self.say("no rows", "无样本")
         text = " + ".join(map(count, weights))
         if not self.counts_rows:
-            return self.words.weighing.format(text)
-        return self.words.one_row if text == "1" else self.words.rows.format(text)
+            return self.say("weight ", "权重 ") + text
+        return text + self.say(" row" if text == "1" else " rows", " 个样本")
 
 
 class ClassPaint(Paint):
@@ -134,9 +133,9 @@ class ClassPaint(Paint):
         classes, self.focus = packed.schema.classes, focus
         self.names, self.tags = list(map(name_of, classes)), tags_of(classes)
         self.order, self.hues = palette_order(classes, positive), class_colours(classes, positive)
-        self.chance = (
-            self.words.class_weighted if packed.purpose.class_weights else self.words.predicted
-        )
+        self.chance = self.say("predicted ", "预测概率 ")
+        if packed.purpose.class_weights:
+            self.chance = self.say("class-weighted ", "类别加权后 ")
         self.position = {label: i for i, label in enumerate(classes)}
         # Most nodes of a large tree are small, and many have the same counts.
         self.described: dict[tuple[object, ...], Caption] = {}
@@ -169,14 +168,14 @@ class ClassPaint(Paint):
     def _figures(self, counts: list[float], chances: list[float], is_leaf: bool) -> Caption:
         present = {place: counts[place] for place in self.order if counts[place] > 0}
         if not present:
-            return Caption([self.words.no_rows], [], "")
+            return Caption([self.rows()], [], "")
         total, is_mixed = sum(counts), len(present) > _MOST_ADDED_UP
         details = [self.rows(total) if is_mixed else self.rows(*present.values())]
         if self.focus or is_mixed or (len(counts) > _MOST_ADDED_UP and not is_leaf):
             named = self.focus.position if self.focus else max(present, key=present.__getitem__)
             details.append(rate_text(self.tags[named], counts[named] / total, self.language))
             if is_leaf and not math.isclose(chances[named], counts[named] / total, rel_tol=1e-3):
-                details.append(self.chance.format(percent(chances[named])))
+                details.append(self.chance + percent(chances[named]))
         tally = ", ".join([self.tags[place] + count(n) for place, n in present.items()])
         mix = [(self.hues[place], n / total) for place, n in present.items()]
         return Caption(details, mix, tally)
@@ -184,7 +183,7 @@ class ClassPaint(Paint):
     def legend(self) -> list[tuple[str | None, str]]:
         keys = [(self.hues[place], self.names[place]) for place in self.order[:N_COLOURS]]
         rest = len(self.hues) - N_COLOURS
-        return [*keys, *[(None, self.words.classes.format(rest))] * (rest > 0)]
+        return [*keys, *[(None, self.say(f"+ {rest} more", f"另有 {rest} 类"))] * (rest > 0)]
 
 
 class ValuePaint(Paint):
@@ -211,9 +210,21 @@ class ValuePaint(Paint):
         value = self.statistics.target.item(index)
         details = [self.rows(self.statistics.weight.item(index))]
         if not is_leaf:
-            details.append(self.words.mean.format(number(value)))
+            details.append(self.say("mean ", "均值 ") + number(value))
         return Caption(details, [(self.colour(value), max(0.04, self.part(value)))], "")
 
     def legend(self) -> list[tuple[str | None, str]]:
         values = dict.fromkeys((self.low, self.low / 2 + self.high / 2, self.high))
         return [(self.colour(value), number(value)) for value in values]
+
+
+@lru_cache(maxsize=1024)
+def count(weight: float) -> str:
+    """Return a number of rows, which gaps and weights can make fractional.
+
+    >>> count(24720.0), count(7 / 15)
+    ('24,720', '0.47')
+    """
+    if not 0.01 <= weight < 1e15:
+        return f"{weight:.1g}" if weight < 1 else number(weight)
+    return f"{round(weight):,}" if weight >= 100 else f"{round(weight, 2 if weight < 10 else 1):g}"

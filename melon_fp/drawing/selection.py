@@ -3,15 +3,11 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from melon_fp.checks import NONE, whole
-from melon_fp.data.rows import Row
 from melon_fp.errors import TreeError
 from melon_fp.tree.nodes import Leaf, Tree
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import pack
-from melon_fp.tree.routing import route, visits
 
 # Of a split that is too wide to show whole.
 _MOST_BRANCHES = 20
@@ -57,15 +53,6 @@ def shown_branches(
         level = [first(split) + branch for split in splits for branch in opened[split]]
         room, depth = room - needed, depth + 1
     return opened, depth
-
-
-def shares_of_row(tree: Tree[object], row: Row) -> Mapping[int, float]:
-    """Return the part of a row that reaches each node on its way."""
-    cells = (packed := pack(tree)).with_combinations(
-        np.array([packed.row_encoders["auto"](row)], float)
-    )
-    _, nodes, shares = visits(route(packed.wiring, cells, passing=True))
-    return dict(zip(nodes.tolist(), shares.tolist(), strict=True))
 
 
 class _Place(NamedTuple):

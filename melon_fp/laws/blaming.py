@@ -6,7 +6,7 @@ from pathlib import Path
 from traceback import format_exception_only, walk_tb
 
 from melon_fp.laws.watching import Stack
-from melon_fp.report.wording import Language
+from melon_fp.report.wording import Language, say
 
 _NOT_THEIRS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -29,8 +29,7 @@ def located(stack: Stack, language: Language) -> str:
     for frame, line in stack:
         file, function = frame.f_code.co_filename, frame.f_code.co_name
         if not file.startswith(_NOT_THEIRS):
-            place = f"{file}, line {line}, in {function}"
-            if language == "zh":
-                place = f"{file} 第 {line} 行，{function}"
+            form = say(language, "{}, line {}, in {}", "{} 第 {} 行，{}")
+            place = form.format(file, line, function)
             return f"\n{place}: {getline(file, line or 0).strip()[:_LONGEST]}".removesuffix(": ")
     return ""

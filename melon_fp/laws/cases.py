@@ -1,21 +1,17 @@
 """What a law is tried on, and how that prints."""
 
 from collections.abc import Hashable, Sequence, Sized
+from functools import partial
 from itertools import product
 
 from attrs import frozen
 
 from melon_fp.growth.recipe import Recipe
 from melon_fp.report.markdown import padded, side_by_side
-from melon_fp.report.wording import Language, name_of
+from melon_fp.report.wording import Language, name_of, say
 from melon_fp.strategies import Sample, validations
 
 from hypothesis.strategies import SearchStrategy  # isort: skip
-
-_HEADINGS = {
-    "en": ("label", "weight", "training rows:", "validation rows:", "recipe: "),
-    "zh": ("类别", "权重", "训练集：", "验证集：", "算法："),
-}
 
 
 @frozen
@@ -60,14 +56,19 @@ class Case:
 
     def text(self, language: Language = "en") -> str:
         """Return the rows as aligned text."""
-        label, weight, training, validation, recipe = _HEADINGS[language]
+        word = partial(say, language)
         # Only the laws with a recipe show the code under test any names.
         names = self.training.columns if self.recipe else unnamed(self.training.columns)
-        parts = [_aligned(self.training, [*names, label], weight)]
+        parts = [_aligned(self.training, names, language)]
         if self.validation:
-            held_out = _aligned(self.validation, [*names, label], weight)
-            parts = [training, *parts, validation, held_out]
-        return "\n".join(parts + [f"{recipe}{self.recipe!r}"] * (self.recipe is not None))
+            parts.insert(0, word("training rows:", "训练集："))
+            parts += (
+                word("validation rows:", "验证集："),
+                _aligned(self.validation, names, language),
+            )
+        if self.recipe:
+            parts.append(word("recipe: ", "算法：") + repr(self.recipe))
+        return "\n".join(parts)
 
     def __str__(self) -> str:
         return self.text()
@@ -93,10 +94,11 @@ def unnamed(row: Sized) -> list[str]:
     return [f"x{position}" for position in range(len(row))]
 
 
-def _aligned(sample: Sample, headings: list[str], weight: str) -> str:
+def _aligned(sample: Sample, names: Sequence[str], language: Language) -> str:
+    headings = [*names, say(language, "label", "类别")]
     columns: list[Sequence[object]] = [*zip(*sample.rows, strict=True), sample.labels]
     if sample.weights:
-        headings.append(weight)
+        headings.append(say(language, "weight", "权重"))
         columns.append(sample.weights)
     texts = (["-" if value is None else name_of(value) for value in own] for own in columns)
     return side_by_side(padded([top, *own]) for top, own in zip(headings, texts, strict=True))
