@@ -251,6 +251,7 @@ def test_regression_from_file_to_file(melon):
         (f"{GROW} --max-depth -1", 1, "--max-depth must be"),
         (f"{GROW} --max-leaves 0", 1, "--max-leaves must be"),
         (f"{GROW} --alpha nan", 1, "--alpha must be"),
+        (f"{GROW} --leaf-cost 1", 1, '--leaf-cost and --time-limit need --method "optimal"'),
         (f"{GROW} --post-prune prices.csv", 1, "In 'prices.csv'"),
         (f"{GROW} --save absent/tree.json", 1, "Cannot write 'absent/tree.json'"),
         ("predict train.csv held.csv", 1, "Cannot load 'train.csv'"),

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from typing import Any, NoReturn, get_args
 
 from melon_fp.cli.console import write
-from melon_fp.cli.learning import DEFAULT_METHOD, METHODS
 from melon_fp.data.mismatch import Unseen
 from melon_fp.data.schema import Task
 from melon_fp.export.sql_dialects import DialectName
+from melon_fp.methods import Method
 from melon_fp.readers.options import FileOptions
 from melon_fp.readers.written_dates import DATE_ORDERS
 from melon_fp.report.wording import Language
@@ -70,7 +70,7 @@ def _grow(command: ArgumentParser) -> None:
     command.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
 
     add = command.add_argument_group("growing").add_argument
-    add("--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s")
+    add("--method", choices=get_args(Method), default="auto", help="default: %(default)s")
     add("--max-depth", type=int, metavar="N", help="ask at most N questions of a row")
     add("--max-leaves", type=int, metavar="N", help="grow at most N leaves")
     add("--min-samples-leaf", type=_size, metavar="N", help="rows in each leaf, or a share: 0.05")

@@ -13,15 +13,13 @@ from attrs import evolve
 import melon_fp as mf
 from melon_fp.cli.arguments import MEANING, WRITING, UsageError, given
 from melon_fp.cli.console import write
-from melon_fp.cli.learning import class_named, learn
+from melon_fp.cli.learning import class_named, grown
 from melon_fp.cli.spreadsheet import csv_bytes, csv_text
 from melon_fp.data.codebook import UNSEEN
-from melon_fp.data.mismatch import Unseen
 from melon_fp.data.sources import Rows
 from melon_fp.evaluation.scorecard import scorecard
 from melon_fp.readers.files import checked_file_options, format_of, open_file, read_file
 from melon_fp.report.markdown import tabulate
-from melon_fp.report.wording import Language
 from melon_fp.saving.files import replace_file
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predictor_of
@@ -40,7 +38,7 @@ def grow(flags: Namespace) -> None:
         None if path is None else _read(path, flags, ("task", "weights"), schema=table)
         for path in held_out
     )
-    tree = learn(table, before, flags)
+    tree = grown(table, before, flags)
     if flags.pessimistic:
         tree = mf.prune_pessimistic(tree, table)
     if flags.alpha is not None:
@@ -55,7 +53,8 @@ def grow(flags: Namespace) -> None:
         (flags.rules, lambda: f"{mf.to_rules(tree, positive=positive, language=language)}\n"),
         (flags.sql, lambda: mf.to_sql(tree, dialect=flags.dialect) + "\n"),
     )
-    scores = _scores(tree, test, flags.unseen, language)
+    grids = [] if test is None else scorecard(tree, test, flags.unseen, language)
+    scores = [tabulate(header, rows) for header, *rows in grids]
     printed = [mf.to_text(tree, positive=positive, language=language), *scores]
     for path, text in [(path, make()) for path, make in makers if path is not None]:
         replace_file(path, text.encode())
@@ -154,15 +153,6 @@ def _report_unseen(model: mf.Model[object], rows: Rows) -> None:
         )
 
 
-def _scores(
-    tree: mf.Tree[object], test: mf.Table[object] | None, unseen: Unseen, language: Language
-) -> list[str]:
-    if test is None:
-        return []
-    grids = scorecard(tree, test, unseen, language)
-    return [tabulate(header, rows) for header, *rows in grids]
-
-
 def _read(
     path: str,
     flags: Namespace,
@@ -173,7 +163,7 @@ def _read(
     if "ordinal" in options:
         options["ordinal"] = dict(options["ordinal"])
     with _naming(path):
-        return read_file(format_of(path), path, flags.target, schema=schema, **options)
+        return read_file(format_of(path), path, flags.target, {**options, "schema": schema})
 
 
 @contextmanager

@@ -111,7 +111,8 @@ def parts(
     frame: Any = source if hasattr(type(source), "to_delayed") else None
     files = _files(source) if frame is None else []
     form = _format([path for path, _ in files])
-    checked, written = reader_options(form, target, classes, task, schema, label_type, options)
+    of_labels = {"classes": classes, "task": task, "schema": schema, "label_type": label_type}
+    checked, written = reader_options(form, target, {**of_labels, **options})
     if not isinstance(checked.weights, str | None):
         raise OptionError("For parts, weights= must be the name of a column.")
     if frame is not None:

@@ -37,7 +37,8 @@ def ids_of(
 
 def refuse_ids(ids: Sequence[Column]) -> None:
     """Refuse the first of some columns of ids."""
-    for name, kind in ((column.name, column.kind) for column in ids):
+    if ids:
+        name, kind = ids[0].name, ids[0].kind
         raise DataError(
             f"Column {name!r} looks like a row id: it only tells the rows apart. "
             f"Drop it with ignore=[{name!r}], or keep it with {kind}=[{name!r}]."

@@ -9,20 +9,14 @@ import numpy as np
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import Codebook
-from melon_fp.data.labels import (
-    TypeForm,
-    check_targets,
-    check_weights,
-    refuse_measurements,
-    refuse_respellings,
-)
+from melon_fp.data.labels import TypeForm, check_targets, check_weights
 from melon_fp.data.rows import ArrayLike
 from melon_fp.data.schema import Column, Schema, Task, Y
 from melon_fp.data.sources import Rows, Source, fold_cells, source_of, vector_of
 from melon_fp.data.table import Arrays, Table, places_of
 from melon_fp.errors import DataError, OptionError
 from melon_fp.readers.audit import ids_of, refuse_ids, refuse_numbers_as_text, refuse_totals
-from melon_fp.readers.limits import CLASSES, COLUMNS
+from melon_fp.readers.limits import COLUMNS
 from melon_fp.readers.options import ColumnOptions, Options, SchemaLike, checked_options
 
 _WEIGHT = Column("weight", "numeric")
@@ -134,8 +128,7 @@ def table(
 
 def audit(built: Table[object], source: Source, options: Options) -> list[Column]:
     """Refuse what nobody can have meant in a table, and return its columns of row ids."""
-    if options.classes is None and options.label_type in (None, str):
-        refuse_respellings(built.schema.classes)
+    options.check_spellings(built.schema.classes)
     is_named = source.names is not None or options.columns is not None
     if source.numbers and not is_named:
         return []
@@ -185,9 +178,7 @@ def build(
         if weights.any() or not is_part:
             check_weights(weights, source.locate)
     classes = label_book.column().categories
-    if options.classes is None and options.schema is None:
-        refuse_measurements(classes, sys.maxsize if is_part else length)
-    CLASSES.check(len(classes), "The table")
+    options.check_classes(classes, sys.maxsize if is_part else length)
     columns = _columns(names, cells, codebooks, kinds_are_fixed=options.schema is not None)
     task: Task = "regression" if options.regression else "classification"
     schema = Schema(columns, classes, task, _label_name(labels, options))

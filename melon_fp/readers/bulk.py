@@ -125,13 +125,8 @@ def moments(cells: Cells, first: str, order: str | None) -> Times | None:
     """Return a column of dates that are written as its `first` is, if they fit just one order."""
     with suppress(pa.ArrowInvalid):
         if match := _ISO.fullmatch(first):
-            times = values_of(
-                cells.cast(pa.timestamp("us") if match[1] else pa.date32()).cast(
-                    pa.timestamp("us")
-                ),
-                "M8[us]",
-                "NaT",
-            )
+            parsed = cells.cast(pa.timestamp("us") if match[1] else pa.date32())
+            times = values_of(parsed.cast(pa.timestamp("us")), "M8[us]", "NaT")
             return times if match[1] else times.astype("M8[D]")
     if not (match := _IN_DIGITS.fullmatch(first)) or (len(match[1]) == 4) == (len(match[3]) == 4):
         return None

@@ -43,7 +43,7 @@ class File(ABC):
 
         def table_of(*columns: Column) -> Table[object]:
             fixed = Schema[object](columns, (), "regression")
-            return self._unlabelled(checked_options(None, "regression", fixed, None))
+            return self._unlabelled(checked_options(schema=fixed))
 
         with suppress(DataError):
             return Unlabelled(table_of(*present), (), self.locate)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal, TypeAlias, TypeVar, Unpack, cast, overload
+from typing import Any, Literal, TypeAlias, TypeVar, Unpack, cast, overload
 
 from melon_fp.checks import FLAG, NONE, Allowed, one_of, whole
 from melon_fp.data.labels import TypeForm
@@ -13,6 +13,7 @@ from melon_fp.data.unlabelled import Unlabelled
 from melon_fp.errors import OptionError
 from melon_fp.readers.file import File
 from melon_fp.readers.options import (
+    TABLE_OPTIONS,
     ColumnOptions,
     FileOptions,
     Options,
@@ -134,7 +135,8 @@ def read_csv(
     ...     read_csv(path, "good").rows
     (('green', 0.7), ('dark', None))
     """
-    return read_file("csv", path, target, classes, task, schema, label_type, **options)
+    of_labels = {"classes": classes, "task": task, "schema": schema, "label_type": label_type}
+    return read_file("csv", path, target, {**of_labels, **options})
 
 
 def _typed_as(_: F) -> Callable[[Callable[..., Table[object]]], F]:
@@ -150,7 +152,7 @@ def read_excel(
 
     By default it is the one sheet that has the column `target`.
     """
-    return read_file("excel", path, target, **options)
+    return read_file("excel", path, target, options)
 
 
 @_typed_as(read_csv)
@@ -158,37 +160,23 @@ def read_parquet(
     path: str | PathLike[str], target: str, **options: Unpack[CsvOptions]
 ) -> Table[object]:
     """Read a Parquet file by its columns' types, with `table`'s options. Row ids are set aside."""
-    return read_file("parquet", path, target, **options)
+    return read_file("parquet", path, target, options)
 
 
 def read_file(
-    form: Format,
-    path: str | PathLike[str],
-    target: str,
-    classes: Iterable[object] | None = None,
-    task: Task = "classification",
-    schema: SchemaLike[object] | None = None,
-    label_type: object = None,
-    **options: Unpack[CsvOptions],
+    form: Format, path: str | PathLike[str], target: str, options: Mapping[str, object]
 ) -> Table[object]:
     """Do as the reader of a format does."""
-    checked, own = reader_options(form, target, classes, task, schema, label_type, options)
+    checked, own = reader_options(form, target, options)
     return open_file(form, path, checked.expected(target), own).table(target, checked)
 
 
 def reader_options(
-    form: Format,
-    target: str,
-    classes: object,
-    task: object,
-    schema: object,
-    label_type: object,
-    options: Mapping[str, object],
+    form: Format, target: str, options: Mapping[str, Any]
 ) -> tuple[Options, FileOptions]:
     """Return a reader's options, checked: those of `table`, and those of the format."""
-    shared = {name: v for name, v in options.items() if name in ColumnOptions.__optional_keys__}
-    own = checked_file_options(form, {n: v for n, v in options.items() if n not in shared})
-    checked = checked_options(classes, task, schema, label_type, **cast(ColumnOptions, shared))
+    own = checked_file_options(form, {n: v for n, v in options.items() if n not in TABLE_OPTIONS})
+    checked = checked_options(**{n: v for n, v in options.items() if n in TABLE_OPTIONS})
     if not isinstance(target, str):
         raise OptionError(f"target is {target!r}. Pass the name of the column with the labels.")
     return checked, own

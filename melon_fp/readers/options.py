@@ -1,16 +1,18 @@
 """The options of `table` and of the readers of files, checked and turned into codebooks."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Generic, Literal, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack
+from typing import Generic, Literal, NamedTuple, Protocol, TypeAlias, TypedDict, Unpack, get_args
 
+from melon_fp.checks import one_of
 from melon_fp.data.codebook import CellError, Codebook
-from melon_fp.data.labels import converter
+from melon_fp.data.labels import converter, refuse_measurements, refuse_respellings
 from melon_fp.data.parsing import Parser
 from melon_fp.data.rows import ArrayLike
-from melon_fp.data.schema import Column, Schema, Y, Y_co
+from melon_fp.data.schema import Column, Schema, Task, Y, Y_co
 from melon_fp.data.table import distinct_names, label_column
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
+from melon_fp.readers.limits import CLASSES
 
 
 class HasSchema(Protocol, Generic[Y_co]):
@@ -32,6 +34,10 @@ class ColumnOptions(TypedDict, total=False):
     ordinal: Mapping[str, Iterable[Hashable]] | None
     ignore: Iterable[str]
     weights: str | Iterable[float] | ArrayLike | None
+
+
+TABLE_OPTIONS = (*ColumnOptions.__annotations__, "classes", "task", "schema", "label_type")
+_TASK = one_of(get_args(Task))
 
 
 class LayoutOptions(TypedDict, total=False):
@@ -76,6 +82,17 @@ class Options(NamedTuple):
         """Return the names that help to find a file's header."""
         return [target, *(self.schema.names if self.schema else ())]
 
+    def check_classes(self, classes: Sequence[object], rows: int) -> None:
+        """Refuse too many classes, and measurements that were not said to be classes."""
+        if self.classes is None and self.schema is None:
+            refuse_measurements(classes, rows)
+        CLASSES.check(len(classes), "The table")
+
+    def check_spellings(self, classes: Sequence[object]) -> None:
+        """Refuse classes that were typed in two ways, unless they were listed or converted."""
+        if self.classes is None and self.label_type in (None, str):
+            refuse_respellings(classes)
+
     def feature_codebook(self, name: str, inherited: Column | None) -> Codebook:
         """Return a feature's codebook. An option overrules what a schema or a frame says."""
         column = self.declared.get(name)
@@ -107,19 +124,17 @@ class Options(NamedTuple):
 
 
 def checked_options(
-    classes: object,
-    task: object,
-    schema: object,
-    label_type: object,
+    classes: object = None,
+    task: object = "classification",
+    schema: object = None,
+    label_type: object = None,
     **given: Unpack[ColumnOptions],
 ) -> Options:
     """Return the options in one form, or raise an error that names the bad one."""
-    if given and given.keys() - ColumnOptions.__optional_keys__:
-        unknown = min(given.keys() - ColumnOptions.__optional_keys__)
-        known = ", ".join([*ColumnOptions.__annotations__, "classes, task, schema, label_type"])
-        raise OptionError(f"There is no option {unknown!r}. The options are: {known}.")
-    if task not in ("classification", "regression"):
-        raise OptionError(f'task is {show(task)}. Use "classification" or "regression".')
+    if given and (unknown := given.keys() - TABLE_OPTIONS):
+        known = ", ".join(TABLE_OPTIONS)
+        raise OptionError(f"There is no option {min(unknown)!r}. The options are: {known}.")
+    _TASK.check(task=task)
     fixed = None if schema is None else schema_of(schema)
     if fixed and task == "regression" and fixed.task != task:
         raise OptionError('task is "regression", but schema= has classes. Leave out one of them.')

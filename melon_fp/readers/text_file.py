@@ -101,10 +101,9 @@ class TextFile(File):
 
         names, rows = set(wanted), len(self.sheet)
         places = [place for place, name in enumerate(self.names) if name in names]
+        work = len(places) * rows if rows >= _ROWS_FOR_THREADS else 0
         try:
-            with mapping(
-                read, places, work=len(places) * rows * (rows >= _ROWS_FOR_THREADS)
-            ) as got:
+            with mapping(read, places, work=work) as got:
                 return {place: result() for place, result in zip(places, got, strict=True)}
         except DataError:
             if check:  # A row that is none explains a bad cell better than the cell does.
@@ -163,9 +162,8 @@ class TextFile(File):
     def are_ids(self, place: int, vector: Vector, is_alone: bool) -> bool:
         """Say whether a column only tells the rows apart."""
         name = self.sheet.names[place]
-        if (numbers := _numbers(vector)) is not None and not (
-            np.abs(numbers[:9]) >= EXACT_UP_TO
-        ).any():
+        numbers = _numbers(vector)
+        if numbers is not None and not (np.abs(numbers[:9]) >= EXACT_UP_TO).any():
             return are_numbered_ids(name, numbers, is_alone=is_alone)
         if not isinstance(vector, Coded) or 3 * len(vector.values) < len(vector.codes):
             return False

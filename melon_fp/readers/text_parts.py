@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 from attrs import define, evolve, frozen
 
-from melon_fp.data.labels import refuse_measurements
 from melon_fp.data.schema import Column
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import EXACT_UP_TO, Coded
@@ -27,7 +26,6 @@ from melon_fp.readers.census import (
     refuse_too_many_to_judge,
 )
 from melon_fp.readers.columns import Interpreter, Reading
-from melon_fp.readers.limits import CLASSES
 from melon_fp.readers.options import FileOptions, Options
 from melon_fp.readers.pieces import CsvLines, WholeCsv, naming
 from melon_fp.readers.sheet import Sheet
@@ -229,8 +227,6 @@ def plan_text(
         full = fold(partial(_survey, task, long), partial(_joined, True), "listing categories")
         settled |= {name: _rule(task, full, pieces, name) for name in long}
     classes = settled[target][1].categories
-    if options.classes is None and options.schema is None:
-        refuse_measurements(classes, rows)
+    options.check_classes(classes, rows)
     refuse_written_measurements(classes, rows, options, written)
-    CLASSES.check(len(classes), "The table")
     return TextPlan(task, {n: rule for n, (rule, _) in settled.items() if n not in ids}, ids)

@@ -10,7 +10,6 @@ from attrs import evolve, frozen
 
 from melon_fp.arrays import Floats
 from melon_fp.data.codebook import row_number
-from melon_fp.data.labels import refuse_measurements, refuse_respellings
 from melon_fp.data.schema import Column, Writing
 from melon_fp.data.sources import Source, source_of
 from melon_fp.data.table import Table, arrays, label_column
@@ -140,10 +139,8 @@ def plan_typed(fold: Fold, target: str, options: Options) -> TypedPlan:
     plan = TypedPlan(target, options, columns, ())
     if options.schema is not None:
         return plan
-    if options.classes is None:
-        refuse_measurements(sample.schema.classes, rows)
-        if options.label_type in (None, str):
-            refuse_respellings(sample.schema.classes)
+    options.check_classes(sample.schema.classes, rows)
+    options.check_spellings(sample.schema.classes)
     remedy = "Leave it out, or, if it is a row, name the columns of numbers in numeric=."
     refuse_grand_total((c for name, c in counts.items() if name not in declared), rows, remedy)
     refuse_numbers_as_text(sample, declared)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 from warnings import warn
 
 import numpy as np
@@ -22,12 +22,9 @@ from melon_fp.data.labels import check_targets, refuse_respellings
 from melon_fp.data.mismatch import Policy, Unseen
 from melon_fp.data.table import Table
 from melon_fp.data.vectors import Array
-from melon_fp.errors import DataError, OptionError
+from melon_fp.errors import DataError
 from melon_fp.evaluation.metrics import explained
-from melon_fp.fitting.fit import fit_within
-from melon_fp.growth.grower import grow
-from melon_fp.growth.recipe import C45, CART, ID3, J48, Recipe
-from melon_fp.optimal.optimum import TIME_LIMIT, gap_text, optimal_within
+from melon_fp.methods import Method, learn
 from melon_fp.pruning.cost_complexity import prune_cost_complexity, pruning_path
 from melon_fp.pruning.cutting import cut_all
 from melon_fp.pruning.pessimistic import prune_pessimistic
@@ -40,49 +37,12 @@ from melon_fp.tree.packing import pack
 from melon_fp.tree.routing import route, visits
 from melon_fp.tree.traversal import depth
 
-Method: TypeAlias = Literal["auto", "cart", "id3", "c45", "j48", "optimal"]
-
-_PRESETS: Mapping[str, type[Recipe]] = {
-    "auto": CART,
-    "cart": CART,
-    "id3": ID3,
-    "c45": C45,
-    "j48": J48,
-    "optimal": CART,
-}
 _RESPELT: Mapping[str | None, str | None] = {"log_loss": "entropy", "squared_error": None}
-# What `fit` cannot mean. It also chooses its own criterion for classes.
-_GREEDY = {"min_impurity_decrease", "max_features"}
 # The parameters that are fields of a recipe under the same name.
 _LIMITS = (
     *("max_depth", "min_samples_split", "min_samples_leaf"),
     *("max_leaf_nodes", "min_impurity_decrease", "max_features"),
 )
-
-
-def _learn(
-    training: Table[Hashable], method: str, options: Mapping[str, Any], pruned: bool, counts: bool
-) -> Tree[Hashable]:
-    """Return the tree that a method learns. `options` holds the recipe fields that were set.
-
-    "auto" is `fit`, or CART if the caller says how to choose splits, or that it will be `pruned`.
-    """
-    one_of(_PRESETS).check(method=method)
-    is_greedy = options.keys() & _GREEDY or (training.schema.classes and "criterion" in options)
-    if method == "auto" and not (pruned or is_greedy):
-        return fit_within(training, CART(**{"criterion": "entropy", **options}), None, counts)
-    tree = grow(training, _PRESETS[method](**options))
-    is_weka = method == "j48" and training.schema.task == "classification"
-    return prune_pessimistic(tree, training) if is_weka else tree
-
-
-def _optimal(
-    training: Table[Hashable], options: Mapping[str, Any], cost: float | None, seconds: float | None
-) -> Tree[Hashable]:
-    recipe, seconds = CART(**{**options, "seed": 0}), TIME_LIMIT if seconds is None else seconds
-    if not (found := optimal_within(training, recipe, None, cost or 0, seconds)).is_optimal:
-        warn(gap_text(found), ConvergenceWarning, stacklevel=3)
-    return found.tree
 
 
 def _without_light_leaves(tree: Tree[Hashable], fraction: float) -> Tree[Hashable]:
@@ -121,22 +81,23 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         """Learn `tree_` from an array, a frame or a list of rows. Text, dates and gaps may stay."""
-        (between(0, np.inf) | NONE).check(ccp_alpha=(alpha := self.ccp_alpha))
-        (between(0, 0.5) | NONE).check(
-            min_weight_fraction_leaf=(least := self.min_weight_fraction_leaf)
-        )
+        alpha, least = self.ccp_alpha, self.min_weight_fraction_leaf
+        (between(0, np.inf) | NONE).check(ccp_alpha=alpha)
+        (between(0, 0.5) | NONE).check(min_weight_fraction_leaf=least)
         training = self._table(X, y, sample_weight)
-        options = {name: value for name, value in self._options().items() if value is not None}
-        if monotone := inputs.monotone_of(self.monotonic_cst, training.schema):
-            options["monotone"] = monotone
-        if self.method == "optimal":
-            tree = _optimal(training, options, self.leaf_cost, self.time_limit)
-        elif self.leaf_cost is not None or self.time_limit is not None:
-            raise OptionError('leaf_cost and time_limit need method="optimal".')
-        else:
-            tree = _learn(
-                training, self.method, options, alpha is not None, self.weights_are_counts
-            )
+        monotone = inputs.monotone_of(self.monotonic_cst, training.schema)
+        tree = learn(
+            training,
+            self.method,
+            {**self._options(), "monotone": monotone},
+            will_be_pruned=alpha is not None,
+            weights_are_counts=self.weights_are_counts,
+            leaf_cost=self.leaf_cost,
+            time_limit=self.time_limit,
+            warn=partial(warn, category=ConvergenceWarning, stacklevel=3),
+        )
+        if self.method == "j48" and training.schema.classes:
+            tree = prune_pessimistic(tree, training)
         tree = _without_light_leaves(tree, least) if least else tree
         self.tree_ = prune_cost_complexity(tree, alpha) if alpha else tree
         return self

@@ -15,7 +15,7 @@ from melon_fp.data.codebook import row_number
 from melon_fp.data.labels import check_weights
 from melon_fp.data.rows import access_of, as_dict
 from melon_fp.data.schema import Schema
-from melon_fp.data.sources import Rows, dense
+from melon_fp.data.sources import Rows, dense, is_frame
 from melon_fp.data.values import from_bytes, plain, show
 from melon_fp.data.vectors import Array
 from melon_fp.errors import DataError, OptionError
@@ -47,27 +47,26 @@ def new_rows(estimator: object, given: Any, names: tuple[object, ...]) -> Rows:
 
     An array or a frame goes by position, as everywhere in scikit-learn, which checks its names.
     """
-    has_names, is_frame = hasattr(estimator, "feature_names_in_"), _is_frame(given)
-    if has_names and (_keys(given) == names if is_frame else _keys(given) is not None):
+    has_names, keys = hasattr(estimator, "feature_names_in_"), _keys(given)
+    if not is_frame(given):
+        if has_names and keys is not None:
+            return cast(Rows, given)
+        array = _array(estimator, given)
+        if has_names or array.shape[1] != len(names):
+            validate_data(estimator, array, reset=False, skip_check_array=True)
+        return array
+    if has_names and keys == names:
         return cast(Rows, given)
-    rows = given if is_frame else _array(estimator, given)
-    if has_names or is_frame or rows.shape[1] != len(names):
-        validate_data(estimator, rows, reset=False, skip_check_array=True)
-    if not is_frame:
-        return cast(Rows, rows)
+    validate_data(estimator, given, reset=False, skip_check_array=True)
     frame = nw.from_native(given, eager_only=True)
     return cast(
         Rows, frame.rename(dict(zip(frame.columns, map(str, names), strict=True))).to_native()
     )
 
 
-def _is_frame(given: object) -> bool:
-    return hasattr(type(given), "columns")
-
-
 def _keys(given: Any) -> tuple[object, ...] | None:
     """Return the names in a frame, or in the first of some mappings or named tuples."""
-    if _is_frame(given):
+    if is_frame(given):
         keys = given.column_names if hasattr(type(given), "column_names") else given.columns
         return tuple(keys if isinstance(keys, list) else keys.tolist())
     is_named = isinstance(given, list | tuple) and given and access_of(type(given[0])) == "name"

@@ -263,7 +263,7 @@ LATE = CHUNK_ROWS + 5
         (TWO, AB, {"ordinal": {"x0": [1]}}, "Row 1 of column 'x0' has 2, which is not among"),
         (TWO, AB, {"ordinal": {"x0": {1, 2}}}, "in order"),
         (TWO, AB, {"ordinal": ["x0"]}, "Map each name"),
-        (TWO, AB, {"task": "regress"}, "task is 'regress'"),
+        (TWO, AB, {"task": "regress"}, "task must be .* got 'regress'"),
         (TWO, [1, 2], {"task": "regression", "classes": [1, 2]}, "no classes"),
         (TWO, AB, {"schema": 3}, "no Schema"),
         (TWO, AB, {"wieghts": [1, 1]}, "no option 'wieghts'"),
