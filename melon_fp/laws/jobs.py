@@ -1,8 +1,7 @@
 """Cases with recipes, and ways to compare the library's own trees."""
 
 from collections.abc import Callable, Hashable, Mapping
-from math import fsum
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import melon_fp as mf
 from melon_fp.data.table import reweighted
@@ -44,9 +43,7 @@ def loss(tree: Tree, table: Table) -> float:
         boosts = tree.purpose.class_weights
         weights = [w * boosts.get(y, 1.0) for y, w in zip(table.labels, table.weights, strict=True)]
         return 1 - mf.accuracy(tree, reweighted(table, weights))
-    triples = zip(mf.predict_many(tree, table), table.labels, table.weights, strict=True)
-    errors = (w * (cast(float, said) - cast(float, y)) ** 2 for said, y, w in triples)
-    return fsum(errors) / fsum(table.weights)
+    return mf.rmse(tree, table) ** 2
 
 
 def require_nested(inner: Tree, outer: Tree, *, thresholds: bool = True) -> None:

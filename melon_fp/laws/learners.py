@@ -4,8 +4,9 @@ import random
 from collections.abc import Hashable
 from copy import deepcopy
 from math import inf
+from statistics import multimode
 
-from melon_fp.laws import ours, textbook
+from melon_fp.laws import ours
 from melon_fp.laws.book import answers, grown, validation_of
 from melon_fp.laws.cases import Case, plain
 from melon_fp.laws.drawing import CATEGORIES, NUMBERS, Draw, tables
@@ -41,7 +42,7 @@ def _hits(sample: Sample, tree: object, predict: Predict) -> int:
 def _require_majorities(case: Case, tree: object, predict: Predict) -> None:
     pairs = list(zip(case.rows, case.labels, strict=True))
     for row, _ in pairs:
-        allowed = textbook.majorities([label for other, label in pairs if other == row])
+        allowed = multimode([label for other, label in pairs if other == row])
         answer = predict(tree, list(row))
         reason = f"{row} gets {answer!r}, not one of {allowed}."
         require(answer in allowed, reason, f"{row} 的预测是 {answer!r}，不在 {allowed} 之中。")
@@ -136,7 +137,7 @@ def a_pruned_tree_is_no_worse_than_a_leaf(
     """On complete categories, a post-pruned tree gets at least as many validation rows right as a
     commonest training class does."""
     hits = _hits(case.held_out, prune(grown(case, grow), *validation_of(case)), predict)
-    by_leaf = min(map(case.held_out.labels.count, textbook.majorities(case.labels)))
+    by_leaf = min(map(case.held_out.labels.count, multimode(case.labels)))
     require_within("The count of right rows", hits, by_leaf, inf, zh="判对的样本数")
 
 

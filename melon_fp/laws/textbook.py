@@ -35,9 +35,3 @@ def gain(values: Values, labels: Values) -> float:
 
 def gain_ratio(values: Values, labels: Values) -> float:
     return gain(values, labels) / entropy(values) if len(set(values)) > 1 else 0.0
-
-
-def majorities(labels: Values) -> list[Hashable]:
-    """Return every class that no other outnumbers."""
-    votes = Counter(labels)
-    return [label for label, count in votes.items() if count == max(votes.values())]

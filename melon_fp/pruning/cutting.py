@@ -33,10 +33,8 @@ def cut_all(tree: Tree[Y], cuts: Flags, targets: Floats | None = None) -> Tree[Y
         return evolve(recast(node, ()), label=label, distribution=classes)
 
     pruned = replaced(tree, cuts, leaf)
-    if (
-        packed.schema is not tree.schema or packed.by_hand
-    ):  # A cut may take columns or classes away.
-        return pruned
+    if packed.schema is not tree.schema or packed.by_hand:
+        return pruned  # A cut may take columns or classes away.
     return remember(pruned, keep_splits(with_figures(packed, target=targets), kept))
 
 

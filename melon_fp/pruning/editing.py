@@ -70,9 +70,8 @@ def grafted(tree: Tree[Y], path: Path, subtree: Tree[Y]) -> Tree[Y]:
     if steps and tree.schema:
         merged_schema(flatten(subtree), tree.schema)  # It refuses a misfit.
     own = checked(subtree).purpose
-    is_learnt = own.criterion or (
-        subtree.schema and subtree.counts
-    )  # An own criterion has no name.
+    # An own criterion has no name.
+    is_learnt = own.criterion or (subtree.schema and subtree.counts)
     if is_learnt and has_rule(tree.purpose) and with_rule(own, tree.purpose) != own:
         subtree = _under_rule(subtree, tree.purpose)
     for node, branch in reversed(steps):
