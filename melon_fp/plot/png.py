@@ -8,7 +8,7 @@ from resvg_py import svg_to_bytes
 
 from melon_fp.drawing.svg import to_svg
 from melon_fp.errors import OptionError
-from melon_fp.plot.axes import families_for, files_of
+from melon_fp.plot.fonts import families_for, files_of
 from melon_fp.tree.nodes import Tree
 
 _MOST_PIXELS = 200_000_000

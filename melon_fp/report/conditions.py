@@ -8,8 +8,8 @@ from typing import NamedTuple
 from attrs import field, frozen
 
 from melon_fp.data.schema import Column
-from melon_fp.report.limits import limit_text, signs_of
 from melon_fp.report.questions import Question, is_better_denied, names_of
+from melon_fp.report.thresholds import limit_text, signs_of
 from melon_fp.report.wording import Language, feature_text, say
 from melon_fp.tree.linear import Linear
 

@@ -5,7 +5,7 @@ from math import inf, nan
 from typing import NamedTuple, TypeAlias
 
 from melon_fp.data.schema import Column, Schema, derived
-from melon_fp.report.limits import limit_text, number_between, signs_of
+from melon_fp.report.thresholds import limit_text, number_between, signs_of
 from melon_fp.report.wording import Language, feature_text, name_of, say
 from melon_fp.tree.linear import Linear
 from melon_fp.tree.nodes import Split, ThresholdSplit

@@ -11,9 +11,9 @@ from melon_fp.arrays import Floats
 from melon_fp.data.schema import Column
 from melon_fp.growth.candidates import Candidate
 from melon_fp.growth.splitting import midpoint
-from melon_fp.report.limits import limit_text, signs_of
 from melon_fp.report.markdown import escaped, grid
 from melon_fp.report.questions import Question, answers_of
+from melon_fp.report.thresholds import limit_text, signs_of
 from melon_fp.report.wording import Language, name_of, number, say
 from melon_fp.report.workings import Node, Workings, best_cuts, largest
 from melon_fp.tree.criteria import ENTROPY, GINI, SQUARED_ERROR, Criterion, is_own

@@ -16,6 +16,7 @@ from melon_fp.report.rules import to_rules
 from melon_fp.report.wording import Language, class_heading, name_of, number, percent, say
 from melon_fp.review.segments import segments
 from melon_fp.tree.ensemble import Ensemble
+from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import Model, predictor_of
 
@@ -86,26 +87,10 @@ def page(
         "基线对所有样本给出同一个答案。在训练样本上的得分会偏高。",
     )
     sections = [_section("metrics", word("Metrics", "性能"), note, scores)]
-    if isinstance(model, Ensemble):
-        if positive is not None:
-            raise OptionError("An ensemble's page has no rates to single out. Leave out positive=.")
-    else:
-        found = segments(model, table, later, positive=positive, unseen=unseen)
-        positive = found.positive if len(pack(model).schema.classes) == 2 else positive
-        picture = to_svg(model, positive=positive, language=language)
-        rules = _tagged("li", map(str, to_rules(model, positive=positive, language=language)))
-        learnt = word("Figures are of the training rows.", "数字来自训练样本。")
-        observed = word(
-            "Each leaf on the scored rows, from the highest prediction down.",
-            "各叶结点在评估数据上的表现，按预测值从高到低排列。",
-        )
-        sections += [
-            _section("tree", word("Tree", "决策树"), learnt, f"<div>{picture}</div>"),
-            _section("rules", word("Rules", "规则"), learnt, f'<ol start="0">{rules}</ol>'),
-            _section(
-                "segments", word("Segments", "分群"), observed, found.to_html(language=language)
-            ),
-        ]
+    if not isinstance(model, Ensemble):
+        sections += _tree_sections(model, table, later, positive, unseen, language)
+    elif positive is not None:
+        raise OptionError("An ensemble's page has no rates to single out. Leave out positive=.")
     with suppress(TreeError):  # A tree written by hand has no counts for them to rest on.
         sections.append(_importances(model, language))
     title = word("Model report", "模型报告")
@@ -120,6 +105,29 @@ def page(
             "</body></html>\n",
         ]
     )
+
+
+def _tree_sections(
+    tree: Tree[object],
+    table: Table[object],
+    later: Table[object] | None,
+    positive: Hashable,
+    unseen: Unseen,
+    language: Language,
+) -> Iterator[str]:
+    word = partial(say, language)
+    found = segments(tree, table, later, positive=positive, unseen=unseen)
+    positive = found.positive if len(pack(tree).schema.classes) == 2 else positive
+    learnt = word("Figures are of the training rows.", "数字来自训练样本。")
+    picture = to_svg(tree, positive=positive, language=language)
+    yield _section("tree", word("Tree", "决策树"), learnt, f"<div>{picture}</div>")
+    rules = _tagged("li", map(str, to_rules(tree, positive=positive, language=language)))
+    yield _section("rules", word("Rules", "规则"), learnt, f'<ol start="0">{rules}</ol>')
+    observed = word(
+        "Each leaf on the scored rows, from the highest prediction down.",
+        "各叶结点在评估数据上的表现，按预测值从高到低排列。",
+    )
+    yield _section("segments", word("Segments", "分群"), observed, found.to_html(language=language))
 
 
 def _facts(model: Model[object], name: str, language: Language) -> Iterator[tuple[str, str]]:

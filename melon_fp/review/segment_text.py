@@ -6,8 +6,16 @@ from html import escape
 from typing import TypeAlias
 
 from melon_fp.display import framed
-from melon_fp.report.wording import Language, class_heading, number, outcome_text, percent, say
-from melon_fp.review.segment_figures import Findings, Segment
+from melon_fp.report.wording import (
+    Language,
+    class_heading,
+    language_of,
+    number,
+    outcome_text,
+    percent,
+    say,
+)
+from melon_fp.review.segment_figures import Findings, Segment, rules_of
 from melon_fp.review.tabular import as_html, as_text
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packing import pack
@@ -21,26 +29,24 @@ def predicted_heading(tree: Tree[object], language: Language) -> str:
     return say(language, "predicted", "预测") + aside
 
 
-def as_plain(found: Findings[object], rules: Sequence[str], language: Language) -> str:
+def as_plain(found: Findings[object], language: Language | None) -> str:
     """Return the segments as lines of text."""
-    parts = _parts(found, rules, language)
-    return "\n".join(part if isinstance(part, str) else as_text(part) for part in parts)
+    return "\n".join(p if isinstance(p, str) else as_text(p) for p in _parts(found, language))
 
 
-def as_page(
-    found: Findings[object], rules: Sequence[str], language: Language, most: int | None = None
-) -> str:
+def as_page(found: Findings[object], language: Language | None, most: int | None = None) -> str:
     """Return the segments as HTML, or the `most` that have the highest predictions."""
-    parts = _parts(found, rules, language, most)
+    parts = _parts(found, language, most)
     return "".join(
         framed(f"<p>{escape(p)}</p>") if isinstance(p, str) else as_html(p) for p in parts
     )
 
 
 def _parts(
-    found: Findings[object], rules: Sequence[str], language: Language, most: int | None = None
+    found: Findings[object], language: Language | None, most: int | None = None
 ) -> Iterator[str | _Records]:
     packed = pack(found.tree)
+    language = language or language_of(packed.schema)
     classifies, later = bool(packed.schema.classes), found.later
     form = percent if classifies else number
     word = partial(say, language)
@@ -87,6 +93,7 @@ def _parts(
         yield word("Later: ", "后期：") + summary(later)
         moved = word("PSI {:.3f}; {} of {} moved beyond chance", "PSI {:.3f}；{}/{} 个分群变动显著")
         yield moved.format(found.psi, len(found.moved), len(found))
+    rules = rules_of(found.tree, found._nodes, language)
     pairs = sorted(zip(found, rules, strict=True), key=lambda pair: -pair[0].predicted)
     yield [record(*pair) for pair in pairs[:most]]
     if most and len(pairs) > most:

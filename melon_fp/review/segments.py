@@ -9,9 +9,9 @@ from melon_fp.data.mismatch import Unseen
 from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.display import as_printed
-from melon_fp.report.wording import Language, language_of
+from melon_fp.report.wording import Language
 from melon_fp.review.scores import scored
-from melon_fp.review.segment_figures import Findings, rules_of
+from melon_fp.review.segment_figures import Findings
 from melon_fp.review.segment_figures import Segment as Segment
 from melon_fp.review.segment_text import as_page, as_plain
 from melon_fp.tree.nodes import Tree
@@ -31,11 +31,11 @@ class Segments(Findings[Y_co]):
 
     def to_text(self, *, language: Language | None = None) -> str:
         """Return what `print` shows. The language is that of the tree's names unless given."""
-        return as_plain(self, *self._worded(language))
+        return as_plain(self, language)
 
     def to_html(self, *, language: Language | None = None) -> str:
         """Return the same as a fragment of HTML."""
-        return as_page(self, *self._worded(language))
+        return as_page(self, language)
 
     def __repr__(self) -> str:
         return f"<Segments: {len(self):,} of {self.rows:,.0f} rows, positive={self.positive!r}>"
@@ -44,13 +44,9 @@ class Segments(Findings[Y_co]):
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return as_page(self, *self._worded(None), _MOST_SHOWN)
+        return as_page(self, None, _MOST_SHOWN)
 
     _repr_pretty_ = as_printed
-
-    def _worded(self, language: Language | None) -> tuple[list[str], Language]:
-        language = language or language_of(pack(self.tree).schema)
-        return rules_of(self.tree, self._nodes, language), language
 
 
 def segments(

@@ -28,7 +28,7 @@ from melon_fp.saving.reading import check_figures, fitting_together, schema_of
 from melon_fp.saving.values import ValueReader, ValueWriter
 from melon_fp.tree.ensemble import Ensemble
 from melon_fp.tree.linear import Linear, Term
-from melon_fp.tree.nodes import Leaf, Split, Tree, flatten, uncollected
+from melon_fp.tree.nodes import Flat, Leaf, Split, Tree, flatten, uncollected
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predictor_of
 from melon_fp.tree.purpose import Purpose
@@ -57,9 +57,24 @@ def ensemble_members(model: Ensemble[object], writer: ValueWriter) -> bytes:
 @uncollected()
 def tree_members(tree: Tree[object], writer: ValueWriter) -> bytes:
     """Return the schemas, the purposes, and a line for each node, breadth first."""
-    kinds, starts, stops, fields = flatten(tree)
-    check_limit("nodes", len(kinds))
+    check_limit("nodes", len((flat := flatten(tree)).kinds))
     schemas: dict[bytes, int] = {}  # Their text tells apart what `==` does not, such as 1 and 1.0.
+    records = _records(flat, schemas, writer)
+    with fitting_together("nodes"):
+        check_figures(pack(tree))
+    texts = _each(lambda purpose: encoded(_purpose(purpose, writer)), flat.fields["purpose"])
+    purposes = {
+        text: [i for i, own in enumerate(texts) if own == text] for text in dict.fromkeys(texts)
+    }
+    purposes[texts[0]] = []
+    owners = b",".join(b"[%b,%b]" % (text, encode(nodes)) for text, nodes in purposes.items())
+    lines = Encoder().encode_lines(records)[:-1].replace(b"\n", b",\n")
+    return b'"schemas":[%b],"purposes":[%b],"nodes":[\n%b]' % (b",".join(schemas), owners, lines)
+
+
+def _records(flat: Flat, schemas: dict[bytes, int], writer: ValueWriter) -> list[LeafRecord]:
+    """Return a record for each node, and give each new schema a place among `schemas`."""
+    kinds, starts, stops, fields = flat
 
     def schema_place(schema: Schema[object] | None) -> int | None:
         return (
@@ -93,21 +108,10 @@ def tree_members(tree: Tree[object], writer: ValueWriter) -> bytes:
             own += (Raw(encoded(listed)),)
         else:
             threshold, between = next(tests)
-            own += (
-                threshold,
-                between and (between if math.isfinite(sum(between)) else _figures(between)),
-            )
+            is_plain = not between or math.isfinite(sum(between))
+            own += threshold, between if is_plain else _figures(between)
         records.append(SplitRecord(*own) if kind is Split else ThresholdRecord(*own))
-    with fitting_together("nodes"):
-        check_figures(pack(tree))
-    texts = _each(lambda purpose: encoded(_purpose(purpose, writer)), fields["purpose"])
-    purposes = {
-        text: [i for i, own in enumerate(texts) if own == text] for text in dict.fromkeys(texts)
-    }
-    purposes[texts[0]] = []
-    owners = b",".join(b"[%b,%b]" % (text, encode(nodes)) for text, nodes in purposes.items())
-    lines = Encoder().encode_lines(records)[:-1].replace(b"\n", b",\n")
-    return b'"schemas":[%b],"purposes":[%b],"nodes":[\n%b]' % (b",".join(schemas), owners, lines)
+    return records
 
 
 def _each(write: Callable[[Any], T], values: list[object]) -> list[T]:

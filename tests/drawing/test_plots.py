@@ -143,7 +143,7 @@ def test_without_a_font_chinese_is_refused(ax, monkeypatch):
         font for font in fontManager.ttflist if font.fname.startswith(matplotlib.get_data_path())
     ]
     monkeypatch.setattr(fontManager, "ttflist", own)
-    monkeypatch.setattr("melon_fp.plot.axes.findSystemFonts", list)
+    monkeypatch.setattr("melon_fp.plot.fonts.findSystemFonts", list)
     with pytest.raises(plot.FontError, match="fonts-noto-cjk"):
         plot.to_png(mf.Leaf("是"))
     with pytest.raises(plot.FontError, match="纹"):

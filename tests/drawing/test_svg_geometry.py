@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import melon_fp as mf
-from melon_fp.drawing.geometry import centres
 from melon_fp.drawing.lettering import wrapped
+from melon_fp.drawing.tidy import centres
 from melon_fp.strategies import samples, trees
 from tests.drawing.pictures import bounds, cards, fan
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import melon_fp as mf
-from melon_fp.report.limits import number_between
+from melon_fp.report.thresholds import number_between
 from melon_fp.sklearn import from_sklearn
 from tests.drawing.pictures import cards, texts
 
