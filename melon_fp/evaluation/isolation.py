@@ -4,15 +4,12 @@
 rows have would get a branch, and the class that a test row brought in first would win the ties.
 """
 
-from typing import cast
-
 import numpy as np
 from attrs import evolve
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.data.schema import Column, Schema, Y
 from melon_fp.data.table import Arrays, Table, arrays
-from melon_fp.data.vectors import factorize_array
 from melon_fp.growth.ranks import MISSING, ranks_of
 from melon_fp.parallel import thread_count
 
@@ -73,6 +70,10 @@ def _class_order(table: Table[object], training_targets: Floats) -> list[int]:
 def _first_met(cells: Floats, count: int) -> list[int]:
     """Return the codes among the cells, by first appearance. The first rows often have them all."""
     for part in cells[:_FIRST_LOOK], cells:
-        if len(met := factorize_array(part[part == part].astype(np.int64)).values) == count:
+        codes = part[part == part].astype(np.int64)
+        first = np.full(count, len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        if (found := np.count_nonzero(first < len(codes))) == count:
             break
-    return cast("list[int]", np.asarray(met).tolist())
+    met: list[int] = first.argsort()[:found].tolist()
+    return met
