@@ -120,13 +120,15 @@ def explain(
     packed = pack(tree)
     check_language(language)
     cells, shares = way_of(packed, row, unseen)
-    visited = list(shares)
+    visited, columns = list(shares), packed.tests.column
     parents = packed.parent[visited].tolist()
     step_to = {index: step for step, index in enumerate(visited, -1)}
     below_root = zip(visited[1:], parents[1:], strict=True)
-    trail = tuple((step_to[up], index - packed.first.item(up)) for index, up in below_root)
+    trail = tuple([(step_to[up], index - packed.first.item(up)) for index, up in below_root])
 
-    steps, stops, ends = list[Step](), list[Stop[Y]](), dict[int, float]()
+    steps: list[Step] = []
+    stops: list[Stop[Y]] = []
+    ends: dict[int, float] = {}
     passed: dict[int, tuple[Tree[Y], Question, float]] = {}  # Each split, with the row's cell.
     for at, (index, parent) in enumerate(zip(visited, parents, strict=True), -1):
         node, share = tree, shares[index]
@@ -137,7 +139,7 @@ def explain(
             steps.append(Step(share, condition, cell != cell, own, _trail=trail, _step=at))
         why: tuple[Reason, str | None, Hashable] = "leaf", None, None
         if not isinstance(node, Leaf):
-            question, cell = question_of(node, packed.schema), cells[packed.tests.column[index]]
+            question, cell = question_of(node, packed.schema), cells[columns.item(index)]
             passed[index] = node, question, cell
             if parents[at + 2 : at + 3] == [index]:
                 continue
