@@ -49,8 +49,7 @@ def lesson_of(sample: Sample[Y], teacher: Teacher, seed: int) -> Lesson[Y]:
     """Return the real rows and the made-up ones, with half of the weight each."""
     job, random = prepare(sample.table, CART(), 1), np.random.default_rng(seed)
     size, shares = len(job.rows), job.weights / job.total_weight
-    extra = min(_EXTRA_ROWS, _MOST_PER_ROW * size, _EXTRA_CELLS // len(job.cells))
-    count = min(size, _AMPLE_ROWS) + extra
+    count = rows_to_make_up(sample)
     bases = shares.cumsum().searchsorted((np.arange(count) + 0.5) / count).clip(0, size - 1)
     cells = np.hstack([job.cells, _neighbours(job, bases, random)])
     known = teacher.ask(job.cells.T)
@@ -72,6 +71,13 @@ def lesson_of(sample: Sample[Y], teacher: Teacher, seed: int) -> Lesson[Y]:
     weights = np.append(job.weights, np.full(count, job.total_weight / count)) / 2 / fractions
     table = Table(job.schema, Arrays(cells.take(origins, axis=1), targets, weights[origins]))
     return Lesson(table, fractions[origins] * share, origins, opinions)
+
+
+def rows_to_make_up(sample: Sample[Y]) -> int:
+    """Return how many rows a lesson adds. A handful of witnesses has little to teach."""
+    size, witnesses = len(sample.table), int(sample.witnesses.sum())
+    most = _EXTRA_CELLS // len(sample.table.columns)
+    return min(size, _AMPLE_ROWS) + min(_EXTRA_ROWS, _MOST_PER_ROW * size, witnesses**2, most)
 
 
 def _as_two_classes(chances: Floats, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:

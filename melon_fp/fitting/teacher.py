@@ -62,10 +62,11 @@ def teacher_of(sample: Sample[Y], recipe: Recipe, seed: int, threads: int) -> Te
         partial(forest_of, sample, drawing, trees, random[0]),
         partial(forest_of, sample, plain, trees // 3, random[1]),
     ]
-    if classes <= (2 if recipe.monotone else _MOST_SCORES):
-        jobs.append(partial(_boosted, sample, plain, random[2]))
-    if recipe.criterion == "poisson":
-        jobs.append(partial(_boosted, sample, recipe, random[3]))
+    if sample.witnesses.sum() >= 2 * FEW_ROWS:  # Fewer cannot tell boosting when to stop.
+        if classes <= (2 if recipe.monotone else _MOST_SCORES):
+            jobs.append(partial(_boosted, sample, plain, random[2]))
+        if recipe.criterion == "poisson":
+            jobs.append(partial(_boosted, sample, recipe, random[3]))
     with threaded(jobs, threads_for(cells.size * trees // 10, min(threads, 2))) as results:
         found = [result() for result in results]
     asked = np.all([each.asked for each in found], axis=0)
