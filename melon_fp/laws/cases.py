@@ -7,7 +7,7 @@ from itertools import product
 from attrs import frozen
 
 from melon_fp.growth.recipe import Recipe
-from melon_fp.report.markdown import padded, side_by_side
+from melon_fp.report.alignment import padded, side_by_side
 from melon_fp.report.wording import Language, name_of, say
 from melon_fp.strategies import Sample, validations
 

@@ -2,33 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from html import escape
 
 from melon_fp.display import Text
+from melon_fp.report.alignment import cells, padded
 from melon_fp.report.wording import name_of
-
-
-def cells(text: str) -> int:
-    """Return the cells that printable text takes. A Chinese character takes two.
-
-    >>> cells("色泽 a")
-    6
-    """
-    return len(text) if is_narrow(text) else _looked_up(text)
-
-
-def is_narrow(text: str) -> bool:
-    """Say whether text is plainly one cell a character: ASCII, and a tree's commonest sign."""
-    return text.replace("≤", "").isascii()
-
-
-@lru_cache(maxsize=4096)
-def _looked_up(text: str) -> int:
-    from wcwidth import wcswidth
-
-    return int(wcswidth(text))
-
 
 # An underscore inside a word means nothing, and is too common in names to clutter.
 _MARKUP = re.compile(r"[\\`*\[\]<|$~&#]|(?<![^\W_])_|_(?![^\W_])")
@@ -86,17 +64,6 @@ def _inline(text: str) -> str:
     return re.sub(
         r"\\(.)|\*\*((?:\\.|[^*\\])*)\*\*", lambda m: m[1] or f"<b>{_inline(m[2])}</b>", text
     )
-
-
-def padded(texts: Sequence[str], *, right: bool = False, least: int = 0) -> list[str]:
-    """Return a column's texts, all as wide in a terminal as the widest, or as `least`."""
-    widest, pad = max(least, *map(cells, texts)), str.rjust if right else str.ljust
-    return [pad(text, len(text) + widest - cells(text)) for text in texts]
-
-
-def side_by_side(columns: Iterable[Sequence[str]]) -> str:
-    """Return padded columns as lines of plain text."""
-    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
 def grid(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from melon_fp.arrays import Ints, Sparse
 from melon_fp.checks import whole
 from melon_fp.display import Text
+from melon_fp.report.alignment import cells, is_narrow
 from melon_fp.report.counting import (
     Focus,
     counted_nodes,
@@ -17,7 +18,6 @@ from melon_fp.report.counting import (
     overruled_nodes,
     rates_of,
 )
-from melon_fp.report.markdown import cells, is_narrow
 from melon_fp.report.questions import conditions_of, question_of
 from melon_fp.report.rates import grounds_of, overruling, rate_text, tags_of
 from melon_fp.report.wording import Language, check_language, name_of, number, say

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from melon_fp.display import framed
-from melon_fp.report.markdown import html_table, padded, side_by_side
+from melon_fp.report.alignment import padded, side_by_side
+from melon_fp.report.markdown import html_table
 from melon_fp.report.wording import name_of, number
 
 _FIGURE = re.compile(r"[-+−–\d.,%e×\s]*")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import melon_fp as mf
 from melon_fp.datasets import watermelon, watermelon_split
-from melon_fp.report.markdown import cells
+from melon_fp.report.alignment import cells
 from tests.strategies import CRITERIA, jobs, samples
 
 SIX = ("色泽", "根蒂", "敲声", "纹理", "脐部", "触感")
