@@ -9,13 +9,17 @@ from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, serialize
+from numba.core import caching, codegen, compiler, serialize
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
+
+from melon_fp.collector import uncollected
+from melon_fp.progress import saying
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -36,10 +40,17 @@ def jit(kernel: F, marked: Container[object], allocates: bool) -> F:
     renamed = FunctionType(functions[0].__code__, functions[0].__globals__)
     renamed.__qualname__ = f"{kernel.__name__}_{digest[:16]}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
-    compiled = cast(Any, numba).njit(**options)(renamed)
+    compiled = cast(Any, numba).njit(**options, pipeline_class=_KernelCompiler)(renamed)
     with suppress(Exception):  # Where no folder can hold a cache, every process compiles.
         compiled._cache = cast(Any, _Cache)(renamed)
     return cast(F, compiled)
+
+
+def is_cached(kernel: object) -> bool:
+    """Say whether an earlier process has left machine code for what `jit` returned."""
+    with suppress(Exception):
+        return bool(cast(Any, kernel)._cache._cache_file._load_index())
+    return False
 
 
 def _globals_of(function: FunctionType) -> list[object]:
@@ -59,10 +70,61 @@ def _meaning(function: FunctionType) -> object:
 @cache
 def _register(helper: FunctionType) -> None:
     # Without numba's runtime, passing arrays costs no reference counting.
-    cast(Any, register_jitable)(_nrt=False, error_model="numpy", forceinline=True)(helper)
+    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+    cast(Any, register_jitable)(**options, pipeline_class=_HelperCompiler)(helper)
+
+
+class _KernelCompiler(compiler.Compiler):
+    def compile_extra(self, func: FunctionType) -> object:
+        with (
+            saying("melon_fp is compiling, as it must once after installing"),
+            uncollected(),
+        ):
+            return cast(Any, super()).compile_extra(func)
+
+
+class _HelperCompiler(compiler.Compiler):
+    def compile_extra(self, func: FunctionType) -> object:
+        self.state.library = cast(Any, _ToInline)(self.state.targetctx.codegen(), func.__name__)
+        return cast(Any, super()).compile_extra(func)
+
+
+class _ToInline(codegen.JITCodeLibrary):
+    """A helper's code. It is optimised and made machine code only as a part of each kernel."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        cast(Any, self)._get_module_for_linking()  # This keeps a copy for the kernels.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM emits no code for these.
+        cast(Any, super())._finalize_final_module()
+
+
+def _even_if_read_only(locator: Any) -> Any:
+    """Let a place serve where it has a kernel's code. In an image, it is often read-only."""
+
+    class Lenient(locator):  # type: ignore[misc]
+        def __init__(self, py_func: FunctionType, py_file: str) -> None:
+            super().__init__(py_func, py_file)
+            self._index_files = f"*.{py_func.__qualname__}-*.nbi"
+
+        def ensure_cache_path(self) -> None:
+            if not any(Path(self.get_cache_path()).glob(self._index_files)):
+                super().ensure_cache_path()
+
+    return Lenient
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
+    _locator_classes = list(map(_even_if_read_only, caching.CacheImpl._locator_classes))  # noqa: RUF012
+
     def reduce(self, cres: Any) -> tuple[bytes, bytes]:
         data = cast(Any, serialize).dumps(cres._reduce())
         return sha256(data).digest(), data

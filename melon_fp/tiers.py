@@ -1,8 +1,9 @@
 """One source, two tiers: a kernel runs as plain Python until compiling it pays.
 
-Importing numba takes longer than growing a small tree, so a process starts on the plain tier and
-moves to the compiled one for good when a large job, or many small ones, use up the allowance. Both
-tiers do the same arithmetic in the same order, so the move never shows in a result.
+Importing numba takes longer than growing a small tree, and compiling far longer. So a process runs
+kernels plain until that has cost about as much as loading them, or as compiling if they are not on
+disk, and then moves on for good. Both tiers do the same arithmetic in the same order, so the move
+never shows in a result.
 """
 
 import signal
@@ -19,9 +20,11 @@ R = TypeVar("R")
 Tier: TypeAlias = Literal["plain", "compiled"]
 
 # Work is counted in cells visited, each a few microseconds of plain Python.
-_PLAIN_ALLOWANCE = 40_000
+_COST_OF_LOADING, _COST_OF_COMPILING = 40_000, 1_500_000
+# A call is seldom the last: a tree has about so many levels.
+_CALLS_TO_COME = 10
 
-_plain_work = 0
+_work_done = 0
 _forced: ContextVar[Tier | None] = ContextVar("tier", default=None)
 _helpers: set[object] = set()
 # Threads that reach a kernel together must share one compiled form, or each would compile its own.
@@ -55,23 +58,40 @@ class Kernel(Generic[P, R]):
         # Compiled code is silent about overflow, so the plain tier is too.
         self._plain = np.errstate(all="ignore")(function)
         self._compiled: Callable[P, R] | None = None
+        self._is_cached = False
         self.__doc__ = function.__doc__
 
     def __getitem__(self, work: int | None) -> Callable[P, R]:
         """Return the kernel on the tier that suits this much work. `None` needs the plain one."""
-        global _plain_work
+        global _work_done
         if work is None:
             return self._plain
-        _plain_work += work
-        tier = _forced.get() or ("plain" if _plain_work <= _PLAIN_ALLOWANCE else "compiled")
-        if tier == "plain":
+        _work_done += work
+        if (tier := _forced.get()) == "plain" or (not tier and _work_done <= _COST_OF_LOADING):
             return self._plain
         if self._compiled is None:
             with _first_use, _uninterrupted():
-                from melon_fp.compiling import jit
+                from melon_fp.compiling import is_cached, jit
 
-                self._compiled = self._compiled or jit(self._function, _helpers, self._allocates)
-        return self._compiled
+                if self._compiled is None:
+                    compiled = jit(self._function, _helpers, self._allocates)
+                    self._is_cached, self._compiled = is_cached(compiled), compiled
+        if (
+            tier
+            or self._is_cached
+            or _work_done > _COST_OF_COMPILING
+            or expect(_CALLS_TO_COME * work)
+        ):
+            return self._compiled
+        return self._plain
+
+
+def expect(work: int) -> bool:
+    """Say whether compiling pays with so much work to come. If so, it pays from now on."""
+    global _work_done
+    if pays := _work_done + work > _COST_OF_COMPILING:
+        _work_done += work
+    return pays
 
 
 class InPlaceKernel(Kernel[P, R]):

@@ -80,3 +80,60 @@ print(".zip" in mf.__file__, set(mf.predict_many(tree, np.ones((50_000, 1)))))
 """
     said = run_python("-c", script, cwd=tmp_path, PYTHONPATH=archive, XDG_CACHE_HOME=str(tmp_path))
     assert said == "True {'b'}\n"
+
+
+SMALL_JOB = """
+from kernel import scaled
+print([hasattr(scaled[work], "stats") for work in (10, 50_000, *{more})])
+"""
+
+
+def test_a_modest_job_loads_a_kernel_but_does_not_compile_it(run):
+    assert run(SMALL_JOB.format(more=())) == "[False, False]\n"
+    assert run(SMALL_JOB.format(more=(200_000, 10))) == "[False, False, True, True]\n"
+    run()
+    assert run(SMALL_JOB.format(more=())) == "[False, True]\n"
+
+
+def test_many_modest_jobs_end_up_compiled(run):
+    assert run(SMALL_JOB.format(more=(20_000,) * 80)).endswith("True]\n")
+
+
+def test_fitting_watermelons_compiles_nothing(run, tmp_path):
+    run("import melon_fp as mf; mf.fit(mf.datasets.watermelon('3.0'))")
+    assert list(tmp_path.rglob("*.nbc")) == []
+
+
+def test_only_a_terminal_is_told_and_only_while_compiling(run):
+    on_screen = """
+import io, sys
+sys.stdout = sys.stderr = screen = io.StringIO()
+screen.isatty = lambda: {terminal}
+from kernel import scaled
+scaled[10**6]({value})
+print("is compiling" in screen.getvalue(), "\\n" in screen.getvalue(), file=sys.__stdout__)
+"""
+    assert run(on_screen.format(terminal=True, value=2)) == "True False\n"
+    assert run(on_screen.format(terminal=True, value=2)) == "False False\n"
+    assert run(on_screen.format(terminal=False, value=2.5)) == "False False\n"
+
+
+def test_a_read_only_cache_is_read(run):
+    run()
+    refusing = "import tempfile; tempfile.TemporaryFile = lambda dir: open(dir, 'w')"
+    hits = f"{refusing}; {JOB}; print(sum(scaled[0].stats.cache_hits.values()))"
+    assert run(hits).split() == ["6", "1"]
+
+
+def test_melon_compile_reaches_every_kernel():
+    script = """
+import gc, pkgutil, importlib, melon_fp
+from melon_fp.cli.main import main
+from melon_fp.tiers import Kernel
+assert main(["compile"]) == 0
+for module in pkgutil.walk_packages(melon_fp.__path__, "melon_fp."):
+    importlib.import_module(module.name)
+kernels = [each for each in gc.get_objects() if type(each) in (Kernel, *Kernel.__subclasses__())]
+print(len(kernels) > 30, [each._function for each in kernels if not each._compiled])
+"""
+    assert run_python("-c", script) == "True []\n"

@@ -47,6 +47,7 @@ def parser() -> ArgumentParser:
         ),
         ("report", "write a page for a reviewer", "tree.json test.csv --target ripe", _report),
         ("grade", "try the laws on a class's homework", "homework --criterion entropy", _grade),
+        ("compile", "compile now what first use would, as for an image", "", lambda _: None),
     ):
         command = commands.add_parser(
             name,

@@ -128,6 +128,13 @@ def grade(flags: Namespace) -> None:
     grading.grade(flags)
 
 
+def compile(_: Namespace) -> None:
+    """Fill the cache of compiled kernels."""
+    from melon_fp.cli.rehearsal import rehearse
+
+    rehearse()
+
+
 def _any_model(path: str) -> mf.Model[object]:
     try:
         return mf.load(path)

@@ -1,12 +1,9 @@
 """Many independent jobs: in order, on any executor, with progress where someone is watching."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
-from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from attrs import frozen
@@ -17,6 +14,7 @@ from melon_fp.data.values import show
 from melon_fp.errors import OptionError
 from melon_fp.evaluation.cluster import Sized, dask_client, send
 from melon_fp.parallel import results_of
+from melon_fp.progress import counted
 
 T = TypeVar("T")
 
@@ -100,58 +98,6 @@ def check_portable(functions: Iterable[object], executor: Executor | None) -> No
         ) from error
 
 
-_QUIET_SECONDS = 1.0
-
-
 def with_progress(results: Iterator[T], count: int, title: str) -> Iterator[T]:
-    """Yield the `count` results, showing progress in a terminal or a notebook."""
-    in_notebook = _in_notebook()
-    if inside_a_fold.get() or not (in_notebook or all(map(_is_terminal, (sys.stdout, sys.stderr)))):
-        yield from results
-        return
-    from tqdm import tqdm
-
-    # The first job may compile the kernels, so it is left out of the estimate of the rest.
-    start, first = monotonic(), list(islice(results, 1))
-    with tqdm(
-        results,
-        desc=title,
-        total=count,
-        initial=len(first),
-        delay=max(0.0, _QUIET_SECONDS - (monotonic() - start)),
-        leave=False,
-        file=_NotebookLine() if in_notebook else sys.stderr,
-    ) as shown:
-        yield from chain(first, shown)
-
-
-def _in_notebook() -> bool:
-    """Say whether a Jupyter kernel runs this code. A script may import IPython without one."""
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
-
-
-def _is_terminal(stream: object) -> bool:
-    """A program may have put any object with `write` in a stream's place, or None."""
-    return hasattr(stream, "isatty") and bool(stream.isatty())
-
-
-class _NotebookLine:
-    """A stream whose last line is one output of the cell. Lines on `stderr` would all be saved."""
-
-    encoding = "utf-8"
-
-    def __init__(self) -> None:
-        self._output: Any = None
-
-    def write(self, text: str) -> None:
-        from IPython.display import display
-
-        line = {"text/plain": text.strip()}
-        if self._output is not None:
-            self._output.update(line, raw=True)
-        elif text.strip():
-            self._output = display(line, raw=True, display_id=True)
-
-    def flush(self) -> None:
-        pass
+    """Yield the `count` results, with a bar unless they are a part of some larger job."""
+    return results if inside_a_fold.get() else counted(results, count, title)

@@ -13,7 +13,7 @@ from melon_fp.errors import DataError
 from melon_fp.fitting.budget import cheapest
 from melon_fp.fitting.effects import encoding_of, on_own_columns
 from melon_fp.fitting.estimates import estimated
-from melon_fp.fitting.lesson import lesson_of
+from melon_fp.fitting.lesson import lesson_of, rows_to_make_up
 from melon_fp.fitting.pricing import price_of
 from melon_fp.fitting.sample import by_name, sample_of
 from melon_fp.fitting.student import student_of
@@ -23,6 +23,7 @@ from melon_fp.growth.job import Job, prepare, with_class_weights
 from melon_fp.growth.recipe import CART, Recipe
 from melon_fp.pruning.editing import relabel
 from melon_fp.pruning.recounting import recounted
+from melon_fp.tiers import expect
 from melon_fp.tree.monotone import made_monotone
 from melon_fp.tree.nodes import Tree
 from melon_fp.tree.packed import with_figures
@@ -36,6 +37,9 @@ from melon_fp.tree.purpose import (
     decide,
     with_rule,
 )
+
+# About so many cells are visited for each row of the lesson.
+_WORK_PER_ROW = 1000
 
 
 def fit(
@@ -94,6 +98,7 @@ def fit_within(
 
     counted = with_class_weights(job.weights, job.targets, np.sign(job.class_weights))
     sample = sample_of(reweighted(table, counted), weights_are_counts, job.threads)
+    expect(_WORK_PER_ROW * rows_to_make_up(sample))
     free = CART(criterion=recipe.criterion, monotone=recipe.monotone, seed=seed)
     encoding = encoding_of(sample, free, seed)
     teacher = teacher_of(encoding.honest, free, seed, job.threads)

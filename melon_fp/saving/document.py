@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, NoReturn, TypeAlias, TypeVar
 
 from msgspec import Meta, Struct, ValidationError, convert
 
+from melon_fp.collector import uncollected
 from melon_fp.data.schema import Kind, Task
 from melon_fp.data.values import show
 from melon_fp.errors import FormatError, OptionError
 from melon_fp.tree.criteria import CriterionName
-from melon_fp.tree.nodes import uncollected
 from melon_fp.tree.packed import MOST_NODES
 
 T = TypeVar("T")

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec.structs import asdict, astuple
 
+from melon_fp.collector import uncollected
 from melon_fp.data.schema import Column, Schema, Writing
 from melon_fp.ensemble.adaboost import AdaBoost
 from melon_fp.ensemble.forest import Forest
@@ -48,7 +49,6 @@ from melon_fp.tree.nodes import (
     check_branches,
     check_test,
     inflate,
-    uncollected,
 )
 from melon_fp.tree.packed import Packed
 from melon_fp.tree.packing import from_flat, pack, remember

@@ -8,6 +8,7 @@ import attrs
 from msgspec import Raw
 from msgspec.json import Encoder, encode
 
+from melon_fp.collector import uncollected
 from melon_fp.data.schema import Column, Schema
 from melon_fp.data.values import show
 from melon_fp.errors import FormatError
@@ -28,7 +29,7 @@ from melon_fp.saving.reading import check_figures, fitting_together, schema_of
 from melon_fp.saving.values import ValueReader, ValueWriter
 from melon_fp.tree.ensemble import Ensemble
 from melon_fp.tree.linear import Linear, Term
-from melon_fp.tree.nodes import Flat, Leaf, Split, Tree, flatten, uncollected
+from melon_fp.tree.nodes import Flat, Leaf, Split, Tree, flatten
 from melon_fp.tree.packing import pack
 from melon_fp.tree.prediction import predictor_of
 from melon_fp.tree.purpose import Purpose

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import math
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from itertools import accumulate, chain, compress, islice, repeat, starmap
 from numbers import Real
 from operator import attrgetter
@@ -15,6 +13,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast, fin
 import numpy as np
 from attrs import field, frozen
 
+from melon_fp.collector import uncollected
 from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.display import as_printed, shown_by
 from melon_fp.errors import TreeError
@@ -324,18 +323,6 @@ def flatten(tree: Tree[Y]) -> Flat:
         fields |= {name: list(map(attrgetter(name), owners)) for name in names}
     bounds = list(accumulate(map(len, fields["shares"]), initial=1))
     return Flat(kinds, bounds[:-1], bounds[1:], fields)
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Pause the cycle collector. Nodes form no cycles, and it would double their cost."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @uncollected()

@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 
 from melon_fp.arrays import Ints, bounds_of, gather
+from melon_fp.collector import uncollected
 from melon_fp.data.schema import Column, Kind, Schema, Y
 from melon_fp.errors import TreeError, unknown_column
 from melon_fp.frozen_map import ByClass, as_matrix, by_class, classes_in, from_matrix, positions_of
@@ -22,7 +23,6 @@ from melon_fp.tree.nodes import (
     checked,
     flatten,
     inflate,
-    uncollected,
 )
 from melon_fp.tree.packed import Packed, Statistics
 from melon_fp.tree.purpose import check_classes

@@ -8,12 +8,13 @@ _T = TypeVar("_T")
 class tqdm(Generic[_T]):  # noqa: N801
     def __init__(
         self,
-        iterable: Iterable[_T],
+        iterable: Iterable[_T] = ...,
+        desc: str = ...,
+        total: int = ...,
         *,
-        desc: str,
-        total: int,
-        initial: int,
-        delay: float,
+        initial: int = ...,
+        delay: float = ...,
+        bar_format: str = ...,
         leave: bool,
         file: object,
     ) -> None: ...
