@@ -23,7 +23,9 @@ from melon_fp.tree.routing import NO_BRANCH
 
 # A column with more categories than this is crowded, and has an effect for a few classes at most.
 _FEW_LEVELS, _MOST_EFFECTS = 12, 3
-_FOLDS, _TRIAL_TREES, _MOST_TRIALS = 5, 15, 4
+_FOLDS, _MOST_TRIALS = 5, 4
+# Many held-out rows tell the trials apart with few trees.
+_FEWEST_TREES, _MOST_TREES, _TRIAL_ROWS = 4, 15, 750_000
 
 
 class Encoding(NamedTuple, Generic[Y]):
@@ -57,7 +59,8 @@ def encoding_of(sample: Sample[Y], recipe: Recipe, seed: int) -> Encoding[Y]:
 
     def loss(option: Encoding[Y]) -> float:
         trial = evolve(recipe, criterion="entropy", max_features=0.5)
-        forest = forest_of(option.honest, trial, _TRIAL_TREES, np.random.default_rng(seed))
+        trees = min(max(_TRIAL_ROWS // len(sample.table), _FEWEST_TREES), _MOST_TREES)
+        forest = forest_of(option.honest, trial, trees, np.random.default_rng(seed))
         return float((misses(sample, forest.held_out, forest.asked) ** 2).sum())
 
     return min(options, key=loss) if crowded else options[0]
