@@ -5,7 +5,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, starmap
+from operator import concat
 
 import numpy as np
 from attrs import evolve
@@ -83,7 +84,7 @@ def predict(flags: Namespace) -> None:
         for label in schema.classes:
             added[f"P({label})"] = [str(chance[label]) for chance in chances]
     header = [*names, *(_unused(name, names) for name in added)]
-    lines = ((*cells, *new) for cells, *new in zip(texts, *added.values(), strict=True))
+    lines = starmap(concat, zip(map(tuple, texts), zip(*added.values(), strict=True), strict=True))
     text = csv_text(chain([header], lines))
 
     if flags.output is not None:

@@ -1,6 +1,6 @@
 """Columns of text in Arrow's memory. These go by buffers, as its own conversions import pandas."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias, cast
 from unicodedata import is_normalized, normalize
@@ -30,6 +30,12 @@ def text_of(cell: str | None) -> str:
     """Return a cell without the spaces around it, and with its accents composed."""
     text = (cell or "").strip()
     return text if text.isascii() else normalize("NFC", text.strip(_INVISIBLE))
+
+
+def texts_of(cells: Cells) -> Iterator[str]:
+    """Yield the `text_of` each cell."""
+    is_plain = not cells.null_count and bytes_of(cells)[1].max(initial=0) < 128
+    return map(str.strip if is_plain else text_of, cells.to_pylist())
 
 
 def from_bytes(bounds: Ints, letters: Bytes, known: Flags | None = None) -> Cells:

@@ -14,7 +14,7 @@ from melon_fp.data.numerals import number
 from melon_fp.data.table import distinct_names
 from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
-from melon_fp.readers.cells import Cells, cells_of, distinct, text_of, where_among
+from melon_fp.readers.cells import Cells, cells_of, distinct, text_of, texts_of, where_among
 from melon_fp.readers.limits import COLUMNS
 from melon_fp.readers.options import LayoutOptions
 
@@ -65,7 +65,7 @@ class Sheet:
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         """Return the texts of each row."""
-        return zip(*(map(text_of, cells.to_pylist()) for cells in self.columns), strict=True)
+        return zip(*map(texts_of, self.columns), strict=True)
 
 
 def extent(cells: Sequence[str]) -> int:
