@@ -73,3 +73,28 @@ def test_a_first_split_that_gains_nothing_is_made():
 def test_max_bins_is_checked(mixed, bins):
     with pytest.raises(mf.OptionError, match="max_bins"):
         mf.gradient_boost(mixed, max_bins=bins)
+
+
+_EVEN = np.linspace(1, 2, 4000)
+
+
+@pytest.mark.parametrize(
+    ("x", "wanted"),
+    [
+        pytest.param(np.append(_EVEN, [-999] * 3), lambda x: x < 0, id="a rare code"),
+        pytest.param(_EVEN**40, lambda x: x == x.max(), id="a tail"),
+        pytest.param(np.append(_EVEN, [1.5] * 99), lambda x: x == 1.5, id="a common value"),
+    ],
+)
+def test_bins_set_apart_what_stands_out(x, wanted):
+    table = mf.table(x[:, None], wanted(x) * 1.0, task="regression")
+    model = mf.gradient_boost(table, mf.CART(), rounds=1, learning_rate=1, l2=0)
+    assert mf.rmse(model, table) < 1e-9
+
+
+@pytest.mark.parametrize(("rest", "weight"), [(np.zeros(30_000), 1), (_EVEN - 2, 1e-4)])
+def test_bins_are_not_spent_on_one_value_or_on_light_rows(rest, weight):
+    x = np.append(_EVEN[::10], rest)
+    table = mf.table(x[:, None], x, weights=np.where(x > 0, 1, weight), task="regression")
+    model = mf.gradient_boost(table, mf.CART(), rounds=1, learning_rate=1, l2=0)
+    assert len(set(mf.predict_many(model, x[:400, None]))) > 150
