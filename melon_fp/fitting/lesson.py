@@ -28,7 +28,7 @@ _BANDS = 5
 # One made-up row for each real one, up to a number that is ample.
 _AMPLE_ROWS = 100_000
 # And so many more, within limits for each real row and in cells.
-_EXTRA_ROWS, _MOST_PER_ROW, _EXTRA_CELLS = 15_000, 200, 2_000_000
+_EXTRA_ROWS, _MOST_PER_ROW, _PER_ROW_IF_TINY, _EXTRA_CELLS = 15_000, 200, 16, 2_000_000
 # A teacher has partly learnt its own rows by heart, so this part of its opinion is held out.
 _HELD_OUT = 0.3
 # Limits on size count fractions of rows. With so small a fraction, made-up rows count for nothing.
@@ -74,10 +74,10 @@ def lesson_of(sample: Sample[Y], teacher: Teacher, seed: int) -> Lesson[Y]:
 
 
 def rows_to_make_up(sample: Sample[Y]) -> int:
-    """Return how many rows a lesson adds. A handful of witnesses has little to teach."""
-    size, witnesses = len(sample.table), int(sample.witnesses.sum())
-    most = _EXTRA_CELLS // len(sample.table.columns)
-    return min(size, _AMPLE_ROWS) + min(_EXTRA_ROWS, _MOST_PER_ROW * size, witnesses**2, most)
+    """Return how many rows a lesson adds."""
+    size, width = len(sample.table), len(sample.table.columns)
+    per_row = _PER_ROW_IF_TINY if sample.is_tiny else _MOST_PER_ROW
+    return min(size, _AMPLE_ROWS) + min(_EXTRA_ROWS, per_row * size, _EXTRA_CELLS // width)
 
 
 def _as_two_classes(chances: Floats, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:

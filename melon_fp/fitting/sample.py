@@ -21,6 +21,11 @@ class Sample(NamedTuple, Generic[Y]):
     rows: Floats  # how many real rows each stands for
     witnesses: Ints  # and how many independent observations those are
 
+    @property
+    def is_tiny(self) -> bool:
+        """Whether it has so little to teach that a lesson which needs no compiling will do."""
+        return bool(self.witnesses.sum() < 25)
+
 
 def sample_of(table: Table[Y], weights_are_counts: bool, threads: int) -> Sample[Y]:
     """Merge equal rows, adding up their weights."""

@@ -62,7 +62,7 @@ def teacher_of(sample: Sample[Y], recipe: Recipe, seed: int, threads: int) -> Te
         partial(forest_of, sample, drawing, trees, random[0]),
         partial(forest_of, sample, plain, trees // 3, random[1]),
     ]
-    if sample.witnesses.sum() >= 2 * FEW_ROWS:  # Fewer cannot tell boosting when to stop.
+    if not sample.is_tiny:  # So few rows cannot tell boosting when to stop.
         if classes <= (2 if recipe.monotone else _MOST_SCORES):
             jobs.append(partial(_boosted, sample, plain, random[2]))
         if recipe.criterion == "poisson":
