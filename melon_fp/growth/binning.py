@@ -44,7 +44,7 @@ def binned(job: Job[object], max_bins: int) -> Binned | None:
     # Whole numbers add up alike in any order of the rows.
     weights = np.ceil(job.weights / job.weights.max() * _WEIGHT_STEPS)
     for column, (ranks, cells) in enumerate(zip(job.ranks, job.cells, strict=True)):
-        masses = np.bincount(ranks, weights, minlength=1 + job.levels[column])
+        masses = np.bincount(ranks, weights, 1 + job.levels[column]).astype(float, copy=False)
         value_of, masses[MISSING] = np.full(len(masses), np.nan), 0
         value_of[ranks] = cells
         held = np.arange(1, len(masses)) if job.levels[column] else (masses > 0).nonzero()[0]
