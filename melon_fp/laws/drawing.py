@@ -5,7 +5,7 @@ from functools import partial
 from operator import itemgetter
 from random import Random
 from statistics import mode
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from toolz import groupby
 
@@ -72,8 +72,16 @@ def _drawn(
 
 def _column(random: Random, pool: Pool, most: int, size: int, gaps: bool) -> list[Hashable]:
     count = 1 if random.random() < 0.05 else random.randint(2, min(most, len(pool)))
-    values = random.choices(random.sample(pool, count), k=size)
+    values: Pool = random.choices(random.sample(pool, count), k=size)
+    if 0 in pool and size % 2:
+        values = _around_zero(cast("list[float]", values))
     rate, kept = random.choice((0, 0.15, 0.3, 0.5)) * gaps, random.randrange(size)
     return [
         None if rate and i != kept and random.random() < rate else v for i, v in enumerate(values)
     ]
+
+
+def _around_zero(values: Sequence[float]) -> list[float]:
+    """Move numbers so that a cut is 0, which is false, and so that as text they sort otherwise."""
+    top = sorted(set(values))[-2:]
+    return [value - sum(top) / len(top) for value in values]

@@ -40,6 +40,8 @@ MISTAKES = {
     ),
     "lowest cut": ("range(len(points) - 1)", "range(1)", NUMBERS),
     "no midpoint": ("(points[i] + points[i + 1]) / 2", "points[i]", NUMBERS),
+    "a cut of 0 is no cut": ("if is_number else None", "or None if is_number else None", NUMBERS),
+    "sorts numbers as text": ("value is not None})", "value is not None}, key=str)", NUMBERS),
     "top down": (BELOW + HERE, HERE + BELOW, PRUNING),
     "only the root": (BELOW, "", PRUNING),
     "not routed": (
