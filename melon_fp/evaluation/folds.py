@@ -1,5 +1,6 @@
 """Which rows train and which rows test."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime
 from heapq import heapreplace
@@ -214,8 +215,11 @@ def _as_time(value: Hashable) -> Hashable:
         return tuple(map(_as_time, value))
     if not isinstance(value, str | bytes):
         return value
+    text = str(value)
+    if re.fullmatch(r"\d{4}(-\d\d)?", text):  # ISO 8601 has bare years and months; Python has not.
+        text = f"{text}-01-01"[:10]
     try:
-        return datetime.fromisoformat(str(value))
+        return datetime.fromisoformat(text)
     except ValueError:
         raise DataError(
             f"The time {show(value)} is text, which does not sort by time. "

@@ -75,3 +75,8 @@ def test_times_as_text_are_refused(times):
 def test_iso_times_go_by_the_moment():
     times = ["2024-01-01T09:00+00:00", "2024-01-01T10:00+08:00"]
     assert mf.time_folds(times, 1) == (((1,), (0,)),)
+
+
+@pytest.mark.parametrize("times", [["2020-01", "2020-10", "2019-12"], ["2020", "2021", "2019"]])
+def test_iso_months_and_years_are_times(times):
+    assert mf.time_folds(times, 2) == mf.time_folds([1, 2, 0], 2)
