@@ -173,3 +173,9 @@ def test_charts_draw_both_tables_and_refuse_what_has_no_curve():
     for chart in plot.gains, plot.roc:
         with pytest.raises(mf.DataError, match="positive class"):
             chart(mf.segments(TREE, counted(("a", 0, 2))), ax=Figure().subplots())
+
+
+def test_the_calibration_error_says_when_the_classes_are_weighted():
+    melons = mf.datasets.watermelon("3.0", language="en")
+    tree = mf.grow(melons, mf.CART(max_depth=1, class_weight={"yes": 9}))
+    assert str(mf.segments(tree, melons)).splitlines()[0].endswith("% (class-weighted)")

@@ -55,6 +55,7 @@ class Contributions(Sequence[Mapping[str, float]]):
     _size: int
     _values: bytes
     _cells: bytes
+    _is_class_weighted: bool
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -110,7 +111,9 @@ class Contributions(Sequence[Mapping[str, float]]):
         if not self._schema.classes:
             return say(language, f"The {self.scale}", _CHINESE[self.scale])
         name = name_of(self.positive)
-        return say(language, f"The {self.scale} of {name}", f"“{name}”的{_CHINESE[self.scale]}")
+        scale = say(language, "class-weighted ", "类别加权") * self._is_class_weighted
+        scale += say(language, self.scale, _CHINESE[self.scale])
+        return say(language, f"The {scale} of {name}", f"“{name}”的{scale}")
 
     def __str__(self) -> str:
         lines = [f"{row}: {self.reasons(row)}" for row in range(min(self._size, _SHOWN_ROWS))]
@@ -173,8 +176,9 @@ def contributions(
         for tree, vote in zip(trees, model.votes, strict=True):
             _add_verdicts_on_gaps(found, tree, cells, vote * _worth(schema, at))
     base = start + sum(game.base for game in games)
+    is_weighted = bool(predictor.purpose.class_weights)
     return Contributions(
-        base, scale, positive, schema, len(cells), found.tobytes(), cells.tobytes()
+        base, scale, positive, schema, len(cells), found.tobytes(), cells.tobytes(), is_weighted
     )
 
 

@@ -25,8 +25,11 @@ _Records: TypeAlias = Sequence[Mapping[str, object]]
 
 def predicted_heading(tree: Tree[object], language: Language) -> str:
     """Name the predictions. Under class weights they are not meant to match the rates."""
-    aside = say(language, " (class-weighted)", "（类别加权）") * bool(tree.purpose.class_weights)
-    return say(language, "predicted", "预测") + aside
+    return say(language, "predicted", "预测") + _if_weighted(tree, language)
+
+
+def _if_weighted(tree: Tree[object], language: Language) -> str:
+    return say(language, " (class-weighted)", "（类别加权）") * bool(tree.purpose.class_weights)
 
 
 def as_plain(found: Findings[object], language: Language | None) -> str:
@@ -60,9 +63,8 @@ def _parts(
         figures = [_count(whole.rows) + word(" rows", " 行"), f"{lead} {form(whole.rate)}"]
         if whole.roc:
             figures += [f"AUC {whole.auc:.3f}", f"KS {whole.ks:.3f}"]
-        figures.append(
-            word("calibration error ", "校准误差 ") + form(round(whole.calibration_error, 12))
-        )
+        error = form(round(whole.calibration_error, 12)) + _if_weighted(found.tree, language)
+        figures.append(word("calibration error ", "校准误差 ") + error)
         return word(", ", "，").join(figures)
 
     def observed(each: Segment[object], lead: str) -> dict[str, object]:

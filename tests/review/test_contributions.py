@@ -173,3 +173,11 @@ def test_a_large_batch_gives_what_its_rows_give(recipe):
         mf.contributions(tree, frame[at : at + 250], unseen="allow") for at in range(0, 2500, 250)
     ]
     assert whole == pytest.approx(np.vstack([*map(np.asarray, few)]), abs=1e-12)
+
+
+@pytest.mark.parametrize("learn", [mf.grow, mf.random_forest, mf.adaboost, mf.gradient_boost])
+@pytest.mark.parametrize("class_weight", [None, {"yes": 9}])
+def test_reasons_say_when_the_classes_are_weighted(learn, class_weight):
+    melons = mf.datasets.watermelon("3.0", language="en")
+    found = mf.contributions(learn(melons, mf.CART(max_depth=1, class_weight=class_weight)), melons)
+    assert ("class-weighted" in found.reasons(0)) == bool(class_weight)
