@@ -1,7 +1,6 @@
 """Random forests (Breiman, 2001), and bagging as their case with all features."""
 
 import math
-from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -15,6 +14,7 @@ from melon_fp.checks import FLAG, whole
 from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.ensemble.members import OutOfBag, resampled, seed_of
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.evaluation.running import OnTable, run_all
 from melon_fp.growth.grower import company, grow_together
 from melon_fp.growth.job import Job, prepare
@@ -64,7 +64,7 @@ def random_forest(
     bootstrap: bool = True,
     seed: int = 0,
     threads: int | None = None,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Forest[Y]:
     """Return trees that each saw a bootstrap sample of the rows, and a few features at each node.
 

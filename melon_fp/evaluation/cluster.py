@@ -4,13 +4,23 @@ import pickle
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
 T = TypeVar("T")
+
+
+class DaskClient(Protocol):
+    """A Dask client, which is no `Executor` but has one."""
+
+    def get_executor(self) -> Executor: ...
+
+
+Workers: TypeAlias = Executor | DaskClient
 
 
 @frozen(eq=False)

@@ -1,7 +1,6 @@
 """Whether one learner is better than another, on one table or on many."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor
 from functools import partial
 from itertools import combinations
 from typing import TypeVar, overload
@@ -16,6 +15,7 @@ from melon_fp.data.table import Table, checked_table
 from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
 from melon_fp.evaluation import significance
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.evaluation.folds import FoldRows, Folds, dealt, rows_of_folds
 from melon_fp.evaluation.metrics import outcomes
 from melon_fp.evaluation.pooling import Reading, reading
@@ -45,7 +45,7 @@ def compare(
     folds: Folds | None = None,
     level: float = 0.05,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Comparison: ...
 @overload
 def compare(
@@ -57,7 +57,7 @@ def compare(
     folds: int | None = None,
     level: float = 0.05,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Ranking: ...
 def compare(
     learners: Mapping[str, Learner[Y]],
@@ -68,7 +68,7 @@ def compare(
     folds: Folds | None = None,
     level: float = 0.05,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Comparison | Ranking:
     """Score named learners on the same folds, and test their differences. Print the result.
 

@@ -1,6 +1,5 @@
 """Choosing how hard to prune, by cross-validation (Breiman et al., 1984)."""
 
-from concurrent.futures import Executor
 from functools import partial
 from typing import cast
 
@@ -11,6 +10,7 @@ from melon_fp.arrays import Floats
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.errors import OptionError
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.evaluation.folds import Folds, rows_of_folds
 from melon_fp.evaluation.scoring import SAME_SCORE
 from melon_fp.evaluation.tuning import Trial, Tuning
@@ -42,7 +42,7 @@ def tune_pruning(
     one_standard_error: bool = False,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Tuning[Tree[Y]]:
     """Grow a tree, and prune it by the alpha with the least cross-validated loss.
 

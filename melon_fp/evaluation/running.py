@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from attrs import frozen
 
@@ -12,7 +12,7 @@ from melon_fp.data.mismatch import inside_a_fold
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-from melon_fp.evaluation.cluster import Sized, dask_client, send
+from melon_fp.evaluation.cluster import Sized, Workers, dask_client, send
 from melon_fp.parallel import results_of
 from melon_fp.progress import counted
 
@@ -34,7 +34,7 @@ class OnTable(Generic[T]):
 
 
 def run_all(
-    jobs: Iterable[Callable[[], T]], count: int, title: str, executor: Executor | None
+    jobs: Iterable[Callable[[], T]], count: int, title: str, executor: Workers | None
 ) -> list[T]:
     """Return the results of `count` jobs. An error or Ctrl-C cancels those not yet started."""
     with running(jobs, executor) as results:
@@ -42,7 +42,7 @@ def run_all(
 
 
 @contextmanager
-def running(jobs: Iterable[Callable[[], T]], executor: Executor | None) -> Iterator[Iterator[T]]:
+def running(jobs: Iterable[Callable[[], T]], executor: Workers | None) -> Iterator[Iterator[T]]:
     """Give the jobs' results in order, with a bounded number of them waiting."""
     with ExitStack() as stack:
         submit = None if executor is None else _submitter(executor, stack)
@@ -61,28 +61,28 @@ def _run_on(work: Callable[[Table[object]], T], table: Sized[Table[object]]) -> 
     return _run(work, table.value)
 
 
-def _submitter(executor: Executor, stack: ExitStack) -> Callable[[Callable[[], T]], Future[T]]:
+def _submitter(executor: Workers, stack: ExitStack) -> Callable[[Callable[[], T]], Future[T]]:
     if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise OptionError(
             f"executor must be an Executor, such as ThreadPoolExecutor(); got {show(executor)}."
         )
     client, sent = dask_client(executor), dict[int, tuple[Any, object]]()
-    if client is not None and not hasattr(executor, "_client"):
-        executor = client.get_executor()
+    is_client = client is not None and not hasattr(executor, "_client")
+    pool = cast(Executor, client.get_executor() if is_client else executor)
 
     def submit(job: Callable[[], T]) -> Future[T]:
         if client is None or not isinstance(job, OnTable):
-            return executor.submit(_run, job)
+            return pool.submit(_run, job)
         if id(job.table) not in sent:
-            handle = send(job.table, executor)
+            handle = send(job.table, pool)
             stack.callback(handle.release)
             sent[id(job.table)] = handle, job.table  # While it lives, its id is its own.
-        return executor.submit(_run_on, job.work, sent[id(job.table)][0])
+        return pool.submit(_run_on, job.work, sent[id(job.table)][0])
 
     return submit
 
 
-def check_portable(functions: Iterable[object], executor: Executor | None) -> None:
+def check_portable(functions: Iterable[object], executor: Workers | None) -> None:
     """Refuse functions that a pool of processes could not receive."""
     if executor is None:
         return

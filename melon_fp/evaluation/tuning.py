@@ -1,7 +1,6 @@
 """Grid search over the fields of a recipe, or the options of any other learner."""
 
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor
 from functools import partial
 from inspect import signature
 from itertools import product
@@ -14,12 +13,14 @@ from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.evaluation.folds import Folds, rows_of_folds
 from melon_fp.evaluation.pooling import reading
 from melon_fp.evaluation.scoring import SAME_SCORE, Better, metric_for, sign_of
 from melon_fp.evaluation.validation import (
     Learner,
     Scores,
+    WithTree,
     as_function,
     estimate,
     on_folds,
@@ -71,7 +72,7 @@ def tune(
     better: Better | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Tuning[Tree[Y]]: ...
 @overload
 def tune(
@@ -83,7 +84,7 @@ def tune(
     better: Better | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Tuning[M]: ...
 # For options without defaults. By this form alone, mypy would lose the label type of `fit`.
 @overload
@@ -96,8 +97,20 @@ def tune(
     better: Better | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Tuning[M]: ...
+@overload
+def tune(
+    table: Table[Y],
+    learner: Callable[Concatenate[Table[Y], ...], WithTree[Y]],
+    grid: Mapping[str, Iterable[object]],
+    *,
+    metric: Callable[[Tree[Y], Table[Y]], float] | None = None,
+    better: Better | None = None,
+    folds: Folds = 10,
+    seed: int = 0,
+    executor: Workers | None = None,
+) -> Tuning[Tree[Y]]: ...
 def tune(
     table: Table[Y],
     learner: Learner[Any],
@@ -107,7 +120,7 @@ def tune(
     better: Better | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Tuning[Model[object]]:
     """Cross-validate every combination of the values in `grid`, and learn by the best.
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from functools import partial
 from itertools import islice
 from typing import Any, Protocol, TypeAlias, TypeVar, cast, overload
@@ -13,7 +12,7 @@ from melon_fp.data.schema import Y, Y_co
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import OptionError
-from melon_fp.evaluation.cluster import dask_client
+from melon_fp.evaluation.cluster import Workers, dask_client
 from melon_fp.evaluation.folds import FoldRows, Folds, rows_of_folds
 from melon_fp.evaluation.isolation import divide_sorted
 from melon_fp.evaluation.pooling import Reading, pooled, reading, undefined_folds
@@ -85,7 +84,7 @@ def cross_validate(
     metric: Callable[[Tree[Y], Table[Y]], float] | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Scores: ...
 @overload
 def cross_validate(
@@ -95,7 +94,7 @@ def cross_validate(
     metric: Callable[[M, Table[Y]], float] | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Scores: ...
 @overload
 def cross_validate(
@@ -105,7 +104,7 @@ def cross_validate(
     metric: Metric[Y] | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Scores: ...
 def cross_validate(
     learner: Learner[Any],
@@ -114,7 +113,7 @@ def cross_validate(
     metric: Callable[[Any, Table[Y]], float] | None = None,
     folds: Folds = 10,
     seed: int = 0,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
 ) -> Scores:
     """Return how well a learner's models predict rows that they have not seen.
 
@@ -151,7 +150,7 @@ def on_folds(
     tables: Sequence[tuple[Table[Y], Sequence[FoldRows]]],
     measure: Callable[[Model[Y], Table[Y]], T],
     title: str,
-    executor: Executor | None,
+    executor: Workers | None,
 ) -> list[list[list[T]]]:
     """Return what `measure` says of each model and its test rows, by table, learner and fold."""
     functions = [as_function(learner) for learner in learners]

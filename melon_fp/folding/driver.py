@@ -1,7 +1,6 @@
 """Growing from parts: a level is a few folds over the parts, and the tree is a fold of levels."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
-from concurrent.futures import Executor
 from functools import partial
 from itertools import dropwhile
 from typing import TypeVar, cast
@@ -16,6 +15,7 @@ from melon_fp.arrays import Floats, Ints, bounds_of
 from melon_fp.checks import whole
 from melon_fp.data.schema import Y
 from melon_fp.errors import DataError
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.folding.bins import Grid, grids_of, nodes_at_once
 from melon_fp.folding.deciding import decided, in_order
 from melon_fp.folding.gathering import Subtree, finished, grafted
@@ -53,7 +53,7 @@ def grow_parts(
     parts: Iterable[Part[Y]],
     recipe: Recipe,
     *,
-    executor: Executor | None = None,
+    executor: Workers | None = None,
     max_rows: int = 20_000,
 ) -> Tree[Y]:
     """Return the tree that `grow` gives on all the parts together, holding one at a time.

@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from contextlib import suppress
 from functools import partial
 from glob import glob
@@ -17,6 +16,7 @@ from melon_fp.data.schema import Task, Y
 from melon_fp.data.table import Table
 from melon_fp.data.values import show
 from melon_fp.errors import DataError, OptionError
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.folding.workers import FromDask, held, same
 from melon_fp.readers.files import CsvOptions, Format, format_of, reader_options
 from melon_fp.readers.options import SchemaLike
@@ -39,7 +39,7 @@ class PartOptions(CsvOptions, total=False):
     """The options of `parts` that have no bearing on the type of the labels."""
 
     part_rows: int | None
-    executor: Executor | None
+    executor: Workers | None
 
 
 @overload

@@ -3,7 +3,6 @@
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial, reduce
 from importlib import import_module
@@ -16,6 +15,7 @@ from toolz import partition_all
 from melon_fp.errors import DataError
 from melon_fp.evaluation.cluster import (
     Sized,
+    Workers,
     dask_client,
     large_tasks,
     pickled,
@@ -48,7 +48,7 @@ class Held(Generic[L]):
     """Parts that can be asked many times."""
 
     _parts: Sequence[Any]  # Futures on Dask; elsewhere, functions that give the loaded parts.
-    _executor: Executor | None
+    _executor: Workers | None
 
     def fold(self, ask: Callable[[L], A], merge: Callable[[A, A], A], doing: str) -> A:
         """Return the parts' answers, merged in their order. `doing` labels the progress."""
@@ -60,9 +60,7 @@ class Held(Generic[L]):
 
 
 @contextmanager
-def held(
-    parts: Sequence[P], load: Callable[[P], L], executor: Executor | None
-) -> Iterator[Held[L]]:
+def held(parts: Sequence[P], load: Callable[[P], L], executor: Workers | None) -> Iterator[Held[L]]:
     """Load each part once. Off a cluster, one that is a function is loaded anew at each fold."""
     if not parts:
         raise DataError("There are no parts. Pass at least one.")

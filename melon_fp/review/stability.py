@@ -2,27 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from functools import partial
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 from attrs import field, frozen
 
 from melon_fp.arrays import Floats, Ints
 from melon_fp.checks import whole
-from melon_fp.data.schema import Column, Y
+from melon_fp.data.schema import Column, Y, Y_co
 from melon_fp.data.table import Table, arrays, checked_table
 from melon_fp.data.values import decode
 from melon_fp.display import as_printed, framed
 from melon_fp.errors import TreeError
+from melon_fp.evaluation.cluster import Workers
 from melon_fp.evaluation.folds import subsamples
 from melon_fp.evaluation.isolation import divide
 from melon_fp.evaluation.running import OnTable, check_portable, running, with_progress
 from melon_fp.evaluation.validation import Learner, as_function
 from melon_fp.frozen_map import FrozenMap
-from melon_fp.report.wording import name_of, number, percent
+from melon_fp.report.wording import Language, language_of, name_of, number, percent, say
 from melon_fp.review.tabular import as_html, as_text
 from melon_fp.tree.ensemble import Ensemble
 from melon_fp.tree.nodes import Leaf, Split, ThresholdSplit, Tree, breadth_first
@@ -31,24 +31,41 @@ from melon_fp.tree.prediction import Model, predictor_of
 # A bootstrap sample holds this share of the rows. Its copies of them are left out, since they would
 # fall on both sides of any validation inside the learner, and vouch for each other.
 _SHARE = 0.632
+_CHINESE = {
+    "column": "属性",
+    "in_tree": "在树中",
+    "root": "作根",
+    "used": "被选用",
+    "cut": "划分",
+    "cut_low": "划分低值",
+    "cut_usual": "常见划分",
+    "cut_high": "划分高值",
+}
 
 
 @frozen
-class Stability:
+class Stability(Generic[Y_co]):
     """What changes when a tree is learnt again from other samples of its table.
 
-    `root_wins` counts the resamples that start with the column that `tree` starts with. `records`
-    has one for each column, and `cuts` each resample's topmost cut in it. `changes` has for each
-    row the share of resamples that label it otherwise, or for regression their mean distance.
+    `root_wins` counts the resamples that start with the column that `tree` starts with. `cuts`
+    has for each column the resamples' topmost cuts in it. `changes` has for each row the share of
+    resamples that label it otherwise, or for regression their mean distance.
     """
 
-    tree: Tree[object] = field(repr=False)
+    tree: Tree[Y_co] = field(repr=False)
     resamples: int
     root_wins: int
-    records: tuple[Mapping[str, object], ...] = field(repr=False)
+    _columns: tuple[Mapping[str, object], ...] = field(repr=False)
     cuts: Mapping[str, tuple[Hashable, ...]] = field(repr=False)
     changes: tuple[float, ...] = field(repr=False)
     mean_change: float
+
+    @property
+    def records(self) -> tuple[Mapping[str, object], ...]:
+        """A mapping for each column. A cut is a number or text, so that any frame can hold them."""
+        return tuple(
+            FrozenMap((key, _flat(value)) for key, value in each.items()) for each in self._columns
+        )
 
     def __str__(self) -> str:
         return "\n\n".join(filter(None, ["\n".join(self._findings()), as_text(self._shown())]))
@@ -59,22 +76,44 @@ class Stability:
         findings = "<br>".join(map(escape, self._findings()))
         return framed(f"<p>{findings}</p>") + as_html(self._shown())
 
+    @property
+    def _language(self) -> Language:
+        return language_of(predictor_of(self.tree).schema)
+
     def _findings(self) -> list[str]:
-        root = ", ".join(map(name_of, _tested(self.tree))) or "a single leaf"
-        won = f"The tree's root, {root}, won {self.root_wins} of {self.resamples} resamples."
+        word = partial(say, self._language)
+        root = ", ".join(map(name_of, _tested(self.tree))) or word("a single leaf", "单个叶结点")
+        won = word(
+            f"The tree's root, {root}, won {self.root_wins} of {self.resamples} resamples.",
+            f"树根（{root}）在 {self.resamples} 次重采样中胜出 {self.root_wins} 次。",
+        )
         if not self.tree.distribution:
-            return [won, f"A resample moves a prediction by {number(self.mean_change)} on average."]
-        often = sum(change > 0.5 for change in self.changes)
+            moves = word(
+                "A resample moves a prediction by {} on average.", "重采样使预测值平均变动 {}。"
+            )
+            return [won, moves.format(number(self.mean_change))]
+        changes = word(
+            "A resample changes {} of the predictions on average.", "重采样平均改变 {} 的预测。"
+        )
+        often = word(
+            "{:,} of {:,} rows get another label in most resamples.",
+            "{:,}/{:,} 个样本在多数重采样中被判为别的类别。",
+        )
+        count = sum(change > 0.5 for change in self.changes)
         return [
             won,
-            f"A resample changes {percent(self.mean_change)} of the predictions on average.",
-            f"{often:,} of {len(self.changes):,} rows get another label in most resamples.",
+            changes.format(percent(self.mean_change)),
+            often.format(count, len(self.changes)),
         ]
 
     def _shown(self) -> list[Mapping[str, object]]:
+        word = partial(say, self._language)
         return [
-            {key.replace("_", " "): _text(key, value) for key, value in record.items()}
-            for record in self.records
+            {
+                word(key.replace("_", " "), _CHINESE[key]): _text(key, value, self._language)
+                for key, value in record.items()
+            }
+            for record in self._columns
             if record["used"] or record["in_tree"]
         ]
 
@@ -94,8 +133,8 @@ def stability(
     *,
     resamples: int = 50,
     seed: int = 0,
-    executor: Executor | None = None,
-) -> Stability:
+    executor: Workers | None = None,
+) -> Stability[Y]:
     """Learn a tree from the table, and again from samples of it, and say how they differ.
 
     A resample is 63.2% of each class's rows, without repeats.
@@ -134,7 +173,7 @@ def stability(
         tree=tree,
         resamples=resamples,
         root_wins=sum(other.root == own.root for other in others),
-        records=tuple(map(record, columns)),
+        columns=tuple(map(record, columns)),
         cuts=FrozenMap(cuts),
         changes=tuple(changes.tolist()),
         mean_change=float(np.average(changes, weights=arrays(table).weights)),
@@ -197,12 +236,18 @@ def _spread(column: Column, cuts: Sequence[Hashable]) -> Iterator[Hashable]:
     yield from (rising[round(share * (len(rising) - 1))] for share in (0.1, 0.5, 0.9))
 
 
-def _text(key: str, value: object) -> object:
+def _flat(value: object) -> object:
+    if isinstance(value, tuple):
+        return " | ".join(", ".join(map(name_of, group)) for group in value)
+    return value if value is None or isinstance(value, int | float) else name_of(value)
+
+
+def _text(key: str, value: object, language: Language) -> object:
     if key == "in_tree":
-        return "yes" if value else "no"
+        return say(language, "yes", "是") if value else say(language, "no", "否")
     if key in ("root", "used") and isinstance(value, float):
         return percent(value)
     if isinstance(value, tuple):  # The last group is the largest, and holds the rest.
-        text = " | ".join(", ".join(map(name_of, group)) for group in value[:-1])
+        text = str(_flat(value[:-1]))
         return f"{{{text if len(text) <= 24 else text[:23] + '…'}}}"
     return value

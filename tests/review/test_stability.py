@@ -1,6 +1,7 @@
 """What resamples say of a tree."""
 
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
@@ -63,9 +64,9 @@ def test_cuts_are_in_their_columns_terms_and_text_stays_text():
         return found.records[0]
 
     days = first([date(2024, 1, 1) + timedelta(n) for n in range(40)])
-    assert days["cut_low"] <= days["cut"] == date(2024, 1, 20) <= days["cut_high"]
+    assert days["cut_low"] <= days["cut"] == "2024-01-20" <= days["cut_high"]
     sizes = [size for size in ("S", "M", "L", "XL") for _ in range(10)]
-    assert first(sizes)["cut_usual"] == (("L", "XL"), ("M", "S"))
+    assert first(sizes)["cut_usual"] == "L, XL | M, S"
     assert first(sizes, ordinal={"<b>": ["S", "M", "L", "XL"]})["cut_usual"] == "M"
 
 
@@ -93,3 +94,15 @@ def test_a_split_that_only_asks_for_a_gap_has_no_cut(value):
     found = mf.stability(mf.CART(), table, resamples=3)
     assert (found.root_wins, found.records[0]["used"]) == (3, 1)
     assert (found.cuts["x0"], found.records[0]["cut"]) == ((), None)
+
+
+def test_records_of_mixed_columns_make_a_polars_frame():
+    pl = pytest.importorskip("polars")
+    rows = [(n % 2, "ab"[n // 2 % 2], date(2024, 1, 1 + n // 4 % 2)) for n in range(40)]
+    found = mf.stability(mf.CART(), mf.table(rows, [n % 8 for n in range(40)]), resamples=3)
+    assert set(pl.DataFrame(found.records)["cut"]) == {"0.5", "a | b", "2024-01-01"}
+    assert found.cuts["x1"][0] == (("a",), ("b",))
+
+
+def test_chinese_data_is_described_in_chinese():
+    assert not re.search("[a-z]", str(mf.stability(STUMP, mf.datasets.watermelon(), resamples=3)))

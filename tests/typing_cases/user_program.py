@@ -4,6 +4,7 @@ Both checkers report an ignore comment that silences nothing, so each marks a re
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from functools import reduce
 from typing import Literal, assert_never, assert_type
@@ -186,3 +187,19 @@ def evaluation_follows_the_learner(table: mf.Table[Ripeness], tree: mf.Tree[Ripe
     matrix = mf.confusion_matrix(tree, table)
     assert_type(matrix.classes, tuple[Ripeness, ...])
     matrix["ripe", "green"]  # type: ignore[index]
+
+
+class Client:
+    """As much of Dask's as matters: it is no `Executor`."""
+
+    def get_executor(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor()
+
+
+def a_dask_client_is_an_executor(table: mf.Table[Ripeness], client: Client) -> None:
+    mf.grow_parts(mf.parts("rows", "ripe", executor=client), mf.CART(), executor=client)
+    mf.random_forest(table, executor=client)
+    mf.cross_validate(mf.CART(), table, executor=client)
+    mf.random_forest(table, executor=4)  # type: ignore[arg-type]
+    assert_type(mf.stability(mf.CART(), table, executor=client).tree, mf.Tree[Ripeness])
+    assert_type(mf.tune(table, mf.optimal_tree, {"max_depth": [2]}).model, mf.Tree[Ripeness])
