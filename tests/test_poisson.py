@@ -106,3 +106,13 @@ def test_what_it_cannot_mean_is_refused():
         mf.grow(mf.table([(0,), (1,)], [1, -1], task="regression"), POISSON)
     with pytest.raises(mf.OptionError, match="is for regression"):
         mf.grow(mf.datasets.watermelon("2.0"), POISSON)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fit_takes_counts_that_are_mostly_zero(seed):
+    random = np.random.default_rng(seed)
+    rows = random.normal(size=(300, 4))
+    counts = random.poisson(np.exp(rows[:, 0] + 0.7 * rows[:, 1] - 1))
+    table = mf.table(rows, counts, task="regression")
+    assert min(leaf.label for leaf in mf.leaves(mf.fit(table, criterion="poisson"))) > 0
+    assert min(leaf.label for leaf in mf.leaves(mf.fit(table))) >= 0

@@ -79,11 +79,14 @@ def teacher_of(sample: Sample[Y], recipe: Recipe, seed: int, threads: int) -> Te
     used = [
         (share, each) for share, each in zip(shares / shares.sum(), found, strict=True) if share
     ]
+    # Boosting can overshoot, as to a count below zero.
+    low, high = (0, np.inf) if classes else (targets.min(), targets.max())
 
     def ask(cells: Floats) -> Floats:
-        return np.asarray(sum(share * each.ask(cells) for share, each in used))
+        return np.asarray(sum(share * each.ask(cells) for share, each in used)).clip(low, high)
 
-    return Teacher(ask, reduce(np.add, (share * each.held_out for share, each in used)), asked)
+    held_out = reduce(np.add, (share * each.held_out for share, each in used))
+    return Teacher(ask, held_out.clip(low, high), asked)
 
 
 def misses(sample: Sample[Y], outputs: Floats, rows: Flags) -> Floats:

@@ -11,7 +11,7 @@ from melon_fp.arrays import Floats
 from melon_fp.errors import OptionError
 from melon_fp.tree.criteria import OWN, Criterion
 
-Impurity: TypeAlias = Callable[[Sequence[float]], float]
+Impurity: TypeAlias = Callable[[tuple[float, ...]], float]
 
 # A subtraction may leave this much where it should leave 0.
 _ROUNDING = 1e-12
