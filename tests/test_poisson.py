@@ -116,3 +116,14 @@ def test_fit_takes_counts_that_are_mostly_zero(seed):
     table = mf.table(rows, counts, task="regression")
     assert min(leaf.label for leaf in mf.leaves(mf.fit(table, criterion="poisson"))) > 0
     assert min(leaf.label for leaf in mf.leaves(mf.fit(table))) >= 0
+
+
+@pytest.mark.parametrize("size", [20, 100])
+@pytest.mark.parametrize("seed", [0, 2])
+def test_fit_sets_apart_a_group_with_no_events(size, seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(2, size=(size, 2))
+    table = mf.table(rows, rows[:, 0] * random.poisson(20, size), task="regression")
+    tree = mf.fit(table, criterion="poisson")
+    assert 0 < mf.predict(tree, (0, 0)) < 1
+    assert mf.predict(tree, (1, 0)) == pytest.approx(20, abs=4)

@@ -38,6 +38,8 @@ _FOLDS, _MOST_ROUNDS, _PATIENCE = 5, 120, 10
 _MOST_SCORES = 5
 # What is assumed before any row is held out counts for so many rows.
 FEW_ROWS = 12
+# As a part of the mean rate.
+_LEAST_RATE = 1e-4
 
 
 class Teacher(NamedTuple):
@@ -50,7 +52,7 @@ class Teacher(NamedTuple):
 
 def teacher_of(sample: Sample[Y], recipe: Recipe, seed: int, threads: int) -> Teacher:
     """Return the blend of a constant, a random forest, bagged trees and boosted trees."""
-    (cells, targets, _), classes = arrays(sample.table), len(sample.table.schema.classes)
+    (cells, targets, weights), classes = arrays(sample.table), len(sample.table.schema.classes)
     trees = min(
         max(_FOREST_ROWS // (len(targets) * (1 + classes // 100)), _FEWEST_TREES), _MOST_TREES
     )
@@ -81,6 +83,8 @@ def teacher_of(sample: Sample[Y], recipe: Recipe, seed: int, threads: int) -> Te
     ]
     # Boosting can overshoot, as to a count below zero.
     low, high = (0, np.inf) if classes else (targets.min(), targets.max())
+    if recipe.criterion == "poisson":  # No split could set apart rows whose rate is 0.
+        low = max(low, _LEAST_RATE * np.average(targets, weights=weights))
 
     def ask(cells: Floats) -> Floats:
         return np.asarray(sum(share * each.ask(cells) for share, each in used)).clip(low, high)
