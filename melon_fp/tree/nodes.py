@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from itertools import accumulate, chain, compress, islice, repeat, starmap
 from numbers import Real
 from operator import attrgetter
-from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast, final
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast, final
 
 import numpy as np
 from attrs import field, frozen
@@ -99,7 +99,17 @@ class _Node(_Remembering, Generic[Y_co]):
 
 
 class _Branching(_Node[Y_co]):
-    __slots__ = ("feature", "shares")
+    __slots__ = ("_whole", "feature", "shares")
+
+    if not TYPE_CHECKING:  # Type checkers would then allow any name.
+
+        def __getattr__(self, name: str) -> object:
+            """Fill in a root that was `deferred`. Python asks only for what it cannot find."""
+            if name in _OWN_FIELDS[type(self)] or name == "children":
+                whole = self._whole()
+                for each in (*_OWN_FIELDS[type(self)], "children"):
+                    _set(self, each, getattr(whole, each))
+            return object.__getattribute__(self, name)
 
 
 @final
@@ -348,6 +358,24 @@ _OWN_FIELDS: Mapping[type, list[str]] = {
     kind: [name for kinds, names in _FIELDS.items() if kind in kinds for name in names]
     for kind in (Leaf, Split, ThresholdSplit)
 }
+
+
+def deferred(kind: type, flat: Callable[[], Flat], **known: object) -> Tree[Any]:
+    """Return the split at a root. Its tree is inflated when a field that is not `known` is read.
+
+    Predicting reads only the packed form, and making the nodes can take as long as growing them.
+    """
+    made: list[Tree[Any]] = []
+
+    def whole() -> Tree[Any]:
+        if not made:
+            made.append(inflate(flat()))
+        return made[0]  # Threads that come together all get the first.
+
+    root: Tree[Any] = cast(Any, object).__new__(kind)
+    for name, value in {**known, "_whole": whole}.items():
+        _set(root, name, value)
+    return root
 
 
 def recast(node: Tree[Y], children: tuple[Tree[Y], ...]) -> Tree[Y]:

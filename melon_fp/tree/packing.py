@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, filterfalse, repeat
 from numbers import Real
 from typing import cast
@@ -21,6 +22,7 @@ from melon_fp.tree.nodes import (
     ThresholdSplit,
     Tree,
     checked,
+    deferred,
     flatten,
     inflate,
 )
@@ -55,9 +57,17 @@ def nodes_of(tree: Tree[Y]) -> list[Tree[Y]]:
     return nodes
 
 
-@uncollected()
 def unpack(packed: Packed[Y]) -> Tree[Y]:
-    """Return the root of a packed tree, with all its nodes."""
+    """Return the root of a packed tree. Its nodes are made when one is first read."""
+    if not packed.tests.width[0]:
+        return remember(inflate(_flat_of(packed)), packed)
+    kind = Split if math.isnan(packed.tests.threshold[0]) else ThresholdSplit
+    root = deferred(kind, partial(_flat_of, packed), schema=packed.schema, purpose=packed.purpose)
+    return remember(root, packed)
+
+
+@uncollected()
+def _flat_of(packed: Packed[Y]) -> Flat:
     tests, (_, weight, impurity, distribution, counts) = packed.tests, packed.statistics
     is_ordered, splits = tests.threshold == tests.threshold, tests.width.nonzero()[0]
     starts = packed.first[splits].tolist()
@@ -81,7 +91,7 @@ def unpack(packed: Packed[Y]) -> Tree[Y]:
         "between": [pair if pair[1] == pair[1] else None for pair in zip(low, high, strict=True)],
     }
     kinds = _KINDS.take((tests.width > 0) * (1 + is_ordered)).tolist()
-    return remember(inflate(Flat(kinds, starts, stops, fields)), packed)
+    return Flat(kinds, starts, stops, fields)
 
 
 def groups_of(
