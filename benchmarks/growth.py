@@ -4,7 +4,8 @@
     python benchmarks/growth.py --only 'gini*' predict --peers sklearn
 
 Cases: gini, gini-8, gini-1m-8; entropy, classes, weights and regression, each also with -8 and
--1m-8; small, iris, adult, letter, segment; threads, predict, startup, compile, memory.
+-1m-8; tiny, small, bits, iris, adult, letter, segment; nodes, gaps, threads, predict, startup,
+compile, memory.
 """
 
 import sys
@@ -35,9 +36,14 @@ Row = list[str]
 
 
 @lru_cache(maxsize=1)
-def made_up(kind: str, n_rows: int) -> Job:
-    """Return 20 floats a row, half of them informative, with 5% of the labels flipped."""
-    shape = {"n_samples": n_rows, "n_features": 20, "n_informative": 10, "random_state": 0}
+def made_up(kind: str, n_rows: int, width: int = 20) -> Job:
+    """Return rows of floats, half of them informative, with 5% of the labels flipped."""
+    shape = {
+        "n_samples": n_rows,
+        "n_features": width,
+        "n_informative": width // 2,
+        "random_state": 0,
+    }
     if kind == "regression":
         return Job(*make_regression(**shape, noise=10.0), criterion="squared_error")
     return Job(
@@ -45,6 +51,13 @@ def made_up(kind: str, n_rows: int) -> Job:
         criterion="entropy" if kind == "entropy" else "gini",
         weights=np.random.default_rng(0).uniform(0.5, 2, n_rows) if kind == "weights" else None,
     )
+
+
+def sparse_bits() -> Job:
+    """Return 30,000 × 60 bits, 5% of them ones, labelled by a noisy weighted sum."""
+    random = np.random.default_rng(0)
+    rows = (random.random((30_000, 60)) < 0.05).astype(float)
+    return Job(rows, rows @ random.normal(size=60) + random.normal(0, 0.5, len(rows)) > 0)
 
 
 def scaled(options: Namespace, kind: str, n_rows: int, max_depth: int | None) -> Job:
@@ -65,7 +78,8 @@ def jobs(options: Namespace) -> dict[str, Callable[[], Job]]:
     }
     names = ("iris", "adult", "letter", "segment") if options.data else ()
     files = {name: partial(real, options.data / "uci" / f"{name}.csv") for name in names}
-    return synthetic | {"small": partial(made_up, "gini", 150)} | files
+    small = {"tiny": partial(made_up, "gini", 120, 5), "small": partial(made_up, "gini", 150)}
+    return synthetic | small | {"bits": sparse_bits} | files
 
 
 def growth(options: Namespace) -> Iterator[Row]:
@@ -84,6 +98,27 @@ def growth(options: Namespace) -> Iterator[Row]:
             else:
                 row.append("–")
         yield row
+
+
+def nodes(options: Namespace) -> Iterator[Row]:
+    """A tree's nodes are made when one is first read, which growing and predicting do not do."""
+    for kind in "gini", "regression":
+        grow, _ = ours(job := scaled(options, kind, 100_000, None))
+        name = f"Grow by {kind} on {len(job.rows):,} rows, and make every node"
+        yield beside_sklearn(options, name, lambda g=grow: g().children, scikit_learn(job)[0])
+
+
+def shared_gaps(options: Namespace) -> Iterator[Row]:
+    def grow(recipe: mf.Recipe, n_rows: int) -> float:
+        rows, labels, *_ = scaled(options, "gini", n_rows, None)
+        rows = np.where(np.random.default_rng(0).random(rows.shape) < 0.3, np.nan, rows)
+        work = partial(mf.grow, recipe=recipe, threads=1)
+        return best_of(lambda: work(mf.table(rows, labels)), runs=options.runs).seconds
+
+    for recipe in mf.C45(), mf.J48():
+        few, many = grow(recipe, 5000), grow(recipe, 40_000)
+        name = f"{recipe} on {40_000 * options.scale:,.0f} rows with 30% gaps"
+        yield [name, duration(many), f"an eighth of the rows: {duration(few)}"]
 
 
 def threads(options: Namespace) -> Iterator[Row]:
@@ -186,9 +221,11 @@ import re, sys, numpy as np, melon_fp as mf
 def status(field):
     return 1024 * int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
 rows, labels = np.load(sys.argv[1]), np.load(sys.argv[2])
-before = status("VmRSS")
+start = status("VmRSS")
+mf.grow(mf.table(rows[:20_000], labels[:20_000]), mf.CART(), threads=1)
+loaded = status("VmRSS")
 mf.grow(mf.table(rows, labels), mf.CART(max_depth=int(sys.argv[3]) or None), threads=1)
-print(status("VmHWM") - before)
+print(status("VmHWM") - start, status("VmHWM") - loaded)
 """
 
 
@@ -201,15 +238,18 @@ def memory(options: Namespace) -> Iterator[Row]:
         np.save(paths[0], job.rows)
         np.save(paths[1], job.labels)
         for max_depth in 8, 0:
-            peak, size = int(in_new_process(PEAK_MEMORY, *paths, max_depth)), job.rows.nbytes
-            yield [
-                f"Peak memory above the input, numba included, depth {max_depth or 'full'}",
-                f"{peak / 1e6:.0f} MB",
-                f"{peak / size:.2f} times the input's {size / 1e6:.0f} MB",
-            ]
+            peaks, size = in_new_process(PEAK_MEMORY, *paths, max_depth).split(), job.rows.nbytes
+            for peak, numba in zip(map(int, peaks), ("included", "loaded before"), strict=True):
+                yield [
+                    f"Peak memory above the input, numba {numba}, depth {max_depth or 'full'}",
+                    f"{peak / 1e6:.0f} MB",
+                    f"{peak / size:.2f} times the input's {size / 1e6:.0f} MB",
+                ]
 
 
 OTHERS = {
+    "nodes": nodes,
+    "gaps": shared_gaps,
     "threads": threads,
     "predict": predict,
     "startup": startup,

@@ -1,7 +1,8 @@
 """The array types used inside the library."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from operator import itemgetter
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ Indices: TypeAlias = NDArray[np.uint32]
 
 F = TypeVar("F", float, Floats)  # For arithmetic that kernels do on a number, and NumPy on many.
 S = TypeVar("S", bound=np.generic)
+T = TypeVar("T", bound=tuple[object, ...])
 
 
 def read_only(array: NDArray[S]) -> NDArray[S]:
@@ -22,10 +24,26 @@ def read_only(array: NDArray[S]) -> NDArray[S]:
     return array
 
 
+def filled(shape: int | tuple[int, ...], value: float, kind: type[S]) -> NDArray[S]:
+    """Do as `numpy.full` does in a third of the time, which shows in a small tree."""
+    array = np.empty(shape, kind)
+    array.fill(value)
+    return array
+
+
+class _Bare(Protocol):
+    def __call__(self, named: T, /) -> T: ...
+
+
+# Takes the names off a named tuple, for a kernel that starts by putting them back. numba reads
+# every name at every call, which takes longer than the work on a small tree.
+bare = cast(_Bare, itemgetter(slice(None)))
+
+
 def bounds_of(sizes: Ints) -> Ints:
     """Return where runs of these sizes start when laid end to end, and where the last stops."""
     bounds = np.zeros(len(sizes) + 1, np.int64)
-    sizes.cumsum(out=bounds[1:])
+    np.add.accumulate(sizes, out=bounds[1:])
     return bounds
 
 

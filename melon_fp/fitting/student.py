@@ -82,7 +82,7 @@ class Student(Generic[Y]):
         bounds = bounds_of(np.array([len(batch.parents) for batch in batches]))
         below = np.zeros(bounds[-1])
         for batch, start in zip(batches[::-1], bounds[-2::-1], strict=True):
-            (weight, impurity, _, counts), tests = batch.figures, batch.tests
+            (weight, impurity, _, counts), tests = Figures.of(batch.figures), batch.tests
             as_leaf = self.losses(weight, impurity, counts) + price
             as_split = below[start : start + len(weight)]
             strays = _NEWCOMERS * self.crowded[tests.column] * (1 + _DOUBT / np.sqrt(1 + weight))

@@ -1,6 +1,6 @@
 """Join the batches of nodes that the grower made into packed trees."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -25,14 +25,18 @@ class Figures(NamedTuple):
     counts: Sparse
 
     @staticmethod
-    def of(summary: Summary) -> "Figures":
+    def of(summary: "Summary | Figures") -> "Figures":
         """Return a summary's figures."""
+        if isinstance(summary, Figures):
+            return summary
         return Figures(summary.weight, summary.impurity, summary.mean, Sparse.of(summary.counts))
 
     @staticmethod
-    def stack(parts: Iterable["Figures"]) -> "Figures":
+    def stack(parts: Sequence["Summary | Figures"]) -> "Figures":
         """Return the figures of several batches of nodes, end to end."""
-        weight, impurity, mean, counts = zip(*parts, strict=True)
+        if all(isinstance(each, Summary) for each in parts):
+            return Figures.of(Summary._make(map(np.concatenate, zip(*parts, strict=True))))
+        weight, impurity, mean, counts = zip(*map(Figures.of, parts), strict=True)
         joined = np.concatenate(weight), np.concatenate(impurity), np.concatenate(mean)
         return Figures(*joined, Sparse.stack(counts))
 
@@ -43,7 +47,7 @@ class Batch(NamedTuple):
     trees: Ints
     parents: Ints
     share: Floats
-    figures: Figures
+    figures: Figures | Summary  # which is as small, if there are few classes
     tests: Tests
     between: Floats
     combinations: Mapping[int, Linear]
@@ -58,7 +62,7 @@ def assemble(job: Job[Y], grown: Iterable[Batch]) -> list[Packed[Y]]:
     made, order = tree.argsort(kind="stable"), np.lexsort((parent, tree))
     earlier_children = np.empty_like(widths)
     earlier_children[made] = widths[made].cumsum() - widths[made]
-    statistics = statistics_of(job, figures, parent)
+    statistics = statistics_of(job, Figures.of(figures), parent)
     every = Packed(
         schema=job.schema,
         purpose=job.purpose,

@@ -11,11 +11,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from melon_fp.arrays import Floats, Indices, Ints
 from melon_fp.growth.gain import CLASSES, COUNT, MASS, Scoring, leaves_enough, two_way_gain
 from melon_fp.growth.ranks import MISSING
-from melon_fp.tiers import helper
+from melon_fp.tiers import compiled_as, helper
 from melon_fp.tree.criteria import bound
 
 # An item is an entry with its rank in the high half, so items are in the order of their values.
@@ -30,6 +31,9 @@ MOST_BUCKETS = 1030
 _MOST_ROUNDS = 12
 # This many items are looked at to see whether most have one value, as in a sparse column.
 _PROBES = 8
+# Up to this many items are tried one by one, if their places and ranks fit in a key of 31 bits.
+_FEW, _NARROW = 240, (1 << 23) - 1
+_LANES = 16
 
 
 class Workspace(NamedTuple):
@@ -37,6 +41,7 @@ class Workspace(NamedTuple):
 
     items: Ints
     spare: Ints
+    keys: NDArray[np.int32]  # two lines, for putting a few items in order
     sums: Floats  # tally rows × buckets: all that lies left of each bucket
     score: Floats  # by bucket
     fill: Ints  # by bucket
@@ -74,6 +79,7 @@ def blank_workspace(size: int, height: int, buckets: int) -> Workspace:
     return Workspace(
         items=items[0],
         spare=items[1],
+        keys=np.empty((2, _FEW + _LANES), np.int32),
         sums=np.zeros((height, buckets + 1)),
         score=np.empty(buckets + 1),
         fill=np.empty(buckets + 1, np.int64),
@@ -88,12 +94,21 @@ def blank_workspace(size: int, height: int, buckets: int) -> Workspace:
 
 
 @helper
-def add_item(tally: Floats, addends: Addends, item: int) -> None:
-    """Add an item's entry to a tally."""
-    entry = np.uint32(item & ENTRY)
-    tally[COUNT] += addends.fractions[entry]
-    tally[MASS] += addends.mass[entry]
-    tally[CLASSES + addends.slot[entry]] += addends.amount[entry]
+def tally_items(tally: Floats, addends: Addends, items: Ints, height: int) -> None:
+    """Sum some items' entries. Sums that stay out of memory are several times as quick."""
+    for k in range(height):
+        tally[k] = 0.0
+    count = mass = first = second = 0.0
+    for i in range(len(items)):
+        entry = np.uint32(items[i] & ENTRY)
+        slot, amount = addends.slot[entry], addends.amount[entry]
+        count, mass = count + addends.fractions[entry], mass + addends.mass[entry]
+        first, second = first + (0.0 if slot else amount), second + (amount if slot else 0.0)
+        if height > CLASSES + 2:
+            tally[CLASSES + slot] += amount
+    tally[COUNT], tally[MASS], tally[CLASSES] = count, mass, first
+    if height == CLASSES + 2:
+        tally[CLASSES + 1] = second
 
 
 @helper
@@ -111,28 +126,54 @@ def offer(left: Floats, total: Floats, scoring: Scoring, cut: int, best: Best) -
     return best
 
 
+@compiled_as(lambda items, ordered: False)
+def _sorted_by_numpy(items: Ints, ordered: Ints) -> bool:
+    ordered[: len(items)] = np.sort(items)
+    return True
+
+
 @helper
-def try_each(
-    work: Workspace, addends: Addends, scoring: Scoring, items: Ints, base: Floats, best: Best
-) -> Best:
-    """Put a few items in order, and try the cut after each value."""
-    ordered, left = work.spare, work.left
-    for i in range(len(items)):
-        below = 0  # Counting has no branch to mispredict, so it beats a sort.
-        for j in range(len(items)):
-            below += int(items[j] < items[i])
-        ordered[np.uint64(below)] = items[i]
-    for k in range(scoring.height):
-        left[k] = base[k]
-    for i in range(len(items) - 1):
-        add_item(left, addends, ordered[i])
-        score, k = 0.0, CLASSES
-        while k < scoring.bounded:
-            score += bound(scoring.criterion, left[k], left[MASS], work.total[MASS], work.share[k])
-            k += 1
-        if scoring.repeats * score > best.bar and ordered[i] >> HALF != ordered[i + 1] >> HALF:
-            best = offer(work.left, work.total, scoring, ordered[i] >> HALF, best)
-    return best
+def _order(work: Workspace, items: Ints, low: int) -> None:
+    """Put a few items in order, in `spare`, by counting the smaller ones.
+
+    That has no branch to mispredict. A key is a rank above `low`, and then the item's place.
+    """
+    if _sorted_by_numpy(items, work.spare):
+        return
+    keys, places, count = work.keys[0], work.keys[1], len(items)
+    for i in range(count):
+        keys[i], places[i] = ((items[i] >> HALF) - low) << 8 | i, 0
+    keys[count] = keys[count + 1] = keys[count + 2] = _NARROW << 8 | 255
+    for four in range((count + 3) >> 2):
+        a, b, c, d = keys[4 * four], keys[4 * four + 1], keys[4 * four + 2], keys[4 * four + 3]
+        for i in range((count + _LANES - 1) & -_LANES):  # Whole vectors are the quickest.
+            places[i] += (a < keys[i]) + (b < keys[i]) + (c < keys[i]) + (d < keys[i])
+    for i in range(count):
+        work.spare[np.uint32(places[i])] = items[i]
+
+
+@helper
+def _tally_each(
+    work: Workspace, addends: Addends, scoring: Scoring, count: int, base: Floats
+) -> None:
+    """Do as `_tally` does, with a bucket for each of the ordered items."""
+    sums, ordered = work.sums, work.spare
+    for k in range(CLASSES, scoring.height, 2):  # Two slots at a time, for they often are all.
+        slot, next_k = np.uint32(k - CLASSES), np.uint64(min(k + 1, scoring.height - 1))
+        mass, first, second = base[MASS], base[k], base[next_k]
+        for i in range(count):
+            entry = np.uint32(ordered[i] & ENTRY)
+            sums[MASS, i], sums[next_k, i], sums[np.uint64(k), i] = mass, second, first
+            mass, amount = mass + addends.mass[entry], addends.amount[entry]
+            if scoring.height == CLASSES + 1:
+                first += amount
+            else:
+                first += amount if addends.slot[entry] == slot else 0.0
+                second += amount if addends.slot[entry] == slot + 1 else 0.0
+    rows = base[COUNT]
+    for i in range(count if scoring.least.rows else 0):
+        sums[COUNT, i] = rows
+        rows += addends.fractions[np.uint32(ordered[i] & ENTRY)]
 
 
 @helper
@@ -152,49 +193,57 @@ def cut_around(
     start: int,
     known: int,
     rank: int,
+    apart: bool,
     best: Best,
 ) -> tuple[Best, int]:
     """Try the cuts on both sides of a crowded rank, whose own items are never added up.
 
-    Leave the items below and above it on the stack, and return its height too.
+    Leave the items below and above it on the stack, and return its height too. With `apart`, also
+    try the cut after all ranks: each call of `offer` is compiled anew, so they share one.
     """
     items, left = work.items[start : start + known], work.left
-    others = below = pending = 0
-    for i in range(known):
+    others, below, pending = 0, 0, int(rank == MISSING)
+    for i in range(known if rank != MISSING else 0):
         work.spare[np.uint64(others)] = items[i]
         others += int(items[i] >> HALF != rank)
     for i in range(others):
         items[np.uint64(below)] = items[np.uint64(others - 1 - i + below)] = work.spare[i]
         below += int(work.spare[i] >> HALF < rank)
-    for above in range(2):
-        low, high = (below, others) if above else (0, below)
-        if low == high:
+    for side in range(0 if rank != MISSING else 2, 3 if apart else 2):  # Below, above and after.
+        low, high = (below, others) if side == 1 else (0, 0 if side else below)
+        if low == high and side < 2:
             continue
+        tally_items(left, addends, items[low:high], scoring.height)
         for k in range(scoring.height):
-            left[k] = 0.0
-        for i in range(low, high):
-            add_item(left, addends, items[i])
-        for k in range(scoring.height):
-            left[k] = work.end[k] - left[k] if above else work.bases[0, k] + left[k]
-            work.bases[pending, k] = left[k] if above else work.bases[0, k]
-        work.spans[pending, 0], work.spans[pending, 1] = start + low, start + high
-        best, pending = offer(left, work.total, scoring, rank - 1 + above, best), pending + 1
+            left[k] = work.end[k] - left[k] if side else work.bases[0, k] + left[k]
+        best = offer(left, work.total, scoring, rank - 1 + side if side < 2 else AFTER_ALL, best)
+        if side < 2:
+            for k in range(scoring.height):
+                work.bases[pending, k] = left[k] if side else work.bases[0, k]
+            work.spans[pending, 0], work.spans[pending, 1] = start + low, start + high
+            pending += 1
     return best, pending
-
-
-# Up to this many items are tried one by one.
-_FEW = 64
 
 
 @helper
 def best_cut(
-    work: Workspace, addends: Addends, scoring: Scoring, start: int, known: int, best: Best
+    work: Workspace,
+    addends: Addends,
+    scoring: Scoring,
+    start: int,
+    known: int,
+    usual: int,
+    apart: bool,
+    best: Best,
 ) -> Best:
-    """Return the best cut between the items, or `best` if that is no worse."""
-    work.spans[0, 0], work.spans[0, 1], pending = start, start + known, 1
-    crowded = crowded_rank(work.items[start : start + known])
-    if crowded != MISSING:
-        best, pending = cut_around(work, addends, scoring, start, known, crowded, best)
+    """Return the best cut between the items, or `best` if that is no worse.
+
+    Unless `usual` is `MISSING`, further entries have that rank, and have no items. With `apart`,
+    the known values may also be parted from the gaps.
+    """
+    work.spans[0, 0], work.spans[0, 1] = start, start + known
+    crowded = crowded_rank(work.items[start : start + known]) if usual == MISSING else usual
+    best, pending = cut_around(work, addends, scoring, start, known, crowded, apart, best)
     while pending:
         pending -= 1
         first = work.spans[pending, 0]
@@ -205,13 +254,16 @@ def best_cut(
         low, span = low >> HALF, (high >> HALF) - (low >> HALF)
         if span == 0:
             continue
-        if len(items) <= _FEW and 2 * span >= len(items):
-            best = try_each(work, addends, scoring, items, base, best)
-            continue
-        shift = _bucket_bits(span, len(items))
-        buckets = (span >> shift) + 1
-        _tally(work, addends, scoring, items, base, low, shift, buckets)
-        best = _try_edges(work, scoring, low, shift, buckets, best)
+        one_by_one = len(items) <= min(_FEW, 2 * span) and span < _NARROW
+        if one_by_one:
+            shift, buckets = 0, len(items)
+            _order(work, items, low)
+            _tally_each(work, addends, scoring, buckets, base)
+        else:
+            shift = _bucket_bits(span, len(items))
+            buckets = (span >> shift) + 1
+            _tally(work, addends, scoring, items, base, low, shift, buckets)
+        best = _try_edges(work, scoring, one_by_one, low, shift, buckets, best)
         if shift and mark_promising(work, scoring, buckets, best.bar):
             pending = _open_marked(work, scoring, items, first, low, shift, buckets, pending)
     return best
@@ -270,9 +322,15 @@ def _bucket(item: int, low: int, shift: int) -> np.uint64:
 
 @helper
 def _try_edges(
-    work: Workspace, scoring: Scoring, low: int, shift: int, buckets: int, best: Best
+    work: Workspace,
+    scoring: Scoring,
+    one_by_one: bool,
+    low: int,
+    shift: int,
+    buckets: int,
+    best: Best,
 ) -> Best:
-    """Try the cuts between the buckets."""
+    """Try the cuts between the buckets, which `one_by_one` are the items in `spare`."""
     sums, score, mass, criterion = work.sums, work.score, work.total[MASS], scoring.criterion
     for b in range(buckets):
         score[b] = 0.0
@@ -288,9 +346,12 @@ def _try_edges(
     for turn in range(buckets if top else 0):
         b = turn if turn else top
         if score[b] > best.bar and turn != top:
+            cut = work.spare[b - 1] >> HALF if one_by_one else low + (b << shift) - 1
+            if one_by_one and cut == work.spare[b] >> HALF:
+                continue
             for k in range(scoring.height):
                 work.left[k] = sums[k, b]
-            best = offer(work.left, work.total, scoring, low + (b << shift) - 1, best)
+            best = offer(work.left, work.total, scoring, cut, best)
     return best
 
 

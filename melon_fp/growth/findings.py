@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.arrays import Flags, Floats, Indices, Ints, filled
 from melon_fp.growth.job import Settings
 from melon_fp.growth.summary import Loads
 from melon_fp.tiers import helper
@@ -60,12 +60,9 @@ class Choice(NamedTuple):
 def blank_findings(query: Query, settings: Settings) -> Findings:
     """Return findings that hold no split."""
     shape = query.wanted.shape
-    return Findings(
-        gain=np.full(shape, -np.inf),
-        intrinsic_value=np.ones(shape) if settings.by_ratio else np.empty(shape),
-        cut=np.empty(shape, np.int64),
-        gap_branch=np.empty(shape, np.int64),
-    )
+    gain = filled(shape, -np.inf, np.float64)
+    spread = np.ones(shape) if settings.by_ratio else np.empty(shape)
+    return Findings(gain, spread, np.empty(shape, np.int64), np.empty(shape, np.int64))
 
 
 def blank_floor(query: Query) -> Floats:
@@ -73,7 +70,7 @@ def blank_floor(query: Query) -> Floats:
 
     Only an earlier column wins a tie, so each run of columns in rising order needs its own.
     """
-    return np.full(len(query.nodes), -np.inf)
+    return filled(len(query.nodes), -np.inf, np.float64)
 
 
 def room_for_groups(entries: Entries, levels: Ints) -> Groups:

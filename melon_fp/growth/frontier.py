@@ -1,14 +1,17 @@
 """The nodes that are waiting to be split, and how their rows pass to their children."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Concatenate, NamedTuple, ParamSpec
 
 import numpy as np
+from attrs import evolve
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Ints, bounds_of, read_only
+from melon_fp.arrays import Floats, Ints, S, bare, bounds_of, read_only
+from melon_fp.growth.buckets import Workspace
 from melon_fp.growth.job import Job
 from melon_fp.growth.sampling import Seeds, child_seeds, root_seeds
 from melon_fp.parallel import in_threads, threads_for
@@ -21,6 +24,11 @@ P = ParamSpec("P")
 _BATCH_ENTRIES = 1 << 18
 # The search keeps a few numbers for each node and column, and one for each node and class.
 _BATCH_FINDINGS = 1 << 20
+# A table of so many cells outgrows the cache. Its nodes get copies of their rows once they are
+# this small on average, if they have some levels to go.
+_LARGE_TABLE, _SMALL_NODE, _LEVELS_TO_GO = 1 << 19, 512, 6
+# A copy has at most so many cells. More are cut into batches of a quarter as many.
+_MOST_COPIED = 1 << 21
 
 
 class Samples(NamedTuple):
@@ -42,6 +50,7 @@ class Frontier(NamedTuple):
     branches: Ints  # and which of its branches the node is
     share: Floats  # each node's part of a row with a gap at its parent
     seeds: Seeds | None  # None unless nodes draw their features
+    workspace: list[Workspace]  # at most one, which the search hands down the levels
 
 
 class Routes(NamedTuple):
@@ -67,8 +76,8 @@ def over_nodes(
     Each part also gets an array of `scratch` numbers to write in.
     """
     size, nodes = len(entries.rows), len(entries.bounds) - 1
-    run, threads = kernel[size], threads_for(size, job.threads)
-    if threads == 1:
+    run = kernel[size]
+    if job.threads == 1 or (threads := threads_for(size, job.threads)) == 1:
         return run(0, nodes, np.empty(scratch, np.int64), *args, **kwargs)
 
     def run_parts(parts: Iterator[tuple[int, int]]) -> None:
@@ -102,6 +111,35 @@ def root(*jobs: Job[object]) -> Frontier:
         branches=np.zeros(count, np.int64),
         share=np.array([1.0] * count),
         seeds=root_seeds(each.seed for each in jobs) if draws else None,
+        workspace=[],
+    )
+
+
+def _scattered_cells(job: Job[object], frontier: Frontier, bounds: Ints) -> int:
+    """Return the cells of nodes with these bounds, or 0 unless a copy of them would pay."""
+    pays = (
+        job.cells.size >= _LARGE_TABLE
+        and bounds[-1] <= min(len(job.targets), _SMALL_NODE * (len(bounds) - 1))
+        and (job.recipe.max_depth or math.inf) >= frontier.depth + _LEVELS_TO_GO
+        and not (job.is_copy or job.unusual or frontier.seeds is not None)
+    )
+    return bounds.item(-1) * len(job.cells) if pays else 0
+
+
+def close_together(job: Job[object], frontier: Frontier) -> tuple[Job[object], Frontier]:
+    """Give small nodes a copy of their rows, side by side, so that reads hit the cache."""
+    rows, _, bounds = frontier.entries
+    if not 0 < _scattered_cells(job, frontier, bounds) <= _MOST_COPIED:
+        return job, frontier
+
+    def copy(lines: NDArray[S]) -> NDArray[S]:
+        return read_only(lines.take(rows, axis=1))
+
+    cells, ranks = copy(job.cells), copy(job.ranks)
+    targets, weights = copy(frontier.samples.targets), copy(frontier.samples.weights)
+    return evolve(job, cells=cells, ranks=ranks, is_copy=True), frontier._replace(
+        entries=frontier.entries._replace(rows=np.arange(len(rows), dtype=np.uint32)),
+        samples=frontier.samples._replace(targets=targets, weights=weights),
     )
 
 
@@ -116,22 +154,31 @@ def most_nodes(job: Job[object]) -> int:
 
 
 def children(
-    job: Job[object], frontier: Frontier, routes: Routes, offset: int, nodes: range
+    job: Job[object],
+    frontier: Frontier,
+    routes: Routes,
+    offset: int,
+    nodes: range,
+    *,
+    to_copy: bool = False,
 ) -> list[Callable[[], Frontier]]:
     """Return the children of `nodes` in batches, each of which takes up memory only once called.
 
-    `offset` nodes were made before this frontier.
+    `offset` nodes were made before this frontier. With `to_copy`, batches suit `close_together`.
     """
     start, stop = routes.first.item(nodes.start), routes.first.item(nodes.stop)
     bounds = bounds_of(routes.size[start:stop])
-    most_entries = max(len(job.targets), _BATCH_ENTRIES)  # Any one node of any tree fits.
+    most_entries = max(len(job.targets), _BATCH_ENTRIES)
+    if to_copy and _scattered_cells(job, frontier, bounds) > _MOST_COPIED:
+        most_entries = _MOST_COPIED // 4 // len(job.cells)
+    later = partial(partial, _frontier_of, job, frontier, routes, offset)
+    if bounds.item(-1) <= most_entries and 0 < stop - start <= most_nodes(job):
+        return [later(slice(start, stop), bounds)]
     batches: list[Callable[[], Frontier]] = []
     while len(bounds) > 1:
-        count = min(int(bounds.searchsorted(most_entries, "right")) - 1, most_nodes(job))
+        count = min(max(int(bounds.searchsorted(most_entries, "right")) - 1, 1), most_nodes(job))
         batch = slice(start, start + count)
-        batches.append(
-            partial(_frontier_of, job, frontier, routes, offset, batch, bounds[: count + 1])
-        )
+        batches.append(later(batch, bounds[: count + 1]))
         start, bounds = batch.stop, bounds[count:] - bounds[count]
     return batches
 
@@ -140,13 +187,30 @@ def _frontier_of(
     job: Job[object], above: Frontier, routes: Routes, offset: int, batch: slice, bounds: Ints
 ) -> Frontier:
     parents = routes.parent[batch]
-    entries = Entries(np.empty(bounds[-1], np.uint32), np.empty(bounds[-1]), bounds)
-    over_nodes(job, entries, _deal, len(parents), above.entries, routes, batch.start, entries)
+    entries = Entries(np.empty(size := bounds.item(-1), np.uint32), np.empty(size), bounds)
+    over_nodes(
+        job,
+        entries,
+        _deal,
+        len(parents),
+        bare(above.entries),
+        bare(routes),
+        batch.start,
+        bare(entries),
+    )
     branches = np.arange(batch.start, batch.stop) - routes.first[parents]
     seeds = None if above.seeds is None else child_seeds(above.seeds[parents], branches)
     trees, share = above.trees[parents], routes.share[batch]
     return Frontier(
-        entries, above.depth + 1, above.samples, trees, parents + offset, branches, share, seeds
+        entries,
+        above.depth + 1,
+        above.samples,
+        trees,
+        parents + offset,
+        branches,
+        share,
+        seeds,
+        above.workspace,
     )
 
 
@@ -161,6 +225,7 @@ def _deal(
     dealt: Entries,
 ) -> None:
     """Write the entries of a batch of children, which comes after `skipped` others (4.4.2)."""
+    entries, routes, dealt = Entries(*entries), Routes(*routes), Entries(*dealt)
     if start == stop:
         return
     for child in range(start, stop):

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
-from itertools import islice
+from itertools import islice, repeat
 from typing import TypeAlias
 
 from melon_fp.data.schema import Y
 from melon_fp.data.table import Table
 from melon_fp.growth.assembly import Batch, Figures, assemble
-from melon_fp.growth.frontier import Frontier, Routes, children, most_nodes, root
+from melon_fp.growth.frontier import Frontier, Routes, children, close_together, most_nodes, root
 from melon_fp.growth.job import Job, prepare
 from melon_fp.growth.pre_pruning import Gate
 from melon_fp.growth.recipe import Recipe
@@ -22,6 +22,7 @@ from melon_fp.tree.packing import unpack
 from melon_fp.tree.trace import Decision, Trace
 
 _ROWS_TOGETHER = 200_000
+_FEW_CLASSES = 4
 
 # A frontier that takes up memory only once it is asked for.
 _Later: TypeAlias = Callable[[], Frontier]
@@ -67,14 +68,17 @@ def batches_of(job: Job[object]) -> Iterator[Batch]:
 
 def _level_by_level(job: Job[object], start: _Later, admit: _Admit, room: int) -> Iterator[Batch]:
     """Split every node that can be split. A level too large for one batch goes depth first."""
-    pending, made = [start], 0
+    pending, made = [(job, start)], 0
     while pending:
-        frontier = pending.pop()()
+        job, frontier = close_together(pending[-1][0], pending.pop()[1]())
         level, nodes = step(job, frontier, room), range(len(frontier.parents))
         yield batch_of(frontier, level)
         routes = admit(frontier, level, made, nodes)
-        pending += reversed(children(job, frontier, routes, made, nodes))
+        # A gate's verdicts on shared rows depend on their order, which more batches would change.
+        below = children(job, frontier, routes, made, nodes, to_copy=admit is _admit_all)
+        pending += zip(repeat(job), reversed(below))
         made, room = made + len(nodes), room - len(routes.parent)
+        del job, frontier, level, routes, below  # Their arrays go once the children are dealt.
 
 
 def _best_first(job: Job[object], start: _Later, admit: _Admit, room: int) -> Iterator[Batch]:
@@ -108,7 +112,9 @@ def batch_of(frontier: Frontier, level: Level) -> Batch:
     """Return what is kept of a frontier that has been decided."""
     tests, between, _ = level.splits
     places = frontier.trees, frontier.parents, frontier.share
-    return Batch(*places, Figures.of(level.summary), tests, between, level.combinations)
+    is_small = level.summary.counts.shape[1] <= _FEW_CLASSES
+    figures = level.summary if is_small else Figures.of(level.summary)
+    return Batch(*places, figures, tests, between, level.combinations)
 
 
 def grow_together(jobs: Iterable[Job[Y]]) -> Iterator[Packed[Y]]:

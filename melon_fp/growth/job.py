@@ -8,13 +8,14 @@ from typing import Generic, NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
-from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.arrays import Flags, Floats, Indices, Ints, filled
 from melon_fp.data.schema import Schema, Y, Y_co
 from melon_fp.data.table import Table, arrays, checked_table
 from melon_fp.errors import DataError, OptionError
 from melon_fp.growth.by_key import exact_sums
 from melon_fp.growth.ranks import ranks_of
 from melon_fp.growth.recipe import Recipe, criterion_name
+from melon_fp.growth.sparse import Unusual, unusual_cells
 from melon_fp.parallel import thread_count
 from melon_fp.tree.criteria import CRITERIA, Criterion
 from melon_fp.tree.judge import check_counts
@@ -52,6 +53,7 @@ class Job(Generic[Y_co]):
     settings: Settings
     cells: Floats  # columns × rows
     ranks: Indices  # columns × rows
+    unusual: Unusual | None
     observed: Floats | None  # columns × sorted values, if thresholds must be among them
     targets: Floats
     weights: Floats
@@ -67,6 +69,7 @@ class Job(Generic[Y_co]):
     min_split: float
     features_per_node: int
     threads: int
+    is_copy: bool = False  # whether its rows are one frontier's, in the order of their nodes
 
 
 def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
@@ -92,7 +95,7 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
             "Give weights and class weights whose total is above 0 and finite."
         )
     levels = np.array([len(c.categories) * (c.kind == "categorical") for c in schema.columns], int)
-    ranks = ranks_of(table, threads)
+    ranks, ordered = ranks_of(table, threads), (levels == 0).nonzero()[0]
     classifying, name = bool(schema.classes), criterion_name(recipe, schema.task)
     criterion, purpose = CRITERIA[name], _UNWEIGHTED[name]
     if callable(recipe.criterion):
@@ -128,18 +131,19 @@ def prepare(table: Table[Y], recipe: Recipe, threads: int | None) -> Job[Y]:
         ),
         cells=cells,
         ranks=ranks,
+        unusual=unusual_cells(ranks, ordered),
         observed=np.sort(cells.take(rows, axis=1)) if recipe.thresholds == "observed" else None,
         targets=targets,
         weights=weights,
         class_weights=class_weights,
         rows=rows,
-        fractions=np.ones(len(rows)),
+        fractions=filled(len(rows), 1, np.float64),
         total_weight=total_weight,
         seed=int(recipe.seed),
         coded=np.array([bool(column.categories) for column in schema.columns], bool),
         levels=levels,
-        ordered=np.flatnonzero(levels == 0),
-        categorical=np.flatnonzero(levels),
+        ordered=ordered,
+        categorical=levels.nonzero()[0],
         min_split=least_split(recipe, len(rows)),
         features_per_node=_features_per_node(recipe, len(schema.columns)),
         threads=threads,

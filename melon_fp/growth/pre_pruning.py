@@ -72,7 +72,7 @@ class Gate:
 
     def _outputs(self, summaries: list[Summary], parent: Ints) -> tuple[Sparse, Floats]:
         """Return the outputs and the labels of some nodes."""
-        figures = Figures.stack(map(Figures.of, summaries))
+        figures = Figures.stack(summaries)
         # An empty node of the frontier is never split, so any other may stand in for its parent.
         parent = np.where(figures.weight[parent] > 0, parent, figures.weight.argmax())
         target, _, _, distribution, _ = statistics_of(self._job, figures, parent)

@@ -1,12 +1,12 @@
 """Try the features at a batch of nodes, and choose among them by the recipe's criterion."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import cast
 
 import numpy as np
 
-from melon_fp.arrays import Flags, Ints
+from melon_fp.arrays import Flags, Floats, Ints, filled
 from melon_fp.growth.categories import category_scanner
 from melon_fp.growth.findings import (
     Choice,
@@ -21,11 +21,13 @@ from melon_fp.growth.frontier import Frontier
 from melon_fp.growth.job import Job
 from melon_fp.growth.release8 import contenders
 from melon_fp.growth.sampling import Seeds, draw_features, feature_orders
+from melon_fp.growth.shortlist import shorten
+from melon_fp.growth.sparse import NO_LISTS, lists_of
 from melon_fp.growth.summary import Loads
 from melon_fp.growth.thresholds import threshold_scanner
 from melon_fp.parallel import in_threads, threads_for
+from melon_fp.tiers import InPlaceKernel
 from melon_fp.tree.criteria import is_own
-from melon_fp.tree.routing import Entries
 
 _CELLS_PER_PART = 50_000
 _NO_GROUPS = Groups(np.empty(0, np.uint32), np.empty(0, np.int64))
@@ -37,8 +39,20 @@ def choose(job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints) -> C
     found, groups = search(job, frontier, loads, nodes, winner_only=not needs_all)
     if not len(nodes):
         return Choice(nodes, nodes, found, groups)
-    best = best_features(job, frontier, loads, nodes, found)
-    return Choice(nodes, np.where(best.any(axis=0), best.argmax(axis=0), -1), found, groups)
+    gain, columns = found.gain, np.empty(len(nodes), np.int64)
+    if job.settings.by_ratio:
+        gain = np.where(best_features(job, frontier, loads, nodes, found), 0.0, -np.inf)
+    _earliest_best[gain.size // 8](gain, loads.tolerance, nodes, columns)
+    return Choice(nodes, columns, found, groups)
+
+
+@InPlaceKernel
+def _earliest_best(gain: Floats, tolerance: Floats, nodes: Ints, columns: Ints) -> None:
+    for i in range(len(nodes)):
+        best, columns[i] = -np.inf, -1
+        for column in range(len(gain) - 1, -1, -1):
+            if gain[column, i] > best - tolerance[nodes[i]]:
+                best, columns[i] = gain[column, i] if gain[column, i] > best else best, column
 
 
 def best_features(
@@ -67,9 +81,12 @@ def search(
     entries, width = frontier.entries, len(job.cells)
     is_grouping = job.settings.binary and len(job.categorical)
     groups = room_for_groups(entries, job.levels) if is_grouping else _NO_GROUPS
-    answer = partial(_answer, job, entries, loads, groups)
+    answer = partial(_answer, job, frontier, loads, groups)
     if frontier.seeds is None:
-        return answer(Query(nodes, np.ones((width, len(nodes)), bool), winner_only)), groups
+        query = Query(nodes, filled((width, len(nodes)), True, np.bool_), winner_only)
+        if winner_only:
+            shorten(job, entries, loads, query)
+        return answer(query), groups
 
     orders = feature_orders(frontier.seeds[nodes], width)
     drawn, count = np.zeros((width, len(nodes)), bool), job.features_per_node
@@ -95,15 +112,21 @@ def _drawing_on(answer: Callable[[Query], Findings], query: Query, orders: Seeds
 
 
 def _answer(
-    job: Job[object], entries: Entries, loads: Loads, groups: Groups, query: Query
+    job: Job[object], frontier: Frontier, loads: Loads, groups: Groups, query: Query
 ) -> Findings:
     """Scan the columns that a query wants, a few at a time if threads help."""
+    entries = frontier.entries
     scan = Scan(job.ranks, entries, loads, job.settings, query, blank_findings(query, job.settings))
     if not len(query.nodes):
         return scan.found
+    size, width, lists = len(entries.rows), len(job.cells), NO_LISTS
+    if job.unusual and job.unusual.serves(job.ranks, job.features_per_node):
+        lists = lists_of(job.unusual, entries, query.nodes)
+    threads = threads_for(size * job.features_per_node, job.threads)
 
-    def scan_parts(parts: Iterator[slice]) -> None:
-        by_threshold = threshold_scanner(job, scan) if len(job.ordered) else None
+    def scan_parts(parts: Iterable[slice]) -> None:
+        kept = frontier.workspace if threads == 1 else []
+        by_threshold = threshold_scanner(job, scan, lists, kept) if len(job.ordered) else None
         by_category = category_scanner(job, scan, groups) if len(job.categorical) else None
         for part in parts:
             if by_threshold and len(columns := job.ordered[part]):
@@ -111,8 +134,9 @@ def _answer(
             if by_category and len(columns := job.categorical[part]):
                 by_category(columns)
 
-    size, width = len(entries.rows), len(job.cells)
-    threads = threads_for(size * job.features_per_node, job.threads)
-    step = width if threads == 1 else 1 + _CELLS_PER_PART // size
-    in_threads(scan_parts, [slice(at, at + step) for at in range(0, width, step)], threads)
+    if threads == 1:
+        scan_parts([slice(None)])
+    else:
+        step = 1 + _CELLS_PER_PART // size
+        in_threads(scan_parts, [slice(at, at + step) for at in range(0, width, step)], threads)
     return scan.found

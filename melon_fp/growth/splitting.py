@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Flags, Floats, Indices, Ints
+from melon_fp.arrays import Flags, Floats, Indices, Ints, bare
 from melon_fp.errors import DataError
 from melon_fp.growth.by_key import sum_by
 from melon_fp.growth.findings import Choice, Findings, Groups, first_member
@@ -45,12 +45,26 @@ def split(
     """
     count = len(entries.bounds) - 1
     tests, cuts, first = _blank_outline(job, count, choice, room)
-    _outline[count](job.coded, job.levels, entries.bounds, *choice, tests, cuts, first)
-    splits = Splits(tests, np.zeros((count, 2)), _blank_routes(entries, first))
-    if first.item(-1):
-        most_ranks = 1 + job.levels.item(job.levels.argmax())
-        given = job.cells, job.ranks, entries, loads.mass, cuts
-        over_nodes(job, entries, _route, most_ranks, *given, splits, np.empty(first.item(-1)))
+    nodes, columns, found, groups = choice
+    outline = bare(tests), bare(cuts)
+    chosen = nodes, columns, bare(found), bare(groups)
+    levels = job.levels if len(job.categorical) else None
+    _outline[count](job.coded, levels, entries.bounds, *chosen, *outline, first)
+    between, routes = np.zeros((count, 2)), _blank_routes(entries, first)
+    splits = Splits(tests, between, routes)
+    if children := len(routes.parent):
+        most_ranks = 0 if levels is None else 1 + levels.max()
+        given = (
+            levels,
+            job.cells,
+            job.ranks,
+            bare(entries),
+            loads.mass,
+            *outline,
+            between,
+            bare(routes),
+        )
+        over_nodes(job, entries, _route, most_ranks, *given, np.empty(children))
         if job.observed is not None:
             _lower_thresholds(job.observed, splits)
     return splits
@@ -71,30 +85,16 @@ def _blank_outline(
                 f"branch for every category, and {widest.name!r} has {len(widest.categories):,}. "
                 "Use branching='binary' or fit, set max_depth, or leave out such columns."
             )
-    by_node, lists = np.empty((7, count), np.int64), np.empty((2, listed), np.int64)
-    tests = Tests(
-        column=by_node[0],
-        threshold=np.empty(count),
-        coded=np.empty(count, bool),
-        width=by_node[1],
-        start=by_node[2],
-        stop=by_node[3],
-        otherwise=by_node[4],
-        codes=lists[0],
-        branches=lists[1],
-    )
+    by_node, codes = np.empty((7, count), np.int64), np.empty(listed, np.int64)
+    tested = by_node[0], np.empty(count), np.empty(count, np.bool_), by_node[1]
+    tests = Tests(*tested, by_node[2], by_node[3], by_node[4], codes, codes.copy())
     return tests, _Cuts(by_node[5], by_node[6]), np.empty(count + 1, np.int64)
 
 
 def _blank_routes(entries: Entries, first: Ints) -> Routes:
-    children = first.item(-1)
-    return Routes(
-        branch=np.empty(len(entries.rows), np.int32),
-        first=first,
-        parent=np.empty(children, np.int64),
-        share=np.zeros(children),
-        size=np.zeros(children, np.int64),
-    )
+    children, branch = first.item(-1), np.empty(len(entries.rows), np.int32)
+    parent, size = np.empty(children, np.int64), np.zeros(children, np.int64)
+    return Routes(branch, first, parent, np.zeros(children), size)
 
 
 def _lower_thresholds(observed: Floats, splits: Splits) -> None:
@@ -123,7 +123,7 @@ def midpoint(low: float, high: float) -> float:
 @InPlaceKernel
 def _outline(
     coded: Flags,
-    levels: Ints,
+    levels: Ints | None,  # None spares numba the part for categories
     bounds: Ints,
     nodes: Ints,
     columns: Ints,
@@ -134,6 +134,7 @@ def _outline(
     first: Ints,
 ) -> None:
     """Write the tests but for their thresholds, the cuts, and each node's first child."""
+    found, groups, tests, cuts = Findings(*found), Groups(*groups), Tests(*tests), _Cuts(*cuts)
     count, grouped = len(bounds) - 1, len(groups.ends) > 0
     i = listed = first[0] = 0
     for node in range(count):
@@ -144,10 +145,9 @@ def _outline(
             i += 1
         tests.column[node], tests.coded[node] = column, column >= 0 and coded[column]
         tests.width[node], tests.start[node] = 2 * int(column >= 0), listed
-        tests.threshold[node], tests.otherwise[node], cuts.cut[node] = np.nan, NO_BRANCH, _NO_CUT
-        if column >= 0 and not levels[column]:
-            cuts.cut[node] = cut
-        elif column >= 0:
+        tests.threshold[node], tests.otherwise[node], cuts.cut[node] = np.nan, NO_BRANCH, cut
+        if levels is not None and column >= 0 and levels[column]:
+            cuts.cut[node] = _NO_CUT
             if grouped or not cut:
                 tests.otherwise[node] = 0
             else:
@@ -165,16 +165,19 @@ def _route(
     start: int,
     stop: int,
     branch_of: Ints,  # by rank
+    levels: Ints | None,
     cells: Floats,
     ranks: Indices,
     entries: Entries,
     mass: Floats,
+    tests: Tests,
     cuts: _Cuts,
-    splits: Splits,
+    between: Floats,
+    routes: Routes,
     errors: Floats,  # by child
 ) -> None:
     """Place the thresholds, send each entry through its node's test, and weigh the branches."""
-    tests, between, routes = splits
+    entries, tests, cuts, routes = Entries(*entries), Tests(*tests), _Cuts(*cuts), Routes(*routes)
     for node in range(start, stop):
         if not tests.width[node]:
             continue
@@ -186,7 +189,7 @@ def _route(
             branches[i] = ranks[column, rows[i]]
             gaps += int(branches[i] == MISSING)
         learnt, listed = cuts.gap_branch[node], range(tests.start[node], tests.stop[node])
-        if cut != _NO_CUT:
+        if levels is None or cut != _NO_CUT:
             low, high = _values_beside(cells[column], branches, rows, cut)
             tests.threshold[node] = midpoint(low, high) if high == high else np.inf
             between[node, 0], between[node, 1] = low, high

@@ -45,7 +45,7 @@ def open_nodes(job: Job[object], frontier: Frontier, summary: Summary, loads: Lo
     """Return the nodes that are impure, large enough and not too deep."""
     if frontier.depth == job.recipe.max_depth or not len(job.cells):
         return np.empty(0, np.int64)
-    return ((loads.cost > 0) & (summary.size > job.min_split)).nonzero()[0]
+    return np.logical_and(loads.cost, summary.size > job.min_split).nonzero()[0]
 
 
 def decreasing_enough(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from melon_fp.arrays import F, Floats, Indices, Ints
+from melon_fp.arrays import F, Floats, Indices, Ints, bare, filled
 from melon_fp.growth.by_key import add_exactly, sum_by
 from melon_fp.growth.frontier import Frontier, over_nodes, root
 from melon_fp.growth.gain import CLASSES, COUNT, MASS
@@ -61,16 +61,36 @@ def summarize(job: Job[object], frontier: Frontier) -> tuple[Summary, Loads]:
     """Add up the entries of each node."""
     entries, (targets, weights, _) = frontier.entries, frontier.samples
     size, nodes, classes = len(entries.rows), len(entries.bounds) - 1, len(job.class_weights)
-    count, weight, impurity, mean, cost, ceiling, tolerance, unit, scale = np.zeros((9, nodes))
-    summary = Summary(count, weight, impurity, mean, np.zeros((nodes, classes)))
+    zeros = np.zeros
+    impurity, cost, unit = zeros(nodes), zeros(nodes), zeros(nodes)
+    summary = Summary(zeros(nodes), zeros(nodes), impurity, zeros(nodes), zeros((nodes, classes)))
     mass = np.empty(size)
     amount = mass if classes else np.empty(size)
-    slot, (slots, watched) = np.zeros(size, np.uint32), np.ones((2, nodes), np.int64)
+    slot, slots = zeros(size, np.uint32), filled(nodes, 1, np.int64)
+    watched = slots.copy()
     totals = np.empty((nodes, CLASSES + max(classes, 1)))
-    by_node = slots, watched, totals, cost, ceiling, tolerance, unit, scale, summary.counts
+    by_node = (
+        slots,
+        watched,
+        totals,
+        cost,
+        zeros(nodes),
+        zeros(nodes),
+        unit,
+        zeros(nodes),
+        summary.counts,
+    )
     loads, criterion = Loads(mass, amount, slot, *by_node), job.settings.criterion
     built_in = GINI if isinstance(criterion, OwnCriterion) else criterion
-    common = built_in, entries, frontier.trees, targets, weights, summary, loads
+    common = (
+        bare(built_in),
+        bare(entries),
+        frontier.trees,
+        targets,
+        weights,
+        bare(summary),
+        bare(loads),
+    )
     if classes:
         over_nodes(job, entries, _count_classes, classes, *common, job.class_weights)
     else:
@@ -109,7 +129,8 @@ def _count_classes(
     loads: Loads,
     class_weights: Floats,
 ) -> None:
-    is_reweighted = False
+    criterion, entries = Criterion(*criterion), Entries(*entries)
+    summary, loads, is_reweighted = Summary(*summary), Loads(*loads), False
     for factor in class_weights:
         is_reweighted |= factor != 1
     for node in range(start, stop):
@@ -157,6 +178,8 @@ def _average_targets(
     summary: Summary,
     loads: Loads,
 ) -> None:
+    criterion, entries = Criterion(*criterion), Entries(*entries)
+    summary, loads = Summary(*summary), Loads(*loads)
     for node in range(start, stop):
         span = slice(entries.bounds[node], entries.bounds[node + 1])
         rows, fractions = entries.rows[span], entries.fractions[span]
