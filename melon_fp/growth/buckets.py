@@ -397,11 +397,10 @@ def _open_marked(
     """Regroup the items of the marked buckets, push those runs, and return the stack's height."""
     fill, kept, at = work.fill, 0, 0
     for i in range(len(items)):
-        bucket = _bucket(items[i], low, shift)
-        if fill[bucket] >= 0:
-            fill[bucket] += 1
-            work.spare[np.uint64(kept)] = items[i]
-            kept += 1
+        item = work.spare[np.uint64(kept)] = items[i]
+        kept += int(fill[_bucket(item, low, shift)] >= 0)
+    for i in range(kept):
+        fill[_bucket(work.spare[i], low, shift)] += 1
     for b in range(buckets):
         size, fill[b] = max(fill[b], 0), at
         if size > 1:

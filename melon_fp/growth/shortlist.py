@@ -59,13 +59,18 @@ def _strike(
         for at in range(len(rows)):
             for c in range(lanes):
                 masses[at, c] = amounts[at, c] = gains[c] = 0.0
-        for other in range(len(rows)):
-            own_mass, own_amount = mass[other], amount[other]
+        for one in range(0, len(rows), 2):  # Two entries a pass halve the writes.
+            two, is_pair = min(one + 1, len(rows) - 1), one + 1 < len(rows)
+            mass_one, amount_one = mass[one], amount[one]
+            mass_two, amount_two = mass[two] * is_pair, amount[two] * is_pair
             for at in range(len(rows)):
                 for c in range(lanes):
-                    is_left = values[other, c] <= values[at, c]
-                    masses[at, c] += own_mass if is_left else 0.0
-                    amounts[at, c] += own_amount if is_left else 0.0
+                    has_one = values[np.uint64(one), c] <= values[at, c]
+                    has_two = values[np.uint64(two), c] <= values[at, c]
+                    masses[at, c] += (mass_one if has_one else 0.0) + (mass_two if has_two else 0.0)
+                    amounts[at, c] += (amount_one if has_one else 0.0) + (
+                        amount_two if has_two else 0.0
+                    )
         total, tolerance = loads.totals[node, MASS], loads.tolerance[node]
         mean = loads.totals[node, CLASSES] / total
         for at in range(len(rows)):

@@ -15,6 +15,8 @@ _FEWEST_CELLS = 20_000
 _PROBES = 128
 # A column is sparse if at most one cell in so many is unusual. A frontier has twice the leeway.
 _RARITY = 8
+# Cells are listed once so many have been met, and each row writes at least so many.
+_MET, _SPARE = 1024, 6
 
 
 class Unusual(NamedTuple):
@@ -70,8 +72,8 @@ def lists_of(unusual: Unusual, entries: Entries, nodes: Ints) -> Lists:
     room = 2 * min(len(entries.rows), len(unusual.bounds)) // _RARITY + _PROBES
     starts = np.arange(unusual.line.item(-1) + 1) * (room + 1)
     stops, items = starts.copy(), np.empty(len(starts) * (room + 1), np.int64)
-    cells = unusual.bounds, unusual.cells
-    _list[len(entries.rows)](*cells, entries.rows, entries.bounds, nodes, room, stops, items)
+    cells, met = (unusual.bounds, unusual.cells), np.empty(_MET + _SPARE + len(starts), np.int64)
+    _list[len(entries.rows)](*cells, entries.rows, entries.bounds, nodes, room, stops, items, met)
     usual = np.where((stops - starts < room)[unusual.line], unusual.usual, MISSING)
     return Lists(usual, starts[unusual.line], stops[unusual.line], items)
 
@@ -86,12 +88,24 @@ def _list(
     room: int,
     stops: Ints,
     items: Ints,
+    met: Ints,  # each a cell's place in the high half, and its entry in the low one
 ) -> None:
     for node in nodes:
-        for entry in range(np.uint64(bounds[node]), np.uint64(bounds[node + 1])):
-            row = rows[entry]
-            for at in range(np.uint64(firsts[row]), np.uint64(firsts[row + 1])):
-                line = np.uint32(cells[at] & ENTRY)
+        count, last = 0, bounds[node + 1] - 1
+        for entry in range(bounds[node], last + 1):
+            row = rows[np.uint64(entry)]
+            first, size = firsts[row] << HALF | entry, firsts[row + 1] - firsts[row]
+            for at in range(_SPARE):  # A loop of just the row's length would be mispredicted.
+                met[np.uint64(count + at)] = first + (at << HALF)
+            for at in range(_SPARE, size):
+                met[np.uint64(count + at)] = first + (at << HALF)
+            count += size
+            if count < _MET and entry < last:
+                continue
+            for at in range(count):
+                cell = cells[np.uint64(met[at] >> HALF)]
+                line = np.uint32(cell & ENTRY)
                 stop = stops[line]
-                items[np.uint64(stop)] = cells[at] & ~ENTRY | np.int64(entry)
+                items[np.uint64(stop)] = cell & ~ENTRY | met[at] & ENTRY
                 stops[line] = min(stop + 1, np.int64(line) * (room + 1) + room)
+            count = 0

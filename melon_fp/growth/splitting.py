@@ -190,9 +190,7 @@ def _route(
             gaps += int(branches[i] == MISSING)
         learnt, listed = cuts.gap_branch[node], range(tests.start[node], tests.stop[node])
         if levels is None or cut != _NO_CUT:
-            low, high = _values_beside(cells[column], branches, rows, cut)
-            tests.threshold[node] = midpoint(low, high) if high == high else np.inf
-            between[node, 0], between[node, 1] = low, high
+            between[node, 0], between[node, 1] = _rows_beside(branches, rows, cut)
             for i in range(len(rows)):  # Since low ≤ threshold < high, this is the test itself.
                 branches[i] = learnt if branches[i] == MISSING else int(branches[i] > cut)
         elif len(listed):
@@ -205,13 +203,20 @@ def _route(
             for i in range(len(rows)):
                 branches[i] = learnt if branches[i] == MISSING else 0
         _weigh_branches(tests, routes, node, branches, mass[span], errors, learnt, gaps)
+    for node in range(start, stop):  # From rows to their values. These reads overlap too.
+        if tests.width[node] and cuts.cut[node] != _NO_CUT:
+            column, below, above = tests.column[node], between[node, 0], between[node, 1]
+            # Adding zero turns -0.0 into 0.0, whichever of them came first.
+            between[node, 0] = low = cells[column, np.uint32(below)] + 0.0
+            between[node, 1] = high = (
+                cells[column, np.uint32(above)] + 0.0 if above >= 0 else np.nan
+            )
+            tests.threshold[node] = midpoint(low, high) if high == high else np.inf
 
 
 @helper
-def _values_beside(
-    values: Floats, ranks: NDArray[np.int32], rows: Indices, cut: int
-) -> tuple[float, float]:
-    """Return the greatest value up to a rank, and the least above it or NaN."""
+def _rows_beside(ranks: NDArray[np.int32], rows: Indices, cut: int) -> tuple[float, float]:
+    """Return the row with the greatest value up to a rank, and that with the least above or -1."""
     # Each key is a rank's distance from the cut, with the row in its low half, so the least key
     # names the nearest row. On the wrong side of the cut, an unsigned distance is huge.
     below = above = np.uint64(2**64 - 1)
@@ -221,8 +226,7 @@ def _values_beside(
         above = min(above, (rank - np.uint64(cut + 1)) << np.uint64(32) | row)
     is_above = above < np.uint64(2**63)
     low_row, high_row = below & np.uint64(2**32 - 1), above & np.uint64(2**32 - 1)
-    # Adding zero turns -0.0 into 0.0, whichever of them came first.
-    return values[low_row] + 0.0, values[high_row] + 0.0 if is_above else np.nan
+    return float(low_row), float(high_row) if is_above else -1.0
 
 
 @helper
