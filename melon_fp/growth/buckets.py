@@ -33,6 +33,7 @@ _MOST_ROUNDS = 12
 _PROBES = 8
 # Up to this many items are tried one by one, if their places and ranks fit in a key of 31 bits.
 _FEW, _NARROW = 240, (1 << 23) - 1
+_FEWER = 64  # Buckets of classes seldom open once there is a cut to beat.
 _LANES = 16
 
 
@@ -254,7 +255,8 @@ def best_cut(
         low, span = low >> HALF, (high >> HALF) - (low >> HALF)
         if span == 0:
             continue
-        one_by_one = len(items) <= min(_FEW, 2 * span) and span < _NARROW
+        few = _FEW if best.bar == -np.inf or scoring.height == CLASSES + 1 else _FEWER
+        one_by_one = len(items) <= min(few, 2 * span) and span < _NARROW
         if one_by_one:
             shift, buckets = 0, len(items)
             _order(work, items, low)

@@ -29,6 +29,7 @@ _BATCH_FINDINGS = 1 << 20
 _LARGE_TABLE, _SMALL_NODE, _LEVELS_TO_GO = 1 << 19, 512, 6
 # A copy has at most so many cells. More are cut into batches of a quarter as many.
 _MOST_COPIED = 1 << 21
+_WIDEST_COPY = 48  # With more columns, copying was measured to cost more than it saves.
 
 
 class Samples(NamedTuple):
@@ -119,6 +120,7 @@ def _scattered_cells(job: Job[object], frontier: Frontier, bounds: Ints) -> int:
     """Return the cells of nodes with these bounds, or 0 unless a copy of them would pay."""
     pays = (
         job.cells.size >= _LARGE_TABLE
+        and len(job.cells) <= _WIDEST_COPY
         and bounds[-1] <= min(len(job.targets), _SMALL_NODE * (len(bounds) - 1))
         and (job.recipe.max_depth or math.inf) >= frontier.depth + _LEVELS_TO_GO
         and not (job.is_copy or job.unusual or frontier.seeds is not None)
