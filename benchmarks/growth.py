@@ -194,6 +194,9 @@ def startup(options: Namespace) -> Iterator[Row]:
         partial(with_nothing_compiled, OUR_FIRST_TREE),
         partial(in_new_process, THEIR_FIRST_TREE.format(rows=rows, labels=list(melons.labels))),
     )
+    first_fit = "import melon_fp as mf; mf.fit(mf.datasets.watermelon('3.0'))"
+    seconds = best_of(partial(with_nothing_compiled, first_fit), runs=options.runs).seconds
+    yield ["New process: import, and fit watermelon 3.0", duration(seconds), "–"]
 
 
 FIRST_LARGE_JOB = """

@@ -13,6 +13,10 @@ def rehearse() -> None:
     with forced("compiled"):
         for table in _tables():
             _use(table)
+        # Sparse columns and the small nodes of a full regression tree have kernels of their own.
+        dense = np.random.default_rng(0).normal(size=(2000, 12))
+        for cells in dense, dense * (abs(dense) > 2):
+            mf.grow(mf.table(cells, dense.sum(axis=1), task="regression"), mf.CART())
 
 
 def _tables() -> Iterator[mf.Table[object]]:
