@@ -40,6 +40,10 @@ class _Bare(Protocol):
 bare = cast(_Bare, itemgetter(slice(None)))
 
 
+def prefetch(cells: Floats, row: int, column: int) -> None:
+    """In a compiled kernel, have the processor fetch a cell for later. It may be past the end."""
+
+
 def bounds_of(sizes: Ints) -> Ints:
     """Return where runs of these sizes start when laid end to end, and where the last stops."""
     bounds = np.zeros(len(sizes) + 1, np.int64)

@@ -1,24 +1,25 @@
-"""Kernels as machine code, kept in a disk cache that can neither stop a job nor change a result.
+"""Kernels as machine code.
 
-This is the only module that imports numba. It leans on private parts, so pyproject.toml bounds
+Only this module and its cache import numba. They lean on private parts, so pyproject.toml bounds
 numba's version.
 """
 
-import pickle
 from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, codegen, compiler, serialize
+from llvmlite import ir
+from numba.core import cgutils, codegen, compiler, types
 from numba.core.registry import cpu_target
-from numba.extending import register_jitable
+from numba.extending import lower_builtin, register_jitable, type_callable
 
+from melon_fp.arrays import prefetch
 from melon_fp.collector import uncollected
+from melon_fp.compile_cache import Cache
 from melon_fp.progress import saying
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -42,7 +43,7 @@ def jit(kernel: F, marked: Container[object], allocates: bool) -> F:
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     compiled = cast(Any, numba).njit(**options, pipeline_class=_KernelCompiler)(renamed)
     with suppress(Exception):  # Where no folder can hold a cache, every process compiles.
-        compiled._cache = cast(Any, _Cache)(renamed)
+        compiled._cache = cast(Any, Cache)(renamed)
     return cast(F, compiled)
 
 
@@ -70,8 +71,23 @@ def _meaning(function: FunctionType) -> object:
 @cache
 def _register(helper: FunctionType) -> None:
     # Without numba's runtime, passing arrays costs no reference counting.
-    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+    options = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
     cast(Any, register_jitable)(**options, pipeline_class=_HelperCompiler)(helper)
+
+
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> object:
+    kind, (cells, *index) = signature.args[0], arguments
+    array = context.make_array(kind)(context, builder, cells)
+    cell = cast(Any, cgutils).get_item_pointer(context, builder, kind, array, index)
+    # To read, to keep near, and as data.
+    values = [builder.bitcast(cell, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]
+    form = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+    builder.call(builder.module.declare_intrinsic("llvm.prefetch", [values[0].type], form), values)
+    return context.get_dummy_value()
+
+
+cast(Any, type_callable)(prefetch)(lambda _: lambda cells, row, column: types.none)
+cast(Any, lower_builtin)(prefetch, types.Array, types.Integer, types.Integer)(_lower_prefetch)
 
 
 class _KernelCompiler(compiler.Compiler):
@@ -105,52 +121,3 @@ class _ToInline(codegen.JITCodeLibrary):
             if not function.is_declaration:
                 function.linkage = "available_externally"  # LLVM emits no code for these.
         cast(Any, super())._finalize_final_module()
-
-
-def _even_if_read_only(locator: Any) -> Any:
-    """Let a place serve where it has a kernel's code. In an image, it is often read-only."""
-
-    class Lenient(locator):  # type: ignore[misc]
-        def __init__(self, py_func: FunctionType, py_file: str) -> None:
-            super().__init__(py_func, py_file)
-            self._index_files = f"*.{py_func.__qualname__}-*.nbi"
-
-        def ensure_cache_path(self) -> None:
-            if not any(Path(self.get_cache_path()).glob(self._index_files)):
-                super().ensure_cache_path()
-
-    return Lenient
-
-
-class _Checksummed(caching.CompileResultCacheImpl):
-    _locator_classes = list(map(_even_if_read_only, caching.CacheImpl._locator_classes))  # noqa: RUF012
-
-    def reduce(self, cres: Any) -> tuple[bytes, bytes]:
-        data = cast(Any, serialize).dumps(cres._reduce())
-        return sha256(data).digest(), data
-
-    def rebuild(self, target_context: object, payload: tuple[bytes, bytes]) -> object:
-        checksum, data = payload
-        if sha256(data).digest() != checksum:
-            raise ValueError("The cached code is damaged.")
-        return cast(Any, super()).rebuild(target_context, pickle.loads(data))
-
-
-class _Cache(caching.FunctionCache):
-    """Takes whatever goes wrong with the files for a miss."""
-
-    _impl_class = _Checksummed
-
-    def load_overload(self, sig: tuple[object, ...], target_context: object) -> object:
-        try:
-            found = cast(Any, super()).load_overload(sig, target_context)
-        except Exception:
-            with suppress(Exception):  # A damaged index would also stop every later save.
-                cast(Any, self).flush()
-            return None
-        # Two processes that save at once may put one's code under the other's signature.
-        return found if found and found.signature.args == tuple(sig) else None
-
-    def save_overload(self, sig: object, data: object) -> None:
-        with suppress(Exception):
-            cast(Any, super()).save_overload(sig, data)

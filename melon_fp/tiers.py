@@ -15,6 +15,8 @@ from typing import Generic, Literal, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
+from melon_fp.collector import uncollected
+
 P = ParamSpec("P")
 R = TypeVar("R")
 Tier: TypeAlias = Literal["plain", "compiled"]
@@ -70,7 +72,7 @@ class Kernel(Generic[P, R]):
         if (tier := _forced.get()) == "plain" or (not tier and _work_done <= _COST_OF_LOADING):
             return self._plain
         if self._compiled is None:
-            with _first_use, _uninterrupted():
+            with _first_use, _uninterrupted(), uncollected():
                 from melon_fp.compiling import is_cached, jit
 
                 if self._compiled is None:

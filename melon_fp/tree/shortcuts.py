@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from melon_fp.arrays import Floats, Indices, Ints
+from melon_fp.arrays import Floats, Indices, Ints, prefetch
 from melon_fp.tiers import InPlaceKernel, helper
 from melon_fp.tree.routing import GAP, Tests, Wiring, branch_for
 
@@ -17,6 +17,7 @@ from melon_fp.tree.routing import GAP, Tests, Wiring, branch_for
 SHARED = -1
 
 _BLOCK, _MOST_ROUNDS = 64, 11
+_CELLS_IN_A_LINE = 8  # of the processor's cache
 # A group becomes bits if those take at most this many words for each category that it lists.
 _WORDS_PER_CODE = 4
 # The first two words are zero, for thresholds on numbers and on levels.
@@ -120,8 +121,13 @@ def _descend(
         count = min(_BLOCK, len(stops) - begin)
         for i in range(count):
             rows[i], nodes[i] = begin + i, 0
+        column = 0
         while count:
             for _ in range(quick.rounds):
+                if column < cells.shape[1] + _CELLS_IN_A_LINE - 1:  # The next block, bit by bit.
+                    for i in range(count):
+                        prefetch(cells, begin + _BLOCK + i, column)
+                    column += _CELLS_IN_A_LINE
                 for i in range(count):
                     node = nodes[i]
                     nodes[i] = _shortcut(
