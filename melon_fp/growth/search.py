@@ -28,6 +28,7 @@ from melon_fp.growth.thresholds import threshold_scanner
 from melon_fp.parallel import in_threads, threads_for
 from melon_fp.tiers import InPlaceKernel
 from melon_fp.tree.criteria import is_own
+from melon_fp.tree.purpose import earliest_best
 
 _CELLS_PER_PART = 50_000
 _NO_GROUPS = Groups(np.empty(0, np.uint32), np.empty(0, np.int64))
@@ -42,17 +43,15 @@ def choose(job: Job[object], frontier: Frontier, loads: Loads, nodes: Ints) -> C
     gain, columns = found.gain, np.empty(len(nodes), np.int64)
     if job.settings.by_ratio:
         gain = np.where(best_features(job, frontier, loads, nodes, found), 0.0, -np.inf)
-    _earliest_best[gain.size // 8](gain, loads.tolerance, nodes, columns)
+    _find_winners[gain.size // 8](gain, loads.tolerance, nodes, columns)
     return Choice(nodes, columns, found, groups)
 
 
 @InPlaceKernel
-def _earliest_best(gain: Floats, tolerance: Floats, nodes: Ints, columns: Ints) -> None:
+def _find_winners(gain: Floats, tolerance: Floats, nodes: Ints, columns: Ints) -> None:
     for i in range(len(nodes)):
-        best, columns[i] = -np.inf, -1
-        for column in range(len(gain) - 1, -1, -1):
-            if gain[column, i] > best - tolerance[nodes[i]]:
-                best, columns[i] = gain[column, i] if gain[column, i] > best else best, column
+        column = earliest_best(gain[:, i], tolerance[nodes[i]])
+        columns[i] = column if gain[column, i] > -np.inf else -1
 
 
 def best_features(
