@@ -78,14 +78,8 @@ class Kernel(Generic[P, R]):
                 if self._compiled is None:
                     compiled = jit(self._function, _helpers, self._allocates)
                     self._is_cached, self._compiled = is_cached(compiled), compiled
-        if (
-            tier
-            or self._is_cached
-            or _work_done > _COST_OF_COMPILING
-            or expect(_CALLS_TO_COME * work)
-        ):
-            return self._compiled
-        return self._plain
+        pays = tier or self._is_cached or expect(_CALLS_TO_COME * work)
+        return self._compiled if pays else self._plain
 
 
 def expect(work: int) -> bool:

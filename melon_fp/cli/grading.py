@@ -60,10 +60,8 @@ def grade(flags: Namespace) -> None:
     # Everyone is held to the same laws, so that leaving a part out gains nothing.
     asked = flags.parts or [p for p in PARTS if any(p in (m.parts or ()) for m in marks.values())]
     laws = _laws(asked, options)
-    table, scores = (
-        [[*word("student held laws note", "学生 成立数 定律数 备注").split(), *laws]],
-        [],
-    )
+    table = [[*word("student held laws note", "学生 成立数 定律数 备注").split(), *laws]]
+    scores = []
     for student, own in marks.items():
         notes = list(own.notes)
         if own.parts is not None and (absent := [p for p in asked or PARTS if p not in own.parts]):
@@ -136,16 +134,13 @@ def _run(path: Path, job: Mapping[str, Any], seconds: float) -> _Marks:
     notes, cut_short = [record["note"] for record in records if "note" in record], None
     if {"finished": True} not in records:
         cut_short = status_in(language, "timed out" if status is None else "crashed")
-        why = say(
-            language, "The submission was stopped after {:g} s.", "提交的程序运行 {:g} 秒后被终止。"
+        stopped = "The submission was stopped after {:g} s.", "提交的程序运行 {:g} 秒后被终止。"
+        ended = (
+            "The submission's process ended early, with status {}.",
+            "提交的程序提前退出，状态码为 {}。",
         )
-        if status is not None:
-            why = say(
-                language,
-                "The submission's process ended early, with status {}.",
-                "提交的程序提前退出，状态码为 {}。",
-            )
-        notes.append(why.format(seconds if status is None else status))
+        why, figure = (stopped, seconds) if status is None else (ended, status)
+        notes.append(say(language, *why).format(figure))
     tried = {r["law"]: (status_in(language, r["status"]), r["text"]) for r in records if "law" in r}
     return _Marks(
         next((r["parts"] for r in records if "parts" in r), None), tried, notes, cut_short
